@@ -1,0 +1,1 @@
+"""Per-device stream processing: clocks, resampling, windows, smoothing and legs."""

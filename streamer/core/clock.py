@@ -1,0 +1,235 @@
+"""Turns whatever devices send into runs of strictly rising time."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.core.health import Condition
+from streamer.core.held import Pool, hold, release
+from streamer.core.jit import Record, kernel
+from streamer.core.limits import MAX_ACCELERATION, MAX_GAP_S, TRIP_GAP_S
+from streamer.core.rival import MEMORY_S, PATIENCE_S, RIVAL, Verdict, fingerprint, judge, slot_of, vote
+from streamer.core.samples import Array, Batch
+
+LONE_RIVALS_TO_REFUSE = 3
+
+CLOCK = np.dtype(
+    [
+        ("trip", "i8"),  # only ever rises, also when the row passes to another device
+        ("started", "i8"),
+        ("ended", "i8"),
+        ("opened", "f8"),  # the first time since the clock last restarted
+        ("last", "f8"),
+        ("second", "f8"),  # `last`, rounded down
+        ("lone", "i8"),  # rivals in a row that were only a sample or two between gaps
+        ("marks", "f4", MEMORY_S),  # a fingerprint of each second's first sample; NaN in a hole
+    ],
+    align=True,
+)
+RUN = np.dtype(
+    [
+        ("row", "i8"),
+        ("trip", "i8"),
+        ("segment", "i8"),
+        ("opening", "i8"),
+        ("start", "i8"),
+        ("end", "i8"),
+        ("before", "f8"),
+    ],
+    align=True,
+)
+
+
+class Opening(IntEnum):
+    """How a run relates to the samples before it."""
+
+    CONTINUES = 0
+    AFTER_GAP = 1
+    NEW_TRIP = 2
+    ENDS_TRIP = 3  # a new trip, while the last was still open
+
+
+class Runs(NamedTuple):
+    """Run i is `t[start:end]`; `before` is the time of its device's previous sample."""
+
+    runs: Array
+    t: Array
+    xyz: Array
+
+
+class Clocks:
+    def __init__(self, health: Array) -> None:
+        self.health = health
+        self.state = np.zeros(len(health), CLOCK)
+        self._rivals = np.zeros(len(health), RIVAL)
+        self._pool = Pool()
+
+    def admit(self, batch: Batch) -> Runs:
+        most = self._pool.reserve(len(batch.t))
+        runs = np.empty(len(batch.t) + 1, RUN)
+        out = Runs(runs, np.empty(most), np.empty((most, 3), np.float32))
+        count = _admit(
+            self.state, self._rivals, self.health, self._pool.state, self._pool.nodes, *batch, *out
+        )
+        return Runs(runs[1 : count + 1], out.t, out.xyz)
+
+    def end(self, row: int) -> None:
+        """End the trip. The clock is remembered, so that a late redelivery is still known."""
+        _end(self.state, self._rivals, self.health, self._pool.state, self._pool.nodes, row)
+
+    def count_duplicates(self, row: int, samples: int) -> None:
+        """Count samples that the caller dropped."""
+        self.health["received"][row] += samples
+        self.health["duplicate"][row] += samples
+
+    def forget(self, row: int) -> None:
+        self.end(row)
+        self.state["started"][row] = False
+        self.health[row] = 0
+
+
+@kernel
+def _admit(
+    clocks: Array,
+    rivals: Array,
+    healths: Array,
+    pools: Array,
+    nodes: Array,
+    rows: Array,
+    sizes: Array,
+    t: Array,
+    xyz: Array,
+    runs: Array,
+    out_t: Array,
+    out_xyz: Array,
+) -> int:
+    pool, count, end = pools[0], 0, 0
+    runs[0].row, runs[0].end = -1, 0  # a sentinel, so that there is always a previous run
+    for message in range(len(rows)):
+        row, start, end = rows[message], end, end + sizes[message]
+        clock, rival, health = clocks[row], rivals[row], healths[row]
+        health.received += end - start
+        for i in range(start, end):
+            now, x, y, z = t[i], xyz[i, 0], xyz[i, 1], xyz[i, 2]
+            if not (abs(now) < np.inf and abs(x) + abs(y) + abs(z) <= MAX_ACCELERATION):
+                health.invalid += 1
+            elif not clock.started or 0 < now - clock.last <= MAX_GAP_S:
+                if rival.active and not now < rival.first < rival.since + PATIENCE_S:
+                    _dismiss(clock, rival, health, pool, nodes)
+                if runs[count].row != row or clock.ended or not clock.started:
+                    count = _open(clock, health, runs, count, row, now)
+                _accept(clock, health, runs[count], out_t, out_xyz, now, x, y, z)
+            elif _contest(clock, rival, health, pool, nodes, now, x, y, z):
+                index = rival.head
+                count = _open(clock, health, runs, count, row, nodes[index].t)
+                for _ in range(rival.length):
+                    node = nodes[index]
+                    _accept(clock, health, runs[count], out_t, out_xyz, node.t, node.x, node.y, node.z)
+                    index = node.next
+                release(pool, nodes, rival)
+                rival.active = False
+    return count
+
+
+@kernel
+def _open(clock: Record, health: Record, runs: Array, count: int, row: int, now: float) -> int:
+    run, step = runs[count + 1], now - clock.last
+    run.row, run.before, run.opening = row, clock.last, Opening.CONTINUES.value
+    run.start = run.end = runs[count].end
+    restarted = not clock.started or step <= 0
+    if restarted or clock.ended or step > TRIP_GAP_S:
+        was_open = clock.started > 0 and not clock.ended
+        run.opening = Opening.ENDS_TRIP.value if was_open else Opening.NEW_TRIP.value
+        health.restarts += restarted and was_open
+        clock.trip += 1
+    elif step > MAX_GAP_S:
+        run.opening = Opening.AFTER_GAP.value
+        health.gaps += 1
+    if run.opening != Opening.CONTINUES.value:
+        health.segment += 1
+        if clock.ended or health.condition == Condition.LIVE.value:
+            health.condition = Condition.WARMING_UP.value
+    if restarted:
+        clock.opened, clock.second = now, -np.inf
+    run.trip, run.segment = clock.trip, health.segment
+    clock.started, clock.ended, clock.lone = True, False, 0
+    return count + 1
+
+
+@kernel
+def _accept(
+    clock: Record, health: Record, run: Record, t: Array, xyz: Array, now: float, x: float, y: float, z: float
+) -> None:
+    if now - clock.second >= 1:
+        second = np.floor(now)
+        for skipped in range(1, int(min(second - clock.second, MEMORY_S))):
+            clock.marks[slot_of(second - skipped)] = np.nan
+        clock.marks[slot_of(second)] = fingerprint(now, x, y, z)
+        clock.second = second
+    clock.last = now
+    t[run.end], xyz[run.end, 0], xyz[run.end, 1], xyz[run.end, 2] = now, x, y, z
+    run.end += 1
+    health.used += 1
+
+
+@kernel
+def _contest(
+    clock: Record,
+    rival: Record,
+    health: Record,
+    pool: Record,
+    nodes: Array,
+    now: float,
+    x: float,
+    y: float,
+    z: float,
+) -> bool:
+    """Take a sample that does not follow the clock. True if the clock should now follow the rival."""
+    if rival.active and rival.first <= now <= rival.last:
+        health.duplicate += 1
+        return False
+    if not (rival.active and 0 < now - rival.last <= MAX_GAP_S):
+        if now == clock.last:
+            health.duplicate += 1
+            return False
+        lone = 0 < rival.length <= PATIENCE_S and clock.last == rival.since < rival.last < now
+        clock.lone = clock.lone + 1 if lone else 0
+        if clock.lone >= LONE_RIVALS_TO_REFUSE:
+            health.condition, health.rate = Condition.TOO_SLOW.value, rival.length / (now - rival.first)
+        _dismiss(clock, rival, health, pool, nodes)
+        rival.active, rival.first, rival.since = True, now, clock.last
+        rival.same = rival.other = rival.in_hole = 0
+    elif np.floor(now) > rival.last:
+        vote(clock, rival, np.floor(now), fingerprint(now, x, y, z))
+    rival.last = now
+    hold(pool, nodes, rival, now, x, y, z)
+    verdict = judge(clock, rival)
+    if verdict == Verdict.DROP or now == clock.last:
+        _drop_held(clock, rival, health, pool, nodes)
+    return verdict == Verdict.FOLLOW and rival.length > 0
+
+
+@kernel
+def _drop_held(clock: Record, rival: Record, health: Record, pool: Record, nodes: Array) -> None:
+    if rival.first > rival.since:
+        health.isolated += rival.length
+    elif rival.same or rival.last == clock.last:
+        health.duplicate += rival.length
+    else:
+        health.late += rival.length
+    release(pool, nodes, rival)
+
+
+@kernel
+def _dismiss(clock: Record, rival: Record, health: Record, pool: Record, nodes: Array) -> None:
+    _drop_held(clock, rival, health, pool, nodes)
+    rival.active = False
+
+
+@kernel
+def _end(clocks: Array, rivals: Array, healths: Array, pools: Array, nodes: Array, row: int) -> None:
+    _dismiss(clocks[row], rivals[row], healths[row], pools[0], nodes)
+    clocks[row].ended = True
+    if healths[row].condition < Condition.TOO_SLOW.value:
+        healths[row].condition = Condition.ENDED.value

@@ -1,0 +1,13 @@
+"""The fixed quantities and limits of the product."""
+
+GRID_HZ = 100
+MIN_RATE_HZ = 12
+MAX_RATE_HZ = 1000
+MAX_GAP_S = 1.0
+TRIP_GAP_S = 120.0
+MAX_ACCELERATION = 1e6  # m/s²; far past any sensor, and small enough that no feature overflows
+MAX_MESSAGE_BYTES = 4 * 2**20
+MAX_DEVICES = 50_000
+MIN_WINDOW_S = 1.0
+MAX_WINDOW_S = 60.0
+MIN_HOP_S = 0.1

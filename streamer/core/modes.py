@@ -1,0 +1,42 @@
+"""Modes, and the families that they fall into."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+VEHICLE_FAMILIES = ("road", "rail")
+USUAL_FAMILIES = {
+    "still": "still",
+    "walk": "foot",
+    "run": "foot",
+    "bike": "bike",
+    "car": "road",
+    "bus": "road",
+    "train": "rail",
+    "tram": "rail",
+    "metro": "rail",
+    "subway": "rail",
+}
+
+
+def usual_families(modes: Iterable[str]) -> dict[str, str]:
+    """The modes in their usual order, each with its family. An unknown mode is a family of its own.
+
+    >>> usual_families(["ferry", "bus", "walk"])
+    {'walk': 'foot', 'bus': 'road', 'ferry': 'ferry'}
+    """
+    present = set(modes)
+    known = {mode: family for mode, family in USUAL_FAMILIES.items() if mode in present}
+    return known | {mode: mode for mode in sorted(present - set(known))}
+
+
+class Taxonomy:
+    def __init__(self, family_of: Mapping[str, str]) -> None:
+        self.family_of = dict(family_of)
+        self.modes = tuple(family_of)
+        self.families = tuple(dict.fromkeys(family_of.values()))
+        self.family_index = np.array([self.families.index(family) for family in family_of.values()])
+
+    def within(self, *families: str) -> np.ndarray:
+        """For each mode, whether it is in one of these families."""
+        return np.array([family in families for family in self.family_of.values()])

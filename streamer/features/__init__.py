@@ -1,0 +1,1 @@
+"""Feature extractors, and the catalogue that names what they compute."""

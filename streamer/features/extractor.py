@@ -1,0 +1,36 @@
+"""Computes a list of named features, with only the families that it draws on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamer.core.resample import Blocks
+from streamer.core.samples import Array
+from streamer.core.windows import Windowing
+from streamer.features.family import Family
+from streamer.features.invariant import names as invariant
+from streamer.features.invariant.family import Invariant
+from streamer.features.published import names as published
+from streamer.features.published.family import Published
+
+FAMILIES: dict[type[Family], frozenset[str]] = {
+    Invariant: frozenset(invariant.NAMES),
+    Published: frozenset(published.GROUP_OF),
+}
+
+
+class Extractor:
+    def __init__(self, names: Sequence[str], windowing: Windowing, capacity: int) -> None:
+        self._families = [
+            family(wanted, windowing, capacity)
+            for family, offered in FAMILIES.items()
+            if (wanted := [name for name in names if name in offered])
+        ]
+        self.computed = [column for family in self._families for column in family.columns]
+        in_order = self.computed == list(names)
+        self._order = None if in_order else np.array([self.computed.index(name) for name in names])
+
+    def compute(self, blocks: Blocks, windows: int) -> Array:
+        parts = [family.compute(blocks, windows) for family in self._families]
+        values = parts[0] if len(parts) == 1 else np.hstack(parts)
+        return values if self._order is None else values.take(self._order, axis=1)

@@ -1,0 +1,1 @@
+"""Features that do not depend on how the phone is turned."""

@@ -1,0 +1,1 @@
+"""The 376 features after Urbančič (2018). docs/features.md gives every formula."""

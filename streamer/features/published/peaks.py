@@ -1,0 +1,159 @@
+"""Peaks of the smoothed signal and of its negation, as `scipy.signal.find_peaks(width=10)` finds them.
+
+SciPy walks outward from every maximum to find its prominence. Here one pass lists the turning
+points, and a stack gives the prominences of all of them in linear time.
+"""
+
+import math
+
+import numpy as np
+
+from streamer.core.jit import kernel, vector_kernel
+from streamer.core.samples import Array
+from streamer.core.windows import Windowing
+from streamer.features.moments import mean_std_skew, moments
+from streamer.features.sliding import Sliding
+
+SMOOTHING = 10  # samples
+MIN_WIDTH = 10  # samples
+TRAITS = 4  # height, width, width height, area
+COLUMNS = 1 + 3 * TRAITS
+
+
+class Peaks:
+    def __init__(self, signals: int, windowing: Windowing, capacity: int) -> None:
+        self._tails = np.zeros((capacity, signals, SMOOTHING - 1), np.float32)
+        self._smoothed = Sliding(capacity, windowing.blocks, signals, windowing.block, np.float32)
+        self._padded = np.zeros(SMOOTHING - 1 + windowing.block)
+        self._places = np.zeros((2, windowing.samples + 2), np.int64)
+        self._levels = np.zeros((3 + TRAITS, windowing.samples + 2))
+
+    def compute(self, info: Array, signals: Array, windows: int) -> Array:
+        """(windows, signals, 2 × COLUMNS)"""
+        smoothed = np.empty_like(signals)
+        _smooth(self._tails, info, signals, self._padded, smoothed)
+        out = np.empty((windows, signals.shape[1], 2 * COLUMNS), np.float32)
+        _describe(self._smoothed.slide(info, smoothed, windows), self._places, self._levels, out)
+        return out
+
+
+@kernel
+def _smooth(tails: Array, info: Array, signals: Array, padded: Array, out: Array) -> None:
+    _, channels, length = signals.shape
+    for number in range(len(info)):
+        seen = info[number].index * length
+        for channel in range(channels):
+            tail, values, smoothed = (
+                tails[info[number].row, channel],
+                signals[number, channel],
+                out[number, channel],
+            )
+            for i in range(SMOOTHING - 1):
+                padded[i] = tail[i] if seen else 0.0
+            fresh = padded[SMOOTHING - 1 :]
+            for i in range(length):
+                fresh[i] = values[i]
+            for i in range(length):
+                total = 0.0
+                for lag in range(SMOOTHING):
+                    total += padded[i + lag]
+                smoothed[i] = total / min(seen + i + 1, SMOOTHING)
+            for i in range(SMOOTHING - 1):
+                tail[i] = padded[length + i]
+
+
+@kernel
+def _describe(windows: Array, places: Array, levels: Array, out: Array) -> None:
+    turns, traits = places[0], levels[3:]
+    for window in range(len(windows)):
+        for channel in range(windows.shape[1]):
+            values, row = windows[window, channel], out[window, channel]
+            count = _turning_points(values, turns)
+            for way in range(2):
+                found = _find(values, 1.0 - 2 * way, turns[:count], places[1], levels, traits)
+                row[way * COLUMNS] = found
+                for trait in range(TRAITS):
+                    at = way * COLUMNS + 1 + 3 * trait
+                    summary = moments(traits[trait, :found], -math.inf, math.inf)
+                    row[at], row[at + 1], row[at + 2] = mean_std_skew(summary)
+
+
+@kernel
+def _turning_points(values: Array, turns: Array) -> int:
+    """Both ends, and between them one sample of each maximum and minimum, which therefore alternate."""
+    count, heading = 0, 0
+    for i in range(len(values) - 1):
+        # Free of branches, since noise makes them unpredictable.
+        step = int(values[i + 1] > values[i]) - int(values[i + 1] < values[i])
+        turns[count] = i
+        count += (step != 0) & (step != heading)
+        heading = step if step else heading
+    turns[count] = len(values) - 1
+    return count + 1
+
+
+@kernel
+def _bases(heights: Array, first: int, last: int, step: int, stack: Array, bases: Array) -> None:
+    """For each maximum, the lowest point passed since a higher one, coming from the side of `first`."""
+    depth = 0
+    for turn in range(first, last + step, 2 * step):
+        base = heights[turn - step]
+        while depth and heights[stack[depth - 1]] <= heights[turn]:
+            depth -= 1
+            base = min(base, bases[stack[depth]])
+        bases[turn], stack[depth] = base, turn
+        depth += 1
+
+
+@kernel
+def _find(values: Array, sign: float, turns: Array, stack: Array, levels: Array, traits: Array) -> int:
+    """Fill a column of `traits` for each wide enough peak of `sign * values`, and count them."""
+    if len(turns) < 3:
+        return 0
+    heights, left_bases, right_bases = levels[0], levels[1], levels[2]
+    for turn in range(len(turns)):
+        heights[turn] = sign * values[turns[turn]]
+    first = 1 if heights[1] > heights[0] else 2
+    last = len(turns) - 2 - (len(turns) - first) % 2
+    _bases(heights, first, last, 1, stack, left_bases)
+    _bases(heights, last, first, -1, stack, right_bases)
+    found = 0
+    for turn in range(first, last + 1, 2):
+        height, left_base, right_base = heights[turn], left_bases[turn], right_bases[turn]
+        level = height - 0.5 * (height - max(left_base, right_base))
+        # Most maxima are ripples between two close minima, too narrow to be worth measuring.
+        if (
+            turns[turn + 1] - turns[turn - 1] < MIN_WIDTH
+            and max(heights[turn - 1], heights[turn + 1]) <= level
+        ):
+            continue
+        left = _crossing(values, sign, turns[turn], -1, level)
+        right = _crossing(values, sign, turns[turn], 1, level)
+        if right - left >= MIN_WIDTH:
+            area = sign * _total(values[math.ceil(left) : math.floor(right) + 1])
+            traits[0, found], traits[1, found], traits[2, found], traits[3, found] = (
+                height,
+                right - left,
+                level,
+                area,
+            )
+            found += 1
+    return found
+
+
+@kernel
+def _crossing(values: Array, sign: float, peak: int, step: int, level: float) -> float:
+    """Where the signal falls to `level`. It does, on both sides, since the level is above both bases."""
+    i = peak
+    while sign * values[i] > level:
+        i += step
+    outer, inner = sign * values[i], sign * values[i - step]
+    return i - step * (level - outer) / (inner - outer)
+
+
+@vector_kernel
+def _total(values: Array) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    return total
