@@ -1,0 +1,60 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from streamer.cli.analyze import analyze
+from streamer.cli.classify import classify
+from streamer.cli.demo import demo
+from streamer.cli.features import features
+from streamer.cli.replay import replay
+from streamer.cli.run import run
+from streamer.cli.select import select
+from streamer.cli.terminal import log_to_stderr
+from streamer.cli.watch import watch
+from streamer.errors import StreamerError
+from streamer.formats.text import printable
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for command in demo, run, replay, watch, classify, features, analyze, select:
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Tells, live, how a person is travelling, from an accelerometer. Start with `streamer demo`."""
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("streamer"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main() -> None:
+    log_to_stderr()
+    try:
+        status = app(standalone_mode=False)
+        sys.stdout.flush()
+    except StreamerError as error:
+        _fail(str(error), 1)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    sys.exit(status)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"streamer: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,31 @@
+"""A recording's legs, as a table for people."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from streamer.engine.results import Leg
+from streamer.formats.palette import colour
+from streamer.formats.text import duration, is_utc, moment, printable
+
+
+def print_legs(title: str, legs: Sequence[Leg]) -> None:
+    zone = " (UTC)" if legs and is_utc(legs[0].start) else ""
+    numbers = "Start" + zone, "End" + zone, "Duration", "Confidence", "Coverage"
+    table = Table("Mode", *(Column(name, justify="right") for name in numbers), box=box.SIMPLE_HEAD)
+    for leg in legs:
+        times = moment(leg.start), moment(leg.end), duration(leg.end - leg.start)
+        table.add_row(
+            Text(printable(leg.mode), colour(leg.mode)),
+            *times,
+            f"{leg.confidence:.0%}",
+            f"{leg.coverage:.0%}",
+        )
+    console = Console()
+    if not console.is_terminal:
+        console.width = 120
+    console.print(Text(printable(title), "bold"), soft_wrap=True)
+    console.print(table)

@@ -1,0 +1,94 @@
+"""The live view: a table in a terminal, and a line a prediction anywhere else."""
+
+import heapq
+import sys
+import threading
+import time
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from streamer.cli.terminal import log
+from streamer.engine.results import Prediction, Status
+from streamer.formats.palette import colour, letter
+from streamer.formats.tables import JsonLines
+from streamer.formats.text import duration, printable
+from streamer.live.fleet import Fleet, Traveller
+from streamer.live.link import Link
+from streamer.live.topics import Topics
+
+REFRESH_S = 0.25
+
+
+def subscriptions(topics: Topics, devices: Sequence[str] = ()) -> list[str]:
+    return [topics.of(device, kind) for device in devices or ["+"] for kind in ("mode", "status")]
+
+
+def show(link: Link, stop: threading.Event, as_json: bool = False, title: str = "") -> None:
+    if as_json or not sys.stdout.isatty():
+        _print_lines(link, stop, as_json)
+        return
+    fleet, console, drawn_at = Fleet(), Console(), 0.0
+    with Live(console=console, auto_refresh=False) as live:
+        while not stop.is_set():
+            for message in link.receive(REFRESH_S):
+                fleet.take(message.topic, message.payload)
+            if time.monotonic() - drawn_at >= REFRESH_S:
+                live.update(fleet_table(fleet, title, *console.size), refresh=True)
+                drawn_at = time.monotonic()
+
+
+def _print_lines(link: Link, stop: threading.Event, as_json: bool) -> None:
+    fleet, lines = Fleet(), JsonLines(sys.stdout)
+    while not stop.is_set():
+        for message in link.receive(REFRESH_S):
+            result = fleet.take(message.topic, message.payload)
+            if isinstance(result, Status) and result.state == "refused":
+                log.warning("%s is refused: %s", result.device, result.reason)
+            elif isinstance(result, Prediction) and as_json:
+                lines.write([result])
+            elif isinstance(result, Prediction):
+                print(
+                    printable(
+                        f"{result.device:<20} t={result.t:<8.1f} {result.mode:<6} {result.confidence:4.0%}"
+                    )
+                )
+        sys.stdout.flush()
+
+
+def fleet_table(fleet: Fleet, title: str, width: int, height: int) -> Table:
+    names = heapq.nsmallest(max(height - 8, 1), fleet)
+    table = Table(title=title or None, title_justify="left", box=box.SIMPLE_HEAD, caption_justify="left")
+    device_width = min(max((len(printable(name)) for name in names), default=0), 24)
+    table.add_column("Device", no_wrap=True, max_width=24)
+    table.add_column("Mode", no_wrap=True, min_width=10, max_width=10)
+    table.add_column("Confidence", justify="right", no_wrap=True)
+    table.add_column("In mode", justify="right", no_wrap=True)
+    room = max(width - max(device_width, 6) - 45, 8)
+    table.add_column("Recent history", max_width=room)
+    for name in names:
+        table.add_row(Text(printable(name)), *_cells(fleet[name], room))
+    if len(fleet) > len(names):
+        table.caption = f"and {len(fleet) - len(names):,} more; choose with --device"
+    elif not fleet:
+        table.caption = "Waiting for a device."
+    return table
+
+
+def _cells(traveller: Traveller, room: int) -> tuple[Text | str, ...]:
+    latest, status = traveller.latest, traveller.status
+    if status and (latest is None or status.state == "refused"):
+        style = "red" if status.state == "refused" else "dim"
+        return Text(printable(status.state), style), "", "", Text(printable(status.reason), style)
+    assert latest
+    history = Text(no_wrap=True)
+    for past in list(traveller.history)[-room:]:
+        history.append(letter(past), f"black on {colour(past)}")
+    if status and status.state == "stale":
+        return Text("stale", "dim"), "", "", history
+    mode = Text(printable(latest.mode), f"bold {colour(latest.mode)}")
+    return mode, f"{latest.confidence:.0%}", duration(traveller.seconds_in_mode), history

@@ -1,0 +1,1 @@
+"""Payloads and files in; predictions and legs out."""

@@ -1,0 +1,1 @@
+"""The service on MQTT: consumer, embedded broker, replay and simulation."""

@@ -1,0 +1,59 @@
+"""A paho client that reads and writes its socket in bulk.
+
+paho makes three or four system calls to read a packet and one to write it. They cost more than
+classifying the message does.
+"""
+
+import io
+import ssl
+from typing import Any
+
+from paho.mqtt.client import Client
+
+READ_BYTES = 2**18
+_WOULD_BLOCK = BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError
+
+
+class BufferedSocket:
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+        self._incoming, self._size = io.BytesIO(), 0
+        self.outgoing = bytearray()
+        self.fileno, self.setblocking = connection.fileno, connection.setblocking
+
+    def recv(self, size: int) -> bytes:
+        if data := self._incoming.read(size):
+            return data
+        data = self._connection.recv(READ_BYTES)
+        self._incoming, self._size = io.BytesIO(data), len(data)
+        return self._incoming.read(size)
+
+    def pending(self) -> bool:
+        return self._incoming.tell() < self._size
+
+    def send(self, data: bytes) -> int:
+        self.outgoing += data
+        return len(data)
+
+    def flush(self) -> None:
+        """Write as much as the socket takes without waiting."""
+        try:
+            while self.outgoing and (sent := self._connection.send(self.outgoing[:READ_BYTES])):
+                del self.outgoing[:sent]
+        except _WOULD_BLOCK:
+            pass
+
+    def close(self) -> None:
+        try:
+            self.flush()
+        except OSError:
+            pass
+        finally:
+            self._connection.close()
+
+
+class BufferedClient(Client):
+    def _create_socket(self) -> Any:
+        connection: Any = super()._create_socket()
+        # paho's WebSocket wrapper frames each write and keeps buffers of its own.
+        return connection if self.transport == "websockets" else BufferedSocket(connection)

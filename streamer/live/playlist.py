@@ -1,0 +1,64 @@
+"""Cuts recordings into the messages that a device would have sent."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.core.limits import MAX_GAP_S
+from streamer.core.samples import Samples
+from streamer.formats import native
+from streamer.formats.recording import Recording
+
+MESSAGE_S = 1.0
+MAX_MESSAGE_SAMPLES = 10_000
+MAX_PAUSE_S = 2.0  # a longer gap in a recording is not waited out
+
+
+class Message(NamedTuple):
+    due: float  # seconds after the start of the replay, at real speed
+    first: float  # device time
+    last: float
+    unbroken: bool  # whether it follows the message before it without a gap
+    payload: bytes
+
+
+@dataclass(frozen=True)
+class Playlist:
+    """Recordings that are played one after another, as the same stream, by each of `devices`."""
+
+    devices: Sequence[str]
+    recordings: Sequence[Recording]
+
+    @property
+    def seconds(self) -> float:
+        return sum(float(_steps(recording).clip(0, MAX_PAUSE_S).sum()) for recording in self.recordings)
+
+    def messages(self, loop: bool) -> Iterator[Message]:
+        began = 0.0
+        while True:
+            for recording in self.recordings:
+                for message in _cut(recording, began):
+                    yield message
+                began = message.due
+                yield Message(began, np.nan, np.nan, False, native.END_OF_TRIP)
+            if not loop:
+                return
+
+
+def _steps(recording: Recording) -> np.ndarray:
+    return np.diff(recording.t, prepend=recording.t[0])
+
+
+def _cut(recording: Recording, began: float) -> Iterator[Message]:
+    steps = _steps(recording)
+    elapsed, broken = steps.clip(0, MAX_PAUSE_S).cumsum(), (steps < 0) | (steps > MAX_GAP_S)
+    start = 0
+    while start < len(elapsed):
+        end = int(np.searchsorted(elapsed, np.floor(elapsed[start] + 1e-6) + MESSAGE_S - 1e-6))
+        end = min(max(end, start + 1), start + MAX_MESSAGE_SAMPLES)
+        t, xyz = recording.t[start:end], recording.xyz[start:end]
+        payload = native.encode(Samples(t, xyz))
+        yield Message(began + elapsed[end - 1], t[0], t[-1], not broken[start:end].any(), payload)
+        start = end

@@ -1,0 +1,1 @@
+"""The model file: one ONNX graph, with its description in the metadata."""

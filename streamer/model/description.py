@@ -1,0 +1,58 @@
+"""Everything about a model but its weights."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from streamer.core.modes import Taxonomy
+from streamer.core.smoothing import Smoothing
+from streamer.core.windows import Windowing
+from streamer.errors import StreamerError
+from streamer.features.catalogue import resolve
+
+METADATA_KEY = "streamer"
+FORMAT = 1
+MAX_MODES = 64
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class Description(msgspec.Struct, frozen=True):
+    format: int
+    features: tuple[str, ...]
+    window: float
+    hop: float
+    # Each mode's family, in the order of the graph's output.
+    families: Annotated[dict[str, str], msgspec.Meta(min_length=2, max_length=MAX_MODES)]
+    smoothing: Smoothing
+    training: dict[str, Any] = {}
+    scores: dict[str, Any] = {}
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        return tuple(self.families)
+
+    @property
+    def taxonomy(self) -> Taxonomy:
+        return Taxonomy(self.families)
+
+    @property
+    def windowing(self) -> Windowing:
+        return Windowing(self.window, self.hop)
+
+    @classmethod
+    def decode(cls, text: str) -> "Description":
+        try:
+            if (found := msgspec.json.decode(text, type=_Versioned).format) != FORMAT:
+                raise StreamerError(
+                    f"it has format {found}, and this version reads {FORMAT}: upgrade streamer"
+                )
+            description = msgspec.json.decode(text, type=cls)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise StreamerError(f"its description is damaged ({error}): train it again") from None
+        if resolve(description.features) != description.features:
+            raise StreamerError("its list of features is damaged: train it again")
+        Windowing(description.window, description.hop)
+        return description

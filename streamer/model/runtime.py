@@ -1,0 +1,16 @@
+"""The one place that imports ONNX Runtime, which sends telemetry unless told otherwise first."""
+
+import os
+from typing import Any
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+
+def open_session(graph: bytes) -> Any:
+    options = onnxruntime.SessionOptions()
+    # Batches are small, and a pool of spinning threads would cost more than it saves.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,1 @@
+"""The statistical study of a corpus's features, and its report."""

@@ -1,0 +1,1 @@
+"""Filters and wrappers that choose features."""

@@ -1,0 +1,70 @@
+"""The features as a scikit-learn transformer."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from streamer.core.interpolate import REACH
+from streamer.core.limits import GRID_HZ
+from streamer.core.samples import Array, Batch, Samples
+from streamer.core.windows import Windowing
+from streamer.engine.stream import FeatureStream
+from streamer.errors import StreamerError
+from streamer.features.catalogue import resolve
+
+AT_ONCE = 128
+
+
+class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turns windows (n, samples, 3) of evenly spaced samples into rows of features.
+
+    Each window is taken alone, as the start of a stream. It learns nothing, so it cannot leak a test fold.
+
+    >>> windows = np.random.default_rng(0).normal([0, 0, 9.8], 1, (4, 500, 3))
+    >>> FeatureTransformer("H-S").fit_transform(windows).shape
+    (4, 54)
+    """
+
+    def __init__(self, feature_set: str | Sequence[str] = "ALL", rate: float = GRID_HZ) -> None:
+        self.feature_set = feature_set
+        self.rate = rate
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        resolve(self.feature_set)
+        return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        windows, names = np.asarray(X, np.float32), resolve(self.feature_set)
+        if windows.ndim != 3 or windows.shape[2] != 3 or not self.rate > 0:
+            raise StreamerError(
+                f"give windows of shape (n, samples, 3), not {windows.shape}, and a positive rate"
+            )
+        if not np.isfinite(windows).all():
+            raise StreamerError("the windows hold NaN or infinity: drop or fill those samples")
+        seconds = round(windows.shape[1] / self.rate, 2)
+        stream = FeatureStream(names, Windowing(seconds, seconds), AT_ONCE)
+        # The resampler reads a little past the window's end, so its last sample is held.
+        held = 3 + int(REACH * self.rate / GRID_HZ)
+        t = np.arange(windows.shape[1] + held) / self.rate
+        values = np.full((len(windows), len(names)), np.nan, np.float32)
+        for start in range(0, len(windows), AT_ONCE):
+            some = np.pad(windows[start : start + AT_ONCE], ((0, 0), (0, held), (0, 0)), mode="edge")
+            batch = Batch.of(range(len(some)), [Samples(t, xyz) for xyz in some])
+            for ends, found in stream.features(stream.clocks.admit(batch)):
+                values[start + ends["row"]] = found
+            for row in range(len(some)):
+                if np.isnan(values[start + row, 0]):
+                    raise StreamerError(f"window {start + row}: {stream.why_nothing(row)}")
+                stream.clocks.forget(row)
+        return values
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        return np.array(resolve(self.feature_set), object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit, tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, False, True
+        return tags

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import streamer
+from streamer.core.windows import Windowing
+from streamer.features.catalogue import SETS, resolve
+from streamer.features.extractor import Extractor
+from streamer.live.simulation import simulate
+from tests.naive import published as naive
+
+WALK = simulate([("walk", 6), ("bus", 6)]).xyz
+RANDOM = np.random.default_rng(0)
+SIGNALS = {
+    "simulated": WALK,
+    "noise": RANDOM.normal([1, 2, 9], 1, (1200, 3)),
+    "flat": np.tile([0.3, -1.7, 9.6], (1200, 1)),
+    "clipped": np.clip(WALK, np.percentile(WALK, 30, axis=0), np.percentile(WALK, 70, axis=0)),
+    "coarse": np.round(WALK),
+    # With a period of one window, gravity is constant and the plateaus are exactly flat.
+    "plateaus": np.tile(RANDOM.integers(-2, 3, (20, 3)).repeat(25, axis=0), (3, 1)) + np.array([0, 0, 10]),
+    "vertical": np.outer(9.8 + np.sin(np.arange(1200) / 9), [0, 0, 1]),
+}
+
+
+def extract(xyz, features="ALL", window=5, hop=1):
+    return streamer.extract(np.arange(len(xyz)) / 100, xyz, features, window, hop)
+
+
+def assert_matches(table, rows):
+    assert set(table.names) == set(rows[0])
+    for name, found in zip(table.names, table.values[-len(rows) :].T, strict=True):
+        expected = np.array([row[name] for row in rows])
+        # A float32 FFT is exact only beside the signal's whole energy.
+        floor = 1e-7 * max(500 * row[name.split("_")[0] + "_std"] ** 2 for row in rows) * ("energy" in name)
+        np.testing.assert_allclose(found, expected, rtol=2e-4, atol=2e-5 + floor, err_msg=name)
+
+
+@pytest.mark.parametrize("kind", SIGNALS)
+def test_all_376_match_the_oracle(kind):
+    xyz = SIGNALS[kind].astype(np.float32)
+    assert_matches(extract(xyz), naive.features(xyz))
+
+
+@pytest.mark.parametrize(("window", "hop"), [(2.56, 1.28), (5, 2), (1, 3), (7.03, 0.5)])
+def test_any_window_and_hop_match_the_oracle(window, hop):
+    table = extract(WALK, window=window, hop=hop)
+    assert table.t == pytest.approx(np.arange(window, 12.001, hop))
+    assert_matches(table, naive.features(WALK, round(100 * window), round(100 * hop)))
+
+
+def test_real_windows_match_the_oracle(corpus):
+    files = sorted(corpus.glob("*/*.parquet"))[::25]
+    assert len(files) > 20
+    for file in files:
+        if len(xyz := streamer.read(file).xyz[:1000]) == 1000:
+            assert_matches(extract(xyz), naive.features(xyz))
+
+
+def test_nothing_drifts_in_a_day():
+    hour = simulate([("run", 1800), ("bus", 1800)]).xyz
+    day = np.concatenate([np.tile(hour, (24, 1)), WALK, WALK])
+    assert_matches(extract(day), naive.features(day[-2400:])[-5:])
+
+
+def test_the_sets_have_the_published_sizes():
+    sizes = {"D-S": 54, "D-SF": 94, "D-SFP": 172, "H-S": 54, "H-SF": 94, "H-SFP": 172}
+    sizes |= {"DIR-P": 156, "DIR-SFP": 312, "ALL": 376, "TOP": 7}
+    assert {name: len(set(resolve(SETS[name]))) for name in sizes} == sizes
+
+
+@given(st.lists(st.sampled_from(SETS["ALL"]), min_size=1, max_size=8, unique=True))
+def test_a_list_gives_the_same_values_as_the_whole(names):
+    whole = extract(WALK)
+    expected = whole.values[:, [whole.names.index(name) for name in names]]
+    np.testing.assert_allclose(extract(WALK, names).values, expected, rtol=1e-5)
+
+
+def test_a_list_computes_no_other_signal_or_domain():
+    computed = Extractor(["v_energy_0_5hz", "hx_accel_peak_count"], Windowing(), 1).computed
+    assert len(computed) == 10 + 26
+    assert all(name.startswith(("v_energy", "hx_accel_peak", "hx_decel_peak")) for name in computed)
+
+
+@pytest.mark.parametrize(("wanted", "hint"), [("H-X", "H-SF"), (["dx_maen"], "dx_mean"), ([], "empty")])
+def test_an_unknown_name_gets_a_hint(wanted, hint):
+    with pytest.raises(streamer.StreamerError, match=hint):
+        extract(WALK, wanted)

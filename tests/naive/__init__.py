@@ -1,0 +1,1 @@
+"""Slow and obvious NumPy and SciPy oracles for the kernels."""

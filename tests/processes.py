@@ -1,0 +1,161 @@
+"""Real programs on loopback: the command, Mosquitto, and a plain MQTT client."""
+
+import getpass
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from streamer.live.address import Address
+from streamer.live.embedded import free_port
+
+COMMAND = [sys.executable, "-m", "streamer"]
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def program(name):
+    path = shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+    return path or pytest.skip(f"needs the program {name}")
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def streamer(*arguments, status=0, **options):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def error_of(*arguments, **options):
+    """The one line that a failing command ends in."""
+    return streamer(*arguments, status=1, **options).stderr.splitlines()[-1]
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+class Running(subprocess.Popen):
+    def __init__(self, *arguments, **options):
+        self._folder = tempfile.TemporaryDirectory()
+        self._out, self._err = (Path(self._folder.name, name) for name in ("out", "err"))
+        with self._out.open("w") as out, self._err.open("w") as err:
+            super().__init__([*COMMAND, *map(str, arguments)], stdout=out, stderr=err, **options)
+
+    @property
+    def output(self):
+        return self._out.read_text()
+
+    @property
+    def log(self):
+        return self._err.read_text()
+
+    def wait_for(self, text):
+        eventually(lambda: text in self.log or self.poll() is not None)
+        assert text in self.log, self.log
+
+    def stop(self):
+        self.terminate()
+        assert self.wait(30) == 0, self.log
+        assert "Traceback" not in self.log, self.log
+
+    def __exit__(self, *_):
+        self.kill()
+        self.wait()
+
+
+@contextmanager
+def service(*arguments, **options):
+    with Running("run", *arguments, **options) as running:
+        running.wait_for("Ready")
+        yield running
+        if running.poll() is None:
+            running.stop()
+
+
+class Mosquitto:
+    """With default limits, but for `extra` lines of configuration."""
+
+    def __init__(self, folder, extra="allow_anonymous true"):
+        self.port = free_port()
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+        self._configuration = folder / "mosquitto.conf"
+        self._configuration.write_text(f"user {getpass.getuser()}\nlistener {self.port} 127.0.0.1\n{extra}\n")
+
+    def start(self):
+        self._process = subprocess.Popen(
+            [program("mosquitto"), "-c", self._configuration], stderr=subprocess.DEVNULL
+        )
+        eventually(lambda: listens(self.port), 10)
+
+    def stop(self):
+        self._process.terminate()
+        self._process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Listener:
+    """An ordinary paho client, which shares no code with the product's."""
+
+    def __init__(self, url, topics=("streamer/+/mode", "streamer/+/leg", "streamer/+/status")):
+        address, self.messages, subscribed = Address.parse(url), [], []
+        self.client = Client(CallbackAPIVersion.VERSION2)
+        self.client.username_pw_set(address.user, address.password)
+        self.client.reconnect_delay_set(0.1, 0.2)
+        self.client.on_connect = lambda client, *_: client.subscribe([(topic, 1) for topic in topics])
+        self.client.on_subscribe = lambda *_: subscribed.append(True)
+        self.client.on_message = lambda _client, _data, message: self.messages.append(message)
+        self.client.connect(address.host, address.port)
+        self.client.loop_start()
+        eventually(lambda: subscribed, 10)
+
+    def send(self, device, payload, kind="accel", **options):
+        payload = payload if isinstance(payload, bytes) else json.dumps(payload)
+        self.client.publish(f"streamer/{device}/{kind}", payload, qos=1, **options).wait_for_publish(30)
+
+    def got(self, device, kind):
+        topic = f"streamer/{device}/{kind}"
+        return [
+            json.loads(message.payload)
+            for message in self.messages
+            if message.topic == topic and message.payload
+        ]
+
+    def state(self, device):
+        return ([None] + [status["state"] for status in self.got(device, "status")])[-1]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.client.disconnect()
+        self.client.loop_stop()

@@ -1,0 +1,29 @@
+"""Ways to cut, push and compare streams."""
+
+import numpy as np
+import pytest
+
+import streamer
+from streamer.core.samples import Samples
+from streamer.formats import native
+
+
+def messages(recording, size=100):
+    return list(Samples(recording.t, recording.xyz).chunks(size))
+
+
+def frames(recording):
+    return [native.encode(samples) for samples in messages(recording)]
+
+
+def push_all(parts, device="p", classifier=None):
+    classifier = classifier or streamer.Classifier(max_devices=4)
+    return [prediction for t, xyz in parts for prediction in classifier.push(device, t, xyz)]
+
+
+def assert_same(found, expected, tolerance=2e-4):
+    assert len(expected) > 0
+    assert [p["t"] for p in found] == pytest.approx([p["t"] for p in expected], abs=1e-5, rel=0)
+    assert [p["mode"] for p in found] == [p["mode"] for p in expected]
+    probabilities = ([list(p["probabilities"].values()) for p in each] for each in (found, expected))
+    np.testing.assert_allclose(*probabilities, atol=tolerance)
