@@ -15,6 +15,7 @@ from streamer.engine.results import Leg, Prediction, Status
 from streamer.engine.table import FeatureTable, all_features
 from streamer.errors import StreamerError
 from streamer.features.catalogue import resolve
+from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
 from streamer.model.model import Model
 
@@ -43,7 +44,7 @@ class Classifier:
         """Add samples (seconds; m/s² with gravity), and get a prediction for each window that they end."""
         predictions = []
         for samples in _samples(t, xyz).chunks():
-            output = self._engine.push(Batch.of([self._engine.devices.row(device)], [samples]))
+            output = self._engine.push(Batch.of([self._engine.row(device)], [samples]))
             predictions += output.predictions
             if output.legs:
                 self._legs.setdefault(device, []).extend(output.legs)
@@ -79,11 +80,19 @@ def extract(
     return FeatureTable(windows["t"].copy(), names, values)
 
 
-def read(path: str | PathLike[str]) -> Recording:
-    """Read a whole recording."""
+def read(
+    path: str | PathLike[str],
+    *,
+    unit: str | float | None = None,
+    time_unit: str | None = None,
+    rate: float | None = None,
+    columns: str | Sequence[str] | None = None,
+    day_first: bool | None = None,
+) -> Recording:
+    """Read a whole recording, in seconds and m/s². The options say what the file does not."""
     from streamer.formats.files import read_recording
 
-    return read_recording(Path(path))
+    return read_recording(Path(path), Hints.parse(unit, time_unit, rate, columns, day_first))
 
 
 def _samples(t: ArrayLike, xyz: ArrayLike) -> Samples:

@@ -5,7 +5,7 @@ import pytest
 
 import streamer
 from streamer.core.samples import Samples
-from streamer.formats import native
+from streamer.formats.streams import native
 
 
 def messages(recording, size=100):

@@ -8,19 +8,40 @@ import typer
 
 from streamer.cli.analyze import analyze
 from streamer.cli.classify import classify
+from streamer.cli.dashboard import dashboard
+from streamer.cli.evaluate import evaluate
+from streamer.cli.forget import forget
+from streamer.cli.groups import with_groups
+from streamer.cli.pair import pair
+from streamer.cli.train import train
 from streamer.cli.demo import demo
 from streamer.cli.features import features
 from streamer.cli.replay import replay
 from streamer.cli.run import run
 from streamer.cli.select import select
-from streamer.cli.terminal import log_to_stderr
+from streamer.cli.terminal import log, log_to_stderr
 from streamer.cli.watch import watch
 from streamer.errors import StreamerError
-from streamer.formats.text import printable
+
+COMMANDS = (
+    demo,
+    run,
+    watch,
+    dashboard,
+    replay,
+    pair,
+    forget,
+    classify,
+    features,
+    train,
+    evaluate,
+    analyze,
+    select,
+)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in demo, run, replay, watch, classify, features, analyze, select:
-    app.command()(command)
+for command in COMMANDS:
+    app.command()(with_groups(command))
 
 
 @app.callback(invoke_without_command=True)
@@ -56,5 +77,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    print(f"streamer: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    log.error("streamer: %s", " ".join(message.splitlines()))
     sys.exit(status)

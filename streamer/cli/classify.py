@@ -1,46 +1,89 @@
 import sys
-from typing import Annotated, Literal
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Exit, Option
 
-from streamer.cli.options import Files, ModelFile, distinct_stems
+from streamer.cli.groups import FileOptions
+from streamer.cli.options import Files, ModelFile
 from streamer.cli.terminal import log
 from streamer.errors import StreamerError, about
 from streamer.progress import progress
 
+if TYPE_CHECKING:
+    from streamer.engine.engine import Output
+    from streamer.formats.hints import Hints
+    from streamer.formats.recording import Recording
+    from streamer.model.model import Model
+
 
 def classify(
     files: Files,
+    reading: FileOptions,
     format: Annotated[
-        Literal["table", "jsonl", "csv"], Option(help="A table of legs, or every prediction as jsonl or csv.")
+        Literal["table", "diary", "jsonl", "csv"],
+        Option(help="The legs as a table, or as a diary in CSV; or every prediction as jsonl or csv."),
     ] = "table",
+    plot: Annotated[Path | None, Option(help="Draw the trip in this .png, .svg or .pdf.")] = None,
     model: ModelFile = None,
 ) -> None:
     """Classify recordings, with no broker."""
     from streamer.cli.legs_table import print_legs
-    from streamer.engine.offline import classify_chunks
-    from streamer.formats.files import read_chunks
-    from streamer.formats.tables import JsonLines, PredictionCsv
+    from streamer.formats.files import by_device
+    from streamer.formats.tables import JsonLines, LegCsv, PredictionCsv
     from streamer.model.model import Model
 
-    loaded, failed = Model.load(model), False
+    loaded, hints, failed = Model.load(model), reading.hints(), False
+    recordings = [(device, path) for device, paths in by_device(files).items() for path in paths]
     writer = (
         JsonLines(sys.stdout) if format == "jsonl" else PredictionCsv(sys.stdout, loaded.description.modes)
     )
-    for file, device in zip(files, distinct_stems(files), strict=True):
-        legs = []
+    diary = LegCsv(sys.stdout)
+    for number, (device, path) in enumerate(recordings, 1):
+        legs, clock, picture = [], None, None
+        if plot:
+            from streamer.formats.trip_plot import TripPlot
+
+            target = plot if len(recordings) == 1 else plot.with_stem(f"{plot.stem}-{number}")
+            picture = TripPlot(target, loaded.description.modes)
         try:
-            with about(file), progress(file.name) as advance:
-                for output in classify_chunks(
-                    loaded, device, (part.samples for part in read_chunks(file, advance))
-                ):
-                    legs += output.legs
-                    if format != "table":
+            with about(path), progress(path.name) as advance:
+                for chunk, output in _outputs(loaded, device, path, hints, advance):
+                    legs, clock = legs + output.legs, chunk.clock
+                    if format in ("jsonl", "csv"):
+                        for prediction in output.predictions if clock else ():
+                            prediction.utc = clock and clock.utc(prediction.t)
                         writer.write(output.predictions)
+                    if picture:
+                        picture.add(chunk, output)
         except StreamerError as error:
             log.error("streamer: %s", error)  # and on to the other files
             failed = True
-        else:
-            if format == "table":
-                print_legs(str(file), legs)
+            continue
+        if format == "table":
+            print_legs(str(path), legs, clock)
+        elif format == "diary":
+            diary.write(legs, clock)
+        if picture:
+            picture.save(path.name)
     raise Exit(int(failed))
+
+
+def _outputs(
+    model: "Model", device: str, path: Path, hints: "Hints", advance: Callable[[float], None]
+) -> Iterator[tuple["Recording", "Output"]]:
+    from streamer.core.samples import Batch
+    from streamer.engine.engine import Engine
+    from streamer.formats.files import read_ahead, read_chunks
+
+    engine, found = Engine(model, capacity=1), False
+    row = engine.row(device)
+    for chunk in read_ahead(read_chunks(path, hints, advance)):
+        output = engine.push(Batch.of([row], [chunk.samples]))
+        found |= bool(output.predictions)
+        yield chunk, output
+    last = engine.end(row)
+    if not found:
+        raise StreamerError(engine.stream.why_nothing(row))
+    yield chunk.rows(slice(0)), last

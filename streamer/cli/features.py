@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument
 
+from streamer.cli.groups import FileOptions
 from streamer.cli.options import FeatureSet, Hop, Window
 from streamer.errors import about
 from streamer.progress import progress
@@ -11,6 +12,7 @@ from streamer.progress import progress
 
 def features(
     file: Annotated[Path, Argument(help="A recording.", show_default=False)],
+    reading: FileOptions,
     feature_set: FeatureSet = "ALL",
     window: Window = 5.0,
     hop: Hop = 1.0,
@@ -25,7 +27,7 @@ def features(
 
     names, windowing = read_features(feature_set), Windowing(window, hop)
     with about(file), progress(file.name) as advance:
-        chunks = (part.samples for part in read_chunks(file, advance))
+        chunks = (part.samples for part in read_chunks(file, reading.hints(), advance))
         for number, (windows, values) in enumerate(stream_features(chunks, names, windowing)):
             table = pl.DataFrame(values, list(names), orient="row").insert_column(
                 0, pl.Series("t", windows["t"].round(6))

@@ -9,12 +9,13 @@ from rich.text import Text
 
 from streamer.engine.results import Leg
 from streamer.formats.palette import colour
-from streamer.formats.text import duration, is_utc, moment, printable
+from streamer.formats.text import duration, printable
+from streamer.formats.wallclock import WallClock
 
 
-def print_legs(title: str, legs: Sequence[Leg]) -> None:
-    zone = " (UTC)" if legs and is_utc(legs[0].start) else ""
-    numbers = "Start" + zone, "End" + zone, "Duration", "Confidence", "Coverage"
+def print_legs(title: str, legs: Sequence[Leg], clock: WallClock | None) -> None:
+    moment = clock.text if clock else lambda t: "-" * (t < -0.5) + duration(abs(t))
+    numbers = "Start", "End", "Duration", "Confidence", "Coverage"
     table = Table("Mode", *(Column(name, justify="right") for name in numbers), box=box.SIMPLE_HEAD)
     for leg in legs:
         times = moment(leg.start), moment(leg.end), duration(leg.end - leg.start)

@@ -19,32 +19,36 @@ from streamer.formats.tables import JsonLines
 from streamer.formats.text import duration, printable
 from streamer.live.fleet import Fleet, Traveller
 from streamer.live.link import Link
+from streamer.live.reconnect import Reconnector
 from streamer.live.topics import Topics
 
 REFRESH_S = 0.25
+STEP_S = 3  # of history, in one character
 
 
 def subscriptions(topics: Topics, devices: Sequence[str] = ()) -> list[str]:
     return [topics.of(device, kind) for device in devices or ["+"] for kind in ("mode", "status")]
 
 
-def show(link: Link, stop: threading.Event, as_json: bool = False, title: str = "") -> None:
+def show(link: Link, stop: threading.Event, as_json: bool = False) -> None:
     if as_json or not sys.stdout.isatty():
         _print_lines(link, stop, as_json)
         return
-    fleet, console, drawn_at = Fleet(), Console(), 0.0
+    fleet, console, drawn_at, reconnector = Fleet(), Console(), 0.0, Reconnector(link)
     with Live(console=console, auto_refresh=False) as live:
         while not stop.is_set():
+            reconnector.keep_up()
             for message in link.receive(REFRESH_S):
                 fleet.take(message.topic, message.payload)
             if time.monotonic() - drawn_at >= REFRESH_S:
-                live.update(fleet_table(fleet, title, *console.size), refresh=True)
+                live.update(fleet_table(fleet.travellers, *console.size), refresh=True)
                 drawn_at = time.monotonic()
 
 
 def _print_lines(link: Link, stop: threading.Event, as_json: bool) -> None:
-    fleet, lines = Fleet(), JsonLines(sys.stdout)
+    fleet, lines, reconnector = Fleet(), JsonLines(sys.stdout), Reconnector(link)
     while not stop.is_set():
+        reconnector.keep_up()
         for message in link.receive(REFRESH_S):
             result = fleet.take(message.topic, message.payload)
             if isinstance(result, Status) and result.state == "refused":
@@ -60,9 +64,9 @@ def _print_lines(link: Link, stop: threading.Event, as_json: bool) -> None:
         sys.stdout.flush()
 
 
-def fleet_table(fleet: Fleet, title: str, width: int, height: int) -> Table:
+def fleet_table(fleet: dict[str, Traveller], width: int, height: int) -> Table:
     names = heapq.nsmallest(max(height - 8, 1), fleet)
-    table = Table(title=title or None, title_justify="left", box=box.SIMPLE_HEAD, caption_justify="left")
+    table = Table(box=box.SIMPLE_HEAD, caption_justify="left")
     device_width = min(max((len(printable(name)) for name in names), default=0), 24)
     table.add_column("Device", no_wrap=True, max_width=24)
     table.add_column("Mode", no_wrap=True, min_width=10, max_width=10)
@@ -86,7 +90,7 @@ def _cells(traveller: Traveller, room: int) -> tuple[Text | str, ...]:
         return Text(printable(status.state), style), "", "", Text(printable(status.reason), style)
     assert latest
     history = Text(no_wrap=True)
-    for past in list(traveller.history)[-room:]:
+    for past in filter(None, (traveller.mode_at(latest.t - STEP_S * back) for back in reversed(range(room)))):
         history.append(letter(past), f"black on {colour(past)}")
     if status and status.state == "stale":
         return Text("stale", "dim"), "", "", history

@@ -5,15 +5,12 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-LOCAL_BROKER = "mqtt://127.0.0.1:1883"
-
-Broker = Annotated[str, Option(envvar="STREAMER_BROKER", help="mqtt://HOST:PORT; also mqtts, ws and wss.")]
-Prefix = Annotated[str, Option(envvar="STREAMER_PREFIX", help="The start of every topic.")]
 ModelFile = Annotated[
     Path | None, Option(envvar="STREAMER_MODEL", help="A model from `train`, in place of the shipped one.")
 ]
 Files = Annotated[
-    list[Path], Argument(help="Recordings: CSV or Parquet with t, x, y and z.", show_default=False)
+    list[Path],
+    Argument(help="Tables with t, x, y and z, apps' exports, or folders from --record.", show_default=False),
 ]
 Seconds = Annotated[float | None, Option(min=0, help="Stop after this long.")]
 Window = Annotated[float, Option(help="The window's length in seconds.")]
@@ -25,23 +22,6 @@ FeatureSet = Annotated[str, Option("--set", help="A named set of features, or a 
 Modes = Annotated[list[str] | None, Option(help="Use only these modes, such as car,bus,train.")]
 Seed = Annotated[int, Option(min=0, max=2**31, help="The same seed gives the same result.")]
 ClassifierName = Literal["forest", "svm", "mlp"]
-
-
-def distinct_stems(files: list[Path]) -> list[str]:
-    """A name for each file's device.
-
-    >>> distinct_stems([Path("a/trip.csv"), Path("b/trip.csv")])
-    ['trip', 'trip-2']
-    """
-    names: dict[str, None] = {}
-    for file in files:
-        stem = name = file.stem.encode(errors="replace").decode()
-        number = 1
-        while name in names:
-            number += 1
-            name = f"{stem}-{number}"
-        names[name] = None
-    return list(names)
 
 
 def listed(options: list[str] | None) -> list[str]:

@@ -1,9 +1,11 @@
 import math
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from streamer.cli.options import LOCAL_BROKER, Broker, Files, Prefix, distinct_stems
+from streamer.cli.groups import BrokerOptions, FileOptions
+from streamer.cli.options import Files
 from streamer.cli.terminal import log, stop_on_signals
 from streamer.core.limits import MAX_DEVICES
 from streamer.errors import StreamerError
@@ -12,7 +14,8 @@ from streamer.progress import progress
 
 def replay(
     files: Files,
-    broker: Broker = LOCAL_BROKER,
+    connection: BrokerOptions,
+    reading: FileOptions,
     device: Annotated[
         str | None, Option(help="Play the files in turn under this id. Default: at once, under their names.")
     ] = None,
@@ -23,30 +26,30 @@ def replay(
         int, Option(min=1, max=MAX_DEVICES, help="Devices for each stream: ID-1, ID-2 ...")
     ] = 1,
     loop: Annotated[bool, Option("--loop", help="Start again at the end, until stopped.")] = False,
+    labels: Annotated[bool, Option("--labels", help="Send the files' mode column as labels.")] = False,
     qos: Annotated[int, Option(min=0, max=1, help="The MQTT quality of service.")] = 0,
-    prefix: Prefix = "streamer",
 ) -> None:
     """Publish recordings as live streams."""
-    from streamer.formats.files import read_recording
-    from streamer.live.address import Address
+    from streamer.formats.files import by_device, read_recording
     from streamer.live.playlist import Playlist
     from streamer.live.replay import Replay
     from streamer.live.topics import Topics, checked_device, device_named_after
 
-    def devices(name: str) -> list[str]:
-        return [checked_device(f"{name}-{copy + 1}" if copies > 1 else name) for copy in range(copies)]
-
-    factor, address, recordings = (
-        _speed(speed),
-        Address.parse(broker),
-        [read_recording(file) for file in files],
-    )
-    if device is None:
-        names = distinct_stems([file.with_stem(device_named_after(file.stem)) for file in files])
-        playlists = [Playlist(devices(name), [one]) for name, one in zip(names, recordings, strict=True)]
-    else:
-        playlists = [Playlist(devices(device), recordings)]
-    player = Replay(address, Topics(prefix), playlists, qos)
+    factor, address, hints = _speed(speed), connection.address(), reading.hints()
+    streams: dict[str, list[Path]] = {}
+    for name, paths in by_device(files).items():
+        streams.setdefault(device_named_after(name) if device is None else device, []).extend(paths)
+    playlists = [
+        Playlist(
+            [checked_device(f"{name}-{copy + 1}" if copies > 1 else name) for copy in range(copies)],
+            [read_recording(path, hints) for path in paths],
+            labels,
+        )
+        for name, paths in streams.items()
+    ]
+    if labels and all(one.mode is None for playlist in playlists for one in playlist.recordings):
+        raise StreamerError("there are no labels to send: add a mode column, or leave out --labels")
+    player = Replay(address, Topics(connection.prefix), playlists, qos)
     seconds = max(1.0, *(playlist.seconds for playlist in playlists))
     with progress("Replaying") as advance:
         player.play(

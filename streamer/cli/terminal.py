@@ -1,9 +1,12 @@
 """Logs and signals."""
 
+import json
 import logging
 import signal
 import sys
 import threading
+from contextlib import suppress
+from datetime import UTC, datetime
 
 from streamer.formats.text import printable
 
@@ -11,15 +14,30 @@ log = logging.getLogger("streamer")
 
 
 class _Handler(logging.Handler):
+    as_json = False
+
     def emit(self, record: logging.LogRecord) -> None:
-        # Looked up each time, since a progress bar puts its own stream there.
-        print(printable(record.getMessage()), file=sys.stderr, flush=True)
+        text = record.getMessage() + (f": {record.exc_info[1]!r}" if record.exc_info else "")
+        if self.as_json:
+            time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+            line = json.dumps(
+                {"time": time, "level": record.levelname.lower(), "logger": record.name, "message": text}
+            )
+        else:
+            line = printable(text)
+        with suppress(OSError):  # a full disk must not stop the service through its log
+            # The stream is looked up each time, since a progress bar puts its own there.
+            print(line, file=sys.stderr, flush=True)
 
 
-def log_to_stderr() -> None:
-    log.addHandler(_Handler())
+_handler = _Handler()
+
+
+def log_to_stderr(as_json: bool = False) -> None:
+    _handler.as_json = as_json
+    logging.getLogger().addHandler(_handler)
+    logging.captureWarnings(True)
     log.setLevel(logging.INFO)
-    log.propagate = False
 
 
 def stop_on_signals(seconds: float | None = None) -> threading.Event:

@@ -65,6 +65,11 @@ class Clocks:
         self._rivals = np.zeros(len(health), RIVAL)
         self._pool = Pool()
 
+    @property
+    def held(self) -> int:
+        """The samples that are neither used nor dropped yet."""
+        return self._pool.reserve(0)
+
     def admit(self, batch: Batch) -> Runs:
         most = self._pool.reserve(len(batch.t))
         runs = np.empty(len(batch.t) + 1, RUN)
@@ -78,10 +83,18 @@ class Clocks:
         """End the trip. The clock is remembered, so that a late redelivery is still known."""
         _end(self.state, self._rivals, self.health, self._pool.state, self._pool.nodes, row)
 
-    def count_duplicates(self, row: int, samples: int) -> None:
+    def newest(self, row: int) -> tuple[float, int]:
+        """The time of the newest sample, held ones included, and its trip; between trips, -inf and the next."""
+        clock, rival = self.state[row], self._rivals[row]
+        if clock["ended"] or not clock["started"]:
+            return -np.inf, int(clock["trip"]) + 1
+        after_gap = rival["length"] > 1 and 0 < rival["last"] - clock["last"] <= TRIP_GAP_S
+        return float(rival["last"] if after_gap else clock["last"]), int(clock["trip"])
+
+    def count_dropped(self, row: int, reason: str, samples: int) -> None:
         """Count samples that the caller dropped."""
         self.health["received"][row] += samples
-        self.health["duplicate"][row] += samples
+        self.health[reason][row] += samples
 
     def forget(self, row: int) -> None:
         self.end(row)

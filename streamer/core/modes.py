@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+STILL, FOOT, RIDE = range(3)
 VEHICLE_FAMILIES = ("road", "rail")
 USUAL_FAMILIES = {
     "still": "still",
@@ -16,6 +17,11 @@ USUAL_FAMILIES = {
     "tram": "rail",
     "metro": "rail",
     "subway": "rail",
+    "walking": "foot",
+    "running": "foot",
+    "cycling": "bike",
+    "bicycle": "bike",
+    "stationary": "still",
 }
 
 
@@ -40,3 +46,8 @@ class Taxonomy:
     def within(self, *families: str) -> np.ndarray:
         """For each mode, whether it is in one of these families."""
         return np.array([family in families for family in self.family_of.values()])
+
+    @property
+    def kinds(self) -> np.ndarray:
+        """Each mode's kind, which is what the smoother's rules speak of."""
+        return np.where(self.within("still"), STILL, np.where(self.within("foot"), FOOT, RIDE))

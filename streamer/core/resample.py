@@ -55,7 +55,7 @@ class Blocks(NamedTuple):
 
 class Resampler:
     def __init__(self, capacity: int, block: int) -> None:
-        self._grids = np.zeros(capacity, GRID)
+        self.grids = np.zeros(capacity, GRID)
         self._unfinished = np.zeros((capacity, 3, block), np.float32)
         self._chunk = max(CHUNK_SAMPLES // block, 1)
         # The two samples that a grid point waits for can each be a whole gap away.
@@ -67,7 +67,7 @@ class Resampler:
         run = sample = 0
         while run < len(runs.runs):
             run, sample, count = _resample(
-                self._grids, self._unfinished, *runs, run, sample, self._chunk, self._info, self._xyz
+                self.grids, self._unfinished, *runs, run, sample, self._chunk, self._info, self._xyz
             )
             if count:
                 yield Blocks(self._info[:count], self._xyz[:count])

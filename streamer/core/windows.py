@@ -20,7 +20,7 @@ from streamer.core.samples import Array
 from streamer.errors import StreamerError
 
 RATE_SLACK = 1.05  # a sensor set to a limit runs a little off it
-MIN_GRAVITY, MAX_GRAVITY = 4.5, 30.0  # m/s²
+MIN_GRAVITY, MAX_GRAVITY = 4.5, 45.0  # m/s²; a phone that is swung round feels up to 30
 GRAVITY_MEMORY_S = 5
 
 # Gravity is the length of each second's mean vector, averaged: turning the phone over does not cancel it.

@@ -1,5 +1,6 @@
 """Samples of any devices in; predictions and finished legs out."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,11 +11,13 @@ from streamer.core.legs import Legs
 from streamer.core.samples import Array, Batch, Samples
 from streamer.core.smoothing import Smoother
 from streamer.engine.devices import DeviceTable
+from streamer.engine.labelled import Label, Labelled, Learners
 from streamer.engine.results import Leg, Prediction, Status
 from streamer.engine.stream import Featured, FeatureStream
 from streamer.model.model import Model
 
 STATES = {Condition.WARMING_UP: "warming up", Condition.LIVE: "live", Condition.ENDED: "stale"}
+_ENDS_TRIP = Opening.ENDS_TRIP.value
 
 
 @dataclass(slots=True)
@@ -28,96 +31,118 @@ class Output:
 
 
 class Engine:
-    def __init__(self, model: Model, capacity: int) -> None:
+    def __init__(self, model: Model, capacity: int, learners: Learners | None = None) -> None:
         description = model.description
-        self.model = model
-        self.devices = DeviceTable(capacity)
-        self.stream = FeatureStream(description.features, description.windowing, capacity)
-        self._smoother = Smoother(
-            description.smoothing, description.taxonomy, description.windowing, capacity
-        )
-        self._legs = Legs(description.smoothing, description.taxonomy, description.windowing, capacity)
-        self._modes, self._families = description.modes, description.taxonomy.families
+        taxonomy, windowing = description.taxonomy, description.windowing
+        self.model, self.devices = model, DeviceTable(capacity)
+        self.stream = FeatureStream(description.features, windowing, capacity)
+        self._smoother = Smoother(description.smoothing, taxonomy, windowing, capacity)
+        self._legs = Legs(taxonomy, windowing, capacity)
+        self._labelled = Labelled(description, self._smoother, capacity, learners)
+        self._modes, self._families = taxonomy.modes, taxonomy.families
+
+    def row(self, device: str) -> int:
+        """The device's row, which a new device is given now."""
+        known, row = device in self.devices, self.devices.row(device)
+        if not known:
+            self._labelled.admit(row, device, create=False)
+        return row
 
     def push(self, batch: Batch) -> Output:
         output, admitted = Output(), self.stream.clocks.admit(batch)
         # A trip's legs must close between its last window and the next trip's first.
         start, runs = 0, admitted.runs
-        for end in [*np.flatnonzero(runs["opening"] == Opening.ENDS_TRIP.value).tolist(), len(runs)]:
+        for end in [*(runs["opening"] == _ENDS_TRIP).nonzero()[0].tolist(), len(runs)]:
             for featured in self.stream.features(admitted._replace(runs=runs[start:end])):
                 self._decide(featured, output)
             if end < len(runs):
-                self._add_legs(self._legs.close(runs[end]["row"], runs[end]["before"]), output)
+                row, last = int(runs[end]["row"]), float(runs[end]["before"])
+                self._add_legs(self._legs.close(row, last, self.stream.missing(row)), output)
+                self._labelled.end_trip(row, last)
             start = end
         return output
 
+    def label(self, row: int, mode: str, t: float | None) -> tuple[float | None, int]:
+        """The true mode from `t` on, or from the newest sample. Returns that time, and the trip that it is in."""
+        newest, trip = self.stream.clocks.newest(row)
+        start = newest if t is None else t
+        self._labelled.admit(row, self.devices.names[row], create=True)
+        self._labelled.add(row, Label(start, mode, newest))
+        return start if math.isfinite(start) else None, trip
+
+    def reset_learner(self, device: str) -> None:
+        if device in self.devices:
+            self._labelled.release(self.devices.row(device))
+        if self._labelled.learners:
+            self._labelled.learners.close(device, erase=True)
+
     def end(self, row: int) -> Output:
         """End the device's trip: its open leg closes at its last sample."""
-        output = Output()
+        output, last = Output(), float(self.stream.clocks.state["last"][row])
         self.stream.clocks.end(row)
-        self._add_legs(self._legs.close(row, self.stream.clocks.state["last"][row]), output)
+        self._add_legs(self._legs.close(row, last, self.stream.missing(row)), output)
+        self._labelled.end_trip(row)
         return output
 
     def forget(self, row: int) -> Output:
         output = self.end(row)
+        if row in self._labelled and self._labelled.learners:
+            self._labelled.learners.close(self.devices.names[row], erase=False)
+        self._labelled.release(row)
         self.stream.clocks.forget(row)
         self.devices.release(row)
         return output
 
     def status(self, row: int) -> Status:
-        health = self.stream.health[row]
-        condition = Condition(health["condition"])
+        health = dict(zip(self.stream.health.dtype.names or (), self.stream.health[row].item(), strict=True))
         return Status(
             device=self.devices.names[row],
-            state=STATES.get(condition, "refused"),
+            state=STATES.get(health["condition"], "refused"),
             reason=explain(health, self.stream.windowing.window),
             rate=float(f"{health['rate']:.4g}"),
-            samples=int(health["received"]),
-            gaps=int(health["gaps"]),
-            restarts=int(health["restarts"]),
-            dropped={reason: int(health[reason]) for reason in DROP_REASONS},
+            samples=health["received"],
+            gaps=health["gaps"],
+            restarts=health["restarts"],
+            dropped={reason: health[reason] for reason in DROP_REASONS},
+            accuracy=self._labelled.accuracy(row, self.stream.clocks.newest(row)[0])
+            if row in self._labelled
+            else None,
         )
 
     def _decide(self, featured: Featured, output: Output) -> None:
         windows, evidence = featured.windows, self.model.predict(featured.values)
-        decisions, probabilities = self._smoother.smooth(windows, evidence)
+        adapted = self._labelled.adapt(featured, evidence) if self._labelled else None
+        evidence = adapted.evidence if adapted else evidence
+        decisions, probabilities, _ = self._smoother.smooth(windows, evidence)
         names, modes, families = self.devices.names, self._modes, self._families
-        output.predictions += [
+        predictions = [
             Prediction(
-                names[row],
-                t,
-                modes[mode],
-                sure,
-                families[family],
-                family_sure,
-                modes[raw],
-                dict(zip(modes, each)),  # noqa: B905
-            )
-            for (row, t, mode, sure, family, family_sure, raw), each in zip(
-                decisions.tolist(), probabilities.tolist(), strict=True
-            )
+                names[row], t, modes[mode], sure, families[family], kin, modes[raw], dict(zip(modes, each))
+            )  # noqa: B905
+            for (row, t, mode, sure, family, kin, raw), each in zip(
+                decisions.tolist(), probabilities.tolist()
+            )  # noqa: B905
         ]
+        for prediction in predictions if self._labelled.learners else ():
+            prediction.base_mode = prediction.mode
+        if adapted:
+            self._labelled.score(adapted, decisions)
+            for place, base in zip(adapted.places, adapted.base_modes, strict=False):
+                predictions[place].base_mode = modes[base]
+        output.predictions += predictions
         output.prediction_trips += windows["trip"].tolist()
         self._add_legs(self._legs.extend(windows, evidence, decisions, probabilities), output)
 
     def _add_legs(self, legs: Array, output: Output) -> None:
         for row, trip, mode, start, end, confidence, coverage in legs.tolist():
-            times = round(start, 6), round(end, 6)
-            output.legs.append(
-                Leg(
-                    self.devices.names[row],
-                    self._modes[mode],
-                    *times,
-                    round(confidence, 4),
-                    round(coverage, 4),
-                )
-            )
+            numbers = round(start, 6), round(end, 6), round(confidence, 4), round(coverage, 4)
+            output.legs.append(Leg(self.devices.names[row], self._modes[mode], *numbers))
             output.leg_trips.append(trip)
 
 
 def warm_up(model: Model) -> None:
     """Compile or load every kernel that the model needs, so that no live message waits for that."""
     engine, t = Engine(model, capacity=1), np.arange(0, model.description.window + 1, 0.01)
-    row = engine.devices.row("warm-up")
-    engine.push(Batch.of([row], [Samples(t, np.tile(np.float32([0, 0, 9.8]), (len(t), 1)))]))
+    row = engine.row("warm-up")
+    engine.push(Batch.of([row], [Samples(t, np.tile([0, 0, 9.8], (len(t), 1)))]))
     engine.end(row)

@@ -26,6 +26,7 @@ class Prediction(Result):
     family_confidence: float
     raw: str
     probabilities: dict[str, float]
+    base_mode: str | None = None
     utc: float | None = None
 
 
@@ -40,6 +41,16 @@ class Leg(Result):
     end_utc: float | None = None
 
 
+class Accuracy(Result):
+    """Against the device's labels. With a learner, each stretch is scored as if it had not been learnt from."""
+
+    label: str  # the current one, or ""
+    windows: int
+    right: float
+    base_right: float | None = None
+    learnt: dict[str, int] | None = None  # windows, by mode
+
+
 class Status(Result):
     device: str
     state: str  # warming up, live, stale or refused
@@ -49,4 +60,7 @@ class Status(Result):
     gaps: int
     restarts: int
     dropped: dict[str, int]  # samples, by reason
+    unit: str | None = None
     bad_messages: dict[str, int] | None = None
+    accuracy: Accuracy | None = None
+    worker: str | None = None

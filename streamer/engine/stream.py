@@ -35,6 +35,10 @@ class FeatureStream:
             if len(windows):
                 yield Featured(windows, values)
 
+    def missing(self, row: int) -> float:
+        """The seconds of the device's trip that had no samples."""
+        return float(self._resampler.grids["missing"][row])
+
     def why_nothing(self, row: int) -> str:
         """Why a whole recording gave no window."""
         health, window = self.health[row], self.windowing.window

@@ -7,6 +7,7 @@ import numpy as np
 
 from streamer.core.clock import Clocks
 from streamer.core.health import HEALTH
+from streamer.core.resample import Resampler
 from streamer.core.samples import Array, Batch, Samples
 from streamer.core.windows import Windowing
 from streamer.engine.stream import Featured, FeatureStream
@@ -45,3 +46,10 @@ def admitted(samples: Samples) -> Samples:
     runs, t, xyz = Clocks(np.zeros(1, HEALTH)).admit(Batch.of([0], [samples]))
     used = runs["end"].max(initial=0)
     return Samples(t[:used], xyz[:used])
+
+
+def on_grid(samples: Samples) -> Array:
+    """The samples at 100 Hz, (n, 3), with any gaps closed up."""
+    runs = Clocks(np.zeros(1, HEALTH)).admit(Batch.of([0], [samples]))
+    parts = [blocks.xyz.transpose(0, 2, 1).reshape(-1, 3).copy() for blocks in Resampler(1, 10).blocks(runs)]
+    return np.concatenate([np.empty((0, 3), np.float32), *parts])

@@ -7,8 +7,9 @@ from typing import IO
 
 import msgspec
 
-from streamer.engine.results import Prediction, Result
+from streamer.engine.results import Leg, Prediction, Result
 from streamer.formats.text import cell
+from streamer.formats.wallclock import WallClock
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -27,23 +28,52 @@ class _Csv:
     def __init__(self, out: IO[str], header: Sequence[str]) -> None:
         self._writer, self._header = csv.writer(out, lineterminator="\n"), [[*map(cell, header)]]
 
-    def _write(self, rows: list[list[object]]) -> None:
-        if rows:
+    def _write(self, rows: list[list[object]], header_anyway: bool = False) -> None:
+        if rows or header_anyway:
             self._writer.writerows([*self._header, *rows])
             self._header = []
+
+
+class LegCsv(_Csv):
+    """A trip diary."""
+
+    def __init__(self, out: IO[str]) -> None:
+        fields = (
+            "device",
+            "mode",
+            "start",
+            "end",
+            "seconds",
+            "start_time",
+            "end_time",
+            "confidence",
+            "coverage",
+        )
+        super().__init__(out, fields)
+
+    def write(self, legs: Iterable[Leg], clock: WallClock | None = None, header_anyway: bool = False) -> None:
+        rows: list[list[object]] = []
+        for leg in legs:
+            own = clock or (
+                None if leg.start_utc is None else WallClock((leg.start_utc - leg.start,), zone_s=0)
+            )
+            times = (own.text(leg.start), own.text(leg.end)) if own else ("", "")
+            span = leg.start, leg.end, round(leg.end - leg.start, 2)
+            rows.append([cell(leg.device), cell(leg.mode), *span, *times, leg.confidence, leg.coverage])
+        self._write(rows, header_anyway)
 
 
 class PredictionCsv(_Csv):
     def __init__(self, out: IO[str], modes: Sequence[str]) -> None:
         fields = "device", "t", "mode", "confidence", "family", "family_confidence", "raw"
-        super().__init__(out, [*fields, *(f"p_{mode}" for mode in modes)])
+        super().__init__(out, [*fields, *(f"p_{mode}" for mode in modes), "utc"])
 
     def write(self, predictions: Iterable[Prediction]) -> None:
         self._write(
             [
                 [
                     *(cell(p.device), p.t, cell(p.mode), p.confidence),
-                    *(cell(p.family), p.family_confidence, cell(p.raw), *p.probabilities.values()),
+                    *(cell(p.family), p.family_confidence, cell(p.raw), *p.probabilities.values(), p.utc),
                 ]
                 for p in predictions
             ]

@@ -1,6 +1,7 @@
 """Users' text, and times, made fit to show."""
 
-from datetime import UTC, datetime
+import hashlib
+import re
 
 # Device time in this range (2001 to 2100) is taken for seconds since 1970.
 EPOCH_RANGE = 1e9, 4.1e9
@@ -38,8 +39,13 @@ def duration(seconds: float) -> str:
     return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
 
 
-def moment(t: float) -> str:
-    """A device time: as a date if it is one, and otherwise as the time on the device's clock."""
-    if is_utc(t):
-        return f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d %H:%M:%S}"
-    return duration(t) if t > -0.5 else "-" + duration(-t)
+def safe_name(text: str) -> str:
+    """A name for a file or an entity that no other text shares, even where letter case does not count.
+
+    >>> safe_name("p07"), safe_name("../P07")
+    ('p07', '_p07--18b1732431cd5816')
+    """
+    if re.fullmatch(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)(?!.*--)[a-z0-9][a-z0-9_-]{0,63}", text):
+        return text
+    slug = re.sub(r"[^a-z0-9]+", "_", text.lower())[:32]
+    return f"{slug}--{hashlib.sha256(text.encode(errors='surrogatepass')).hexdigest()[:16]}"

@@ -5,6 +5,7 @@ classifying the message does.
 """
 
 import io
+import socket
 import ssl
 from typing import Any
 
@@ -55,5 +56,7 @@ class BufferedSocket:
 class BufferedClient(Client):
     def _create_socket(self) -> Any:
         connection: Any = super()._create_socket()
+        with socket.socket(fileno=socket.dup(connection.fileno())) as same:
+            same.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # paho's WebSocket wrapper frames each write and keeps buffers of its own.
         return connection if self.transport == "websockets" else BufferedSocket(connection)

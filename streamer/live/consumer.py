@@ -1,81 +1,143 @@
-"""Joins the service to a broker."""
+"""Joins the service to a broker, and runs it on one thread."""
 
+import gc
+import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
 
-import msgspec
-from paho.mqtt.client import topic_matches_sub
+from paho.mqtt.client import MQTTMessage
 
-from streamer.engine.engine import warm_up
-from streamer.engine.results import Leg, Prediction, Status
-from streamer.live.address import Address
-from streamer.live.link import Link
-from streamer.live.service import Service
-from streamer.live.topics import Topics, device_level
-from streamer.model.model import Model
+from streamer.errors import StreamerError
+from streamer.live.link import Link, Unreachable
+from streamer.live.presence import OFFLINE, ONLINE, NameTaken, Presence
+from streamer.live.reconnect import Reconnector
+from streamer.live.routes import Routes
+from streamer.live.service import FLUSH_S, Service
+from streamer.live.shedding import Shedder
 
 # Under load, batches are this far apart, which spreads their fixed cost. A lone message waits for nothing.
-BATCH_INTERVAL_S = 0.004
+BATCH_INTERVAL_S = 0.005
 IDLE_S = 0.2
 # A broker that waits for acknowledgements sends only about 20 messages ahead, so a pause would starve it.
 ACKNOWLEDGED_BATCH = 10
+FORGET, RESET = b"forget", b"reset"
 
-_encode = msgspec.json.Encoder().encode
-
-
-class Publisher:
-    def __init__(self, link: Link, topics: Topics) -> None:
-        self._link, self._topics = link, topics
-
-    def predictions(self, predictions: list[Prediction]) -> None:
-        publish, topic = self._link.publish, self._topics.of
-        for prediction in predictions:
-            publish(topic(prediction.device, "mode"), _encode(prediction))
-
-    def leg(self, leg: Leg) -> None:
-        self._link.publish_surely(self._topics.of(leg.device, "leg"), _encode(leg))
-
-    def status(self, status: Status) -> None:
-        self._link.publish(self._topics.of(status.device, "status"), _encode(status), retain=True)
-
-    def forgotten(self, device: str) -> None:
-        self._link.publish(self._topics.of(device, "status"), b"", retain=True)
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
 
 
 class Consumer:
-    def __init__(
-        self,
-        address: Address,
-        model: Model,
-        topics: Topics,
-        max_devices: int,
-        subscriptions: Sequence[str] = (),
-    ) -> None:
-        self._levels = {topic: device_level(topic) for topic in subscriptions or [topics.every("accel")]}
-        self._only_level = min(self._levels.values()) if len(set(self._levels.values())) == 1 else None
-        self.link = Link(address, list(self._levels), qos=1)
-        self.service = Service(model, Publisher(self.link, topics), max_devices)
-        warm_up(model)
+    def __init__(self, link: Link, presence: Presence, routes: Routes, service: Service) -> None:
+        self.link, self.service = link, service
+        self.shedder = Shedder(service.roster, time.monotonic())
+        self.on_batch: Callable[[float], object] = float  # is told each batch's seconds
+        self.turned_at = time.monotonic()
+        self._presence, self._routes = presence, routes
+        self._calls: deque[tuple[Callable[[float], Any], Future[Any]]] = deque()
+
+    def connect(self, patience: float) -> None:
+        """Waits for a broker that is not up yet."""
+        deadline, pause = time.monotonic() + patience, 0.1
+        while True:
+            try:
+                return self._connect(first=True)
+            except NameTaken as error:
+                raise StreamerError(str(error)) from None
+            except Unreachable as error:
+                if time.monotonic() + pause > deadline:
+                    raise
+                if pause == 0.1:
+                    log.warning("Waiting up to %g s: %s", patience, error)
+                time.sleep(pause)
+                pause = min(2 * pause, 2)
+
+    def call(self, work: Callable[[float], Result]) -> Future[Result]:
+        """From any thread: have `work(now)` done on the service's. Its batch is classified before the result is set."""
+        future: Future[Result] = Future()
+        self._calls.append((work, future))
+        self.link.wake()
+        return future
 
     def serve(self, stop: threading.Event) -> None:
-        """Serve until `stop` is set. The link must be open."""
-        link, service = self.link, self.service
-        while not stop.is_set():
-            messages = link.receive(IDLE_S)
-            now = time.monotonic()
-            for message in messages:
-                # A retained batch is an old one, sent again at every subscription.
-                if not message.retain:
-                    service.offer(self._device_of(message.topic), bytes(message.payload), now)
-            service.step(now)
-            link.flush()
-            if messages and not (messages[-1].qos and len(messages) >= ACKNOWLEDGED_BATCH):
-                time.sleep(max(now + BATCH_INTERVAL_S - time.monotonic(), 0))
-        service.close(time.monotonic())
+        reconnector = Reconnector(self.link, self._connect)
+        gc.freeze()  # what start-up made need not be searched for garbage again and again
+        try:
+            while not stop.is_set():
+                reconnector.keep_up()
+                self._turn()
+        except NameTaken as error:
+            raise StreamerError(str(error)) from None
+        finally:
+            self.service.close(time.monotonic())
+            if self.link.connected:
+                self.link.publish_surely(self._presence.state, OFFLINE, retain=True)
+            self.link.close()
 
-    def _device_of(self, topic: str) -> str:
-        level = self._only_level
-        if level is None:
-            level = next(level for wanted, level in self._levels.items() if topic_matches_sub(wanted, topic))
-        return topic.split("/")[level]
+    def _connect(self, first: bool = False) -> None:
+        orphans = self._presence.look_around(for_orphans=first)
+        self.link.connect()
+        now = time.monotonic()
+        for topic in self._routes.dropped:  # the session may be from before the partitions were dealt anew
+            self.link.subscriptions.remove(topic)
+        self.link.publish_surely(self._presence.state, ONLINE, retain=True)
+        for name in orphans:
+            if device := self.service.admit(name, now):
+                self.service.end_trip(device, now)
+        # The broker may have lost what was retained.
+        self.service.roster.report_all(now)
+        for outlet in self.service.outlets.all:
+            outlet.reconnected()
+
+    def _turn(self) -> None:
+        link, service, route = self.link, self.service, self._routes.route
+        messages = link.receive(0 if self._calls else FLUSH_S if service.waiting else IDLE_S)
+        now = self.turned_at = time.monotonic()
+        acknowledged = []
+        for message in messages:
+            if message.qos:
+                acknowledged.append(message.mid)
+            # A retained message is an old one, sent again at every subscription; an empty one clears that.
+            if message.payload and not message.retain:
+                kind, device = route(message.topic)
+                if kind == "accel":
+                    service.offer(device, message.payload, now)
+                else:
+                    self._other(kind, device, message, now)
+        done = [_attempt(*self._calls.popleft(), now) for _ in range(len(self._calls))]
+        service.step(now)
+        for finish in done:
+            finish()
+        for number in acknowledged:
+            link.acknowledge(number, 1)
+        link.flush()
+        ended = time.monotonic()
+        self.shedder.note(len(messages), link.batch_was_full, ended - now + link.reading_s, ended)
+        if messages or done:
+            self.on_batch(ended - now)
+        pause = now + BATCH_INTERVAL_S - ended
+        if messages and pause > 0 and len(acknowledged) < ACKNOWLEDGED_BATCH and not link.batch_was_full:
+            time.sleep(pause)
+
+    def _other(self, kind: str, device: str | None, message: MQTTMessage, now: float) -> None:
+        if message.topic == self._presence.ping:
+            self.link.publish(self._presence.pong, b"!")
+        elif kind == "label" and device is not None:
+            self.service.offer_label(device, message.payload, now)
+        elif kind == "control" and device is not None and message.payload in (FORGET, RESET):
+            self.service.engine.reset_learner(device)
+            if message.payload == FORGET:
+                self.service.forget(device, now, erase=True)
+
+
+def _attempt(work: Callable[[float], Any], future: Future[Any], now: float) -> Callable[[], None]:
+    if not future.set_running_or_notify_cancel():
+        return lambda: None
+    try:
+        result = work(now)
+    except StreamerError as error:
+        return lambda error=error: future.set_exception(error)  # type: ignore[misc]
+    return lambda: future.set_result(result)

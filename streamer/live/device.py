@@ -4,31 +4,47 @@ from collections import Counter, deque
 
 from streamer.core.rival import LONG_PATIENCE_S
 from streamer.core.samples import Samples
+from streamer.formats.streams.decoder import Decoder
 from streamer.formats.text import is_utc
 
-REMEMBERED_BACKLOGS = 20
+REMEMBERED_BACKLOGS = 20  # what a broker has in flight
 REMEMBERED_TRIPS = 4
+BACKLOG_S = LONG_PATIENCE_S / REMEMBERED_BACKLOGS
 
 
 class Device:
-    __slots__ = ("_backlogs", "_offsets", "bad_messages", "name", "problem", "row", "said")
+    __slots__ = (
+        "_backlogs",
+        "bad_messages",
+        "decoder",
+        "load",
+        "name",
+        "problem",
+        "refusal",
+        "row",
+        "said",
+        "shed",
+        "utc_offsets",
+    )
 
     def __init__(self, name: str, row: int) -> None:
         self.name, self.row = name, row
-        self.said: object = None  # the gist of the status that was last published
+        self.decoder: Decoder | None = None  # binary frames need none
+        self.refusal = ""  # the decoder's
         self.problem = ""  # why the last bad message was skipped
         self.bad_messages: Counter[str] | None = None
-        self._offsets: dict[int, float] = {}
+        self.said: object = None  # the gist of the status that was last published
+        self.load, self.shed = 0, False
+        self.utc_offsets: dict[int, float] = {}  # by trip
         self._backlogs: deque[int] | None = None
 
-    def skip(self, reason: str, problem: str) -> None:
+    def count_skipped(self, reason: str) -> None:
         self.bad_messages = self.bad_messages or Counter()
         self.bad_messages[reason] += 1
-        self.problem = problem
 
     def is_repeated_backlog(self, samples: Samples) -> bool:
         """The engine knows a short redelivery. A long one would outlast its patience and pass for a restart."""
-        if not float(samples.t[-1]) - float(samples.t[0]) >= LONG_PATIENCE_S / REMEMBERED_BACKLOGS:
+        if not samples.t.item(-1) - samples.t.item(0) >= BACKLOG_S:
             return False
         if self._backlogs is None:
             self._backlogs = deque(maxlen=REMEMBERED_BACKLOGS)
@@ -39,14 +55,11 @@ class Device:
         return False
 
     def trip_ended(self) -> None:
-        self._backlogs = None
-
-    def utc_offset(self, trip: int) -> float | None:
-        return self._offsets.get(trip)
+        self._backlogs = self.decoder = None
 
     def fix_utc_offset(self, trip: int, newest: float, now: float) -> float:
         """Take the trip's newest sample to have been measured now, unless its clock is UTC already."""
-        offset = self._offsets[trip] = 0.0 if is_utc(newest) else round(now - newest, 3)
-        if len(self._offsets) > REMEMBERED_TRIPS:
-            del self._offsets[next(iter(self._offsets))]
+        offset = self.utc_offsets[trip] = 0.0 if is_utc(newest) else round(now - newest, 3)
+        if len(self.utc_offsets) > REMEMBERED_TRIPS:
+            del self.utc_offsets[next(iter(self.utc_offsets))]
         return offset

@@ -14,9 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from streamer.errors import StreamerError
-from streamer.live.address import PORTS, Address
-
-LOOPBACK = "127.0.0.1"
+from streamer.live.address import LOOPBACK, PORTS, Address
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from paho.mqtt.client import MQTTMessage
 
 from streamer.engine.results import Status
 from streamer.errors import StreamerError
-from streamer.formats.native import END_OF_TRIP
+from streamer.formats.streams.native import END_OF_TRIP
 from streamer.live.link import Link
 from streamer.live.playlist import Message
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from streamer.core.limits import MAX_GAP_S
 from streamer.core.samples import Samples
-from streamer.formats import native
+from streamer.formats.streams import native
+from streamer.formats.labels import encode_label
 from streamer.formats.recording import Recording
 
 MESSAGE_S = 1.0
@@ -22,6 +23,7 @@ class Message(NamedTuple):
     last: float
     unbroken: bool  # whether it follows the message before it without a gap
     payload: bytes
+    labels: tuple[bytes, ...] = ()  # to go before it
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Playlist:
 
     devices: Sequence[str]
     recordings: Sequence[Recording]
+    with_labels: bool = False
 
     @property
     def seconds(self) -> float:
@@ -39,7 +42,7 @@ class Playlist:
         began = 0.0
         while True:
             for recording in self.recordings:
-                for message in _cut(recording, began):
+                for message in _cut(recording, began, self.with_labels):
                     yield message
                 began = message.due
                 yield Message(began, np.nan, np.nan, False, native.END_OF_TRIP)
@@ -51,14 +54,17 @@ def _steps(recording: Recording) -> np.ndarray:
     return np.diff(recording.t, prepend=recording.t[0])
 
 
-def _cut(recording: Recording, began: float) -> Iterator[Message]:
+def _cut(recording: Recording, began: float, with_labels: bool) -> Iterator[Message]:
     steps = _steps(recording)
     elapsed, broken = steps.clip(0, MAX_PAUSE_S).cumsum(), (steps < 0) | (steps > MAX_GAP_S)
-    start = 0
+    start, mode = 0, recording.mode if with_labels else None
+    changes = np.empty(0, int) if mode is None else np.flatnonzero(mode != np.append("", mode[:-1]))
     while start < len(elapsed):
         end = int(np.searchsorted(elapsed, np.floor(elapsed[start] + 1e-6) + MESSAGE_S - 1e-6))
         end = min(max(end, start + 1), start + MAX_MESSAGE_SAMPLES)
         t, xyz = recording.t[start:end], recording.xyz[start:end]
         payload = native.encode(Samples(t, xyz))
-        yield Message(began + elapsed[end - 1], t[0], t[-1], not broken[start:end].any(), payload)
+        own = changes[slice(*np.searchsorted(changes, (start, end)))] if len(changes) else ()
+        labels = tuple(encode_label(mode[i], float(recording.t[i])) for i in own) if mode is not None else ()
+        yield Message(began + elapsed[end - 1], t[0], t[-1], not broken[start:end].any(), payload, labels)
         start = end

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from streamer.formats.native import END_OF_TRIP
+from streamer.formats.streams.native import END_OF_TRIP
 from streamer.live.address import Address
 from streamer.live.link import Link
 from streamer.live.pacing import BARREN_S, Answers
@@ -44,6 +44,10 @@ class Replay:
                 ):
                     if stop.is_set():
                         return
+                    if not self._link.connected:
+                        raise StreamerError(
+                            f"lost the broker at {self._link.address}: replay again once it is back"
+                        )
                     self._send(device, message)
                     progress(due)
             finally:
@@ -52,11 +56,10 @@ class Replay:
             self._conclude(speed)
 
     def _send(self, device: str, message: Message) -> None:
-        topic = self._topics.of(device, "accel")
-        if self._qos:
-            self._link.publish_surely(topic, message.payload)
-        else:
-            self._link.publish(topic, message.payload)
+        publish = self._link.publish_surely if self._qos else self._link.publish
+        for label in message.labels:
+            publish(self._topics.of(device, "label"), label)
+        publish(self._topics.of(device, "accel"), message.payload)
         self.answers.sent(device, message)
         (self._travelling.discard if message.payload is END_OF_TRIP else self._travelling.add)(device)
 

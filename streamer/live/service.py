@@ -1,100 +1,204 @@
 """The live service, apart from its transport: payloads in; predictions, legs and statuses out."""
 
+import math
 import time
 from collections import Counter
-from typing import Protocol
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from streamer.core.limits import MAX_ACCELERATION, MAX_MESSAGE_BYTES, TRIP_GAP_S
 from streamer.core.samples import Batch, Samples
 from streamer.engine.engine import Engine, Output
-from streamer.engine.results import Leg, Prediction, Status
 from streamer.errors import StreamerError
-from streamer.formats import native
+from streamer.formats.hints import NO_HINTS, Hints
+from streamer.formats.labels import parse_label
+from streamer.formats.streams.decoder import Decoder, Message, parse
+from streamer.formats.streams.readings import Readings
+from streamer.formats.streams.sensor_logger import Push
 from streamer.live.device import Device
+from streamer.live.outlet import Outlet, Outlets
+from streamer.live.roster import STALE_S, Roster
 from streamer.live.throttle import ThrottledLog
 from streamer.live.topics import checked_device
-from streamer.model.model import Model
 
-STALE_S = 10.0
 FORGET_S = 600.0
-STATUS_REFRESH_S = 60.0  # for a status in which only the losses have changed
+FORGET_UNPROVEN_S = 60.0  # for a device that never gave a prediction, so that stray ids make room soon
 SWEEP_S = 1.0
-
-
-class Outlet(Protocol):
-    def predictions(self, predictions: list[Prediction]) -> None: ...
-    def leg(self, leg: Leg) -> None: ...
-    def status(self, status: Status) -> None: ...
-    def forgotten(self, device: str) -> None: ...
+FLUSH_S = 0.05
+MESSAGE_LOAD = 1500  # a message costs as much to take in as this many bytes of it
 
 
 class Service:
     """`offer` the waiting messages, then `step`. `now` is any steady clock, in seconds."""
 
-    def __init__(self, model: Model, outlet: Outlet, max_devices: int) -> None:
-        self.engine = Engine(model, max_devices)
-        self.bad_messages: Counter[str] = Counter()
-        self._outlet, self._log = outlet, ThrottledLog()
-        self._devices: dict[str, Device] = {}
+    def __init__(
+        self,
+        engine: Engine,
+        outlets: Sequence[Outlet],
+        hints: Hints = NO_HINTS,
+        check_name: Callable[[str], str] = checked_device,
+    ) -> None:
+        self.engine, self.outlets, self._hints = engine, Outlets(outlets), hints
+        self.roster = Roster(engine, self.outlets, check_name)
+        self.skipped: Counter[str] = Counter()  # messages, by reason
+        self.predictions = 0
+        self.waiting: set[Device] = set()  # whose decoders hold samples back
+        self._log = ThrottledLog()
         self._rows: list[int] = []
         self._messages: list[Samples] = []
-        self._conditions = self.engine.stream.health["condition"]
-        self._reported = np.zeros(max_devices, np.int64)  # the condition last looked at; -1 to look again
-        self._heard = np.zeros(max_devices)
-        self._swept = 0.0
+        self._swept = self._flushed = 0.0
 
-    def offer(self, name: str, payload: bytes, now: float) -> None:
-        device = self._devices.get(name) or self._admit(name, now)
+    def offer(self, name: str | None, payload: bytes, now: float) -> str:
+        """With no `name`, the payload must name its device. Returns why it was skipped, if it was."""
+        if name is None:
+            return self._offer_unnamed(payload, now)
+        device = self.roster.get(name) or self.admit(name, now)
         if device is None:
-            return
+            return "the device was refused: its id will not do, or the service is full"
+        device.load += MESSAGE_LOAD + len(payload)
+        if device.shed:
+            self.skipped["shed"] += 1
+            device.count_skipped("shed")
+            return "the service is overloaded"
         if len(payload) > MAX_MESSAGE_BYTES:
             return self._skip(device, "oversized", "it is larger than 4 MiB: send shorter batches", now)
         try:
-            samples, ends = native.decode(payload)
+            message = parse(payload)
+            self._queue(device, message) if type(message) is Samples else self._decode(device, message, now)
         except StreamerError as error:
             return self._skip(device, "malformed", str(error), now)
-        if len(samples.t) and device.is_repeated_backlog(samples):
-            self.engine.stream.clocks.count_duplicates(device.row, len(samples.t))
-        elif len(samples.t):
-            self._rows.append(device.row)
-            self._messages.append(samples)
-        if ends:
-            self._classify(now)
-            self._end_trip(device, now)
+        return ""
+
+    def offer_label(self, name: str, payload: bytes, now: float) -> str:
+        if (device := self.roster.get(name) or self.admit(name, now)) is None:
+            return "the device was refused"
+        try:
+            mode, t = parse_label(payload)
+        except StreamerError as error:
+            return self._skip(device, "bad label", str(error), now)
+        self._label(device, mode, t, now)
+        return ""
+
+    def admit(self, name: str, now: float) -> Device | None:
+        try:
+            return self.roster.admit(name, now)
+        except StreamerError as error:
+            self.skipped["device refused"] += 1
+            self._log.warn("device refused", now, f"Refused the device {name[:40]!r}: {error}")
+            return None
 
     def step(self, now: float) -> None:
+        if self.waiting and now - self._flushed >= FLUSH_S:
+            self._flushed = now
+            for device in list(self.waiting):
+                self._flush(device, now, now)
         self._classify(now)
         if now - self._swept >= SWEEP_S:
             self._sweep(now)
 
+    def end_trip(self, device: Device, now: float) -> None:
+        if device.decoder:
+            self._flush(device, math.inf, now)
+        self._classify(now)
+        self._send(self.engine.end(device.row))
+        self.roster.report(device, now)
+        self.outlets.trip_ended(device.name)
+        self.waiting.discard(device)
+        device.trip_ended()
+
+    def forget(self, name: str, now: float, erase: bool = False) -> None:
+        self._classify(now)
+        if device := self.roster.get(name):
+            self.waiting.discard(device)
+            self.roster.remove(device)
+        self.outlets.forgotten(name, erase)
+
     def close(self, now: float) -> None:
         """Close every open leg, and leave no status behind that would claim a device is live."""
-        self._classify(now)
-        for device in list(self._devices.values()):
-            self._end_trip(device, now)
+        for device in list(self.roster.values()):
+            self.end_trip(device, now)
 
-    def _admit(self, name: str, now: float) -> Device | None:
+    def _offer_unnamed(self, payload: bytes, now: float) -> str:
         try:
-            row = self.engine.devices.row(checked_device(name))
+            message = parse(payload) if len(payload) <= MAX_MESSAGE_BYTES else False
+            if type(message) is Push and message.device_id:
+                name, device = message.device_id, self.roster.get(message.device_id)
+                if device is None or device.shed:
+                    return self.offer(name, payload, now)
+                device.load += MESSAGE_LOAD + len(payload)
+                self._decode(device, message, now)
+            elif message is not None and not (type(message) is Push and len(message.payload) <= 1):
+                raise StreamerError(
+                    "it names no device, or is larger than 4 MiB: publish to the device's own topic"
+                )
         except StreamerError as error:
-            self.bad_messages["device refused"] += 1
-            self._log.warn("device refused", now, f"Refused the device {name[:40]!r}: {error}")
-            return None
-        self._reported[row], self._heard[row] = -1, now
-        device = self._devices[name] = Device(name, row)
-        return device
+            self.skipped["malformed"] += 1
+            self._log.warn("unnamed", now, f"Skipped a message on a shared topic: {error}")
+            return str(error)
+        return ""
 
-    def _device_at(self, row: int) -> Device:
-        return self._devices[self.engine.devices.names[row]]
+    def _decode(self, device: Device, message: Message, now: float) -> None:
+        if message is None or type(message) is Samples:
+            return
+        decoder = device.decoder = device.decoder or Decoder(self._hints)
+        found = decoder.feed(message, now)  # type: ignore[arg-type]
+        if found or device not in self.waiting:
+            self._collect(device, decoder, found, now)
+        if type(message) is Readings and message.ends:
+            self.end_trip(device, now)
 
-    def _skip(self, device: Device, reason: str, problem: str, now: float) -> None:
-        self.bad_messages[reason] += 1
-        device.skip(reason, problem)
+    def _flush(self, device: Device, deadline: float, now: float) -> None:
+        assert device.decoder
+        try:
+            found = device.decoder.flush(deadline)
+        except StreamerError as error:
+            found = []
+            self._skip(device, "malformed", str(error), now)
+        if found or not device.decoder.waiting:
+            self._collect(device, device.decoder, found, now)
+
+    def _collect(self, device: Device, decoder: Decoder, found: list[Samples], now: float) -> None:
+        """Take what a decoder has for the engine, and what it has to say."""
+        (self.waiting.add if decoder.waiting else self.waiting.discard)(device)
+        if decoder.session and decoder.session.annotations:
+            annotations, decoder.session.annotations = decoder.session.annotations, []
+            for text, t in annotations:
+                if text.strip().lower() in self.engine.model.description.modes:
+                    self._label(device, text.strip().lower(), t, now)
+        for samples in found:
+            self._queue(device, samples)
+        for reason, count in decoder.take_dropped():
+            self.engine.stream.clocks.count_dropped(device.row, reason, count)
+        if not found:
+            self.roster.touch(device, now)
+        refusal, device.refusal = device.refusal, decoder.refusal
+        if bool(refusal) != bool(device.refusal) or not (found or device.said):
+            self.roster.report(device, now)
+
+    def _queue(self, device: Device, samples: Samples) -> None:
+        if not len(samples.t):
+            return
+        if device.is_repeated_backlog(samples):
+            self.engine.stream.clocks.count_dropped(device.row, "duplicate", len(samples.t))
+        else:
+            self._rows.append(device.row)
+            self._messages.append(samples)
+
+    def _label(self, device: Device, mode: str, t: float | None, now: float) -> None:
+        if device.row in self._rows:  # the label comes after those samples
+            self._classify(now)
+        self.outlets.label(device.name, mode, *self.engine.label(device.row, mode, t))
+        self.roster.report(device, now)
+
+    def _skip(self, device: Device, reason: str, problem: str, now: float) -> str:
+        self.skipped[reason] += 1
+        device.count_skipped(reason)
+        first, device.problem = not device.problem, problem
         self._log.warn(reason, now, f"Skipped a message from {device.name!r}: {problem}")
-        if device.said is None:
-            self._report(device, now)
+        if first:
+            self.roster.report(device, now)
+        return problem
 
     def _classify(self, now: float) -> None:
         rows, messages = self._rows, self._messages
@@ -108,89 +212,49 @@ class Service:
                     self._rows.append(row)
                     self._messages.append(samples)
                 else:
-                    self._skip(
-                        self._device_at(row), "non-finite", "it holds NaN or an impossible number", now
-                    )
+                    self._skip(self.roster.at(row), "non-finite", "it holds NaN or an impossible number", now)
             return self._classify(now)
-        self._heard[batch.rows] = now
-        self._send(self.engine.push(batch))
-        for row in set(batch.rows[self._conditions[batch.rows] != self._reported[batch.rows]].tolist()):
-            self._report(self._device_at(row), now)
+        output = self.engine.push(batch)
+        for outlet in self.outlets.all:
+            if outlet.tapped:
+                self._tap(outlet, rows, messages)
+        self._send(output)
+        self.roster.heard(batch.rows, now)
+
+    def _tap(self, outlet: Outlet, rows: list[int], messages: list[Samples]) -> None:
+        names, trips = self.engine.devices.names, self.engine.stream.clocks.state["trip"][rows].tolist()
+        for row, trip, samples in zip(rows, trips, messages, strict=True):
+            if (name := names[row]) in outlet.tapped:
+                outlet.samples(name, samples, trip, self._utc_offset(self.roster[name], trip, 0.0))
 
     def _send(self, output: Output) -> None:
+        roster, self.predictions = self.roster, self.predictions + len(output.predictions)
         for prediction, trip in zip(output.predictions, output.prediction_trips, strict=True):
-            prediction.utc = self._utc(self._devices[prediction.device], trip, prediction.t)
-        self._outlet.predictions(output.predictions)
+            prediction.utc = prediction.t + self._utc_offset(roster[prediction.device], trip, prediction.t)
+        self.outlets.predictions(output.predictions)
         for leg, trip in zip(output.legs, output.leg_trips, strict=True):
-            device = self._devices[leg.device]
-            leg.start_utc, leg.end_utc = self._utc(device, trip, leg.start), self._utc(device, trip, leg.end)
-            self._outlet.leg(leg)
+            offset = self._utc_offset(roster[leg.device], trip, leg.end)
+            leg.start_utc, leg.end_utc = round(leg.start + offset, 3), round(leg.end + offset, 3)
+            self.outlets.leg(leg)
 
-    def _utc(self, device: Device, trip: int, t: float) -> float:
-        offset = device.utc_offset(trip)
-        if offset is None:
-            clock = self.engine.stream.clocks.state[device.row]
-            offset = device.fix_utc_offset(
-                trip, float(clock["last"]) if clock["trip"] == trip else t, time.time()
-            )
-        return round(t + offset, 3)
-
-    def _end_trip(self, device: Device, now: float) -> None:
-        self._send(self.engine.end(device.row))
-        device.trip_ended()
-        self._report(device, now)
+    def _utc_offset(self, device: Device, trip: int, t: float) -> float:
+        if (offset := device.utc_offsets.get(trip)) is not None:
+            return offset
+        clock = self.engine.stream.clocks.state[device.row]
+        return device.fix_utc_offset(trip, float(clock["last"]) if clock["trip"] == trip else t, time.time())
 
     def _sweep(self, now: float) -> None:
-        """Deal with the devices whose silence, or whose status's age, passed a limit since the last sweep."""
-        heard, before, self._swept = self._heard[: len(self.engine.devices.names)], self._swept, now
-
-        def silent_for(seconds: float) -> list[Device]:
-            rows = np.flatnonzero((before - seconds < heard) & (heard <= now - seconds))
-            return [self._device_at(row) for row in rows.tolist()]
-
-        for device in silent_for(STALE_S):
-            self._report(device, now)
-        for device in silent_for(TRIP_GAP_S):
-            self._end_trip(device, now)
-        for device in silent_for(FORGET_S):
-            self.engine.forget(device.row)
-            self._heard[device.row] = np.nan
-            del self._devices[device.name]
-            self._outlet.forgotten(device.name)
-        turn = int(now / SWEEP_S) % int(STATUS_REFRESH_S / SWEEP_S)
-        for row in range(turn, len(heard), int(STATUS_REFRESH_S / SWEEP_S)):
-            if not np.isnan(heard[row]):
-                self._report(self._device_at(row), now)
-
-    def status(self, device: Device, now: float) -> Status:
-        status = self.engine.status(device.row)
-        status.bad_messages = device.bad_messages and dict(device.bad_messages)
-        if device.problem and not status.samples:
-            status.state, status.reason = "refused", f"its messages cannot be used: {device.problem}"
-        elif now - self._heard[device.row] >= STALE_S and status.state in ("warming up", "live"):
-            status.state, status.reason = (
-                "stale",
-                "no samples are arriving: check that the app is still running",
-            )
-        return status
-
-    def _report(self, device: Device, now: float) -> None:
-        status = self.status(device, now)
-        # Whatever the engine's condition, the next sample changes a status that says there are none.
-        self._reported[device.row] = (
-            -1 if status.state == "stale" or not status.samples else self._conditions[device.row]
-        )
-        gist = (
-            status.state,
-            int(self._conditions[device.row]),
-            status.gaps,
-            status.restarts,
-            status.dropped,
-            status.bad_messages,
-        )
-        if gist != device.said:
-            device.said = gist
-            self._outlet.status(status)
+        before, self._swept, roster = self._swept, now, self.roster
+        for device in roster.fell_silent(STALE_S, before, now):
+            roster.report(device, now)
+        for device in roster.fell_silent(FORGET_UNPROVEN_S, before, now):
+            if not device.utc_offsets:
+                self.forget(device.name, now)
+        for device in roster.fell_silent(TRIP_GAP_S, before, now):
+            self.end_trip(device, now)
+        for device in roster.fell_silent(FORGET_S, before, now):
+            self.forget(device.name, now)
+        roster.refresh_some(now)
 
 
 def _is_finite(samples: Samples | Batch) -> bool:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from streamer.errors import StreamerError
 
 MAX_DEVICE_ID = 128
-_NOT_IN_A_LEVEL = re.compile(r"[/+#\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_NOT_IN_A_LEVEL = re.compile(
+    r"[/+#\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff]"
+)
 
 
 def checked_device(device: str) -> str:
@@ -15,6 +17,13 @@ def checked_device(device: str) -> str:
             f"{device[:40]!r} cannot be a device id: use 1 to {MAX_DEVICE_ID} characters, with no /, + or #"
         )
     return device
+
+
+def plain_name(name: str) -> str:
+    """For a name that goes into an access list, a URL or a NATS subject."""
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        raise StreamerError(f"{name[:40]!r} will not do as a name: use up to 64 letters, digits, _ and -")
+    return name
 
 
 def device_named_after(text: str) -> str:
@@ -32,23 +41,20 @@ class Topics:
     def of(self, device: str, kind: str) -> str:
         return f"{self.prefix}/{device}/{kind}"
 
+    def of_worker(self, name: str, kind: str) -> str:
+        return f"{self.prefix}/workers/{name}/{kind}"
+
     def every(self, kind: str) -> str:
         return self.of("+", kind)
 
 
-def device_level(subscription: str) -> int:
-    """Which level of a matching topic names the device: that of the last +.
+def device_level(subscription: str) -> int | None:
+    """Which level of a matching topic names the device: that of the last +. With none, the payload must.
 
     >>> device_level("site/+/phones/+/accel")
     3
     """
     levels = subscription.split("/")
-    if (
-        "+" not in levels
-        or "#" in levels[:-1]
-        or any(_NOT_IN_A_LEVEL.search(x) for x in set(levels) - set("+#"))
-    ):
-        raise StreamerError(
-            f"cannot take samples from {subscription!r}: put + where the topic names the device"
-        )
-    return len(levels) - 1 - levels[::-1].index("+")
+    if not subscription or "#" in levels[:-1] or any(map(_NOT_IN_A_LEVEL.search, set(levels) - set("+#"))):
+        raise StreamerError(f"{subscription!r} is not a topic: put a lone + where it names the device")
+    return len(levels) - 1 - levels[::-1].index("+") if "+" in levels else None

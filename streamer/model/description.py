@@ -19,6 +19,10 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
+class Basis(msgspec.Struct, frozen=True):
+    pass
+
+
 class Description(msgspec.Struct, frozen=True):
     format: int
     features: tuple[str, ...]
@@ -27,6 +31,7 @@ class Description(msgspec.Struct, frozen=True):
     # Each mode's family, in the order of the graph's output.
     families: Annotated[dict[str, str], msgspec.Meta(min_length=2, max_length=MAX_MODES)]
     smoothing: Smoothing
+    personal: Basis | None = None
     training: dict[str, Any] = {}
     scores: dict[str, Any] = {}
 
@@ -55,4 +60,6 @@ class Description(msgspec.Struct, frozen=True):
         if resolve(description.features) != description.features:
             raise StreamerError("its list of features is damaged: train it again")
         Windowing(description.window, description.hop)
+        if any(len(fit) != 1 + len(description.modes) for fit in description.smoothing.calibration or ()):
+            raise StreamerError("its calibration does not fit its modes: train it again")
         return description

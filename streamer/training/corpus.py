@@ -60,6 +60,11 @@ class Corpus(NamedTuple):
     def modes(self) -> tuple[str, ...]:
         return self.taxonomy.modes
 
+    def recording_numbers(self) -> dict[str, int]:
+        return {
+            name: number for number, name in enumerate(dict.fromkeys(one.recording for one in self.stretches))
+        }
+
     @property
     def hours(self) -> float:
         return sum(stretch.seconds for stretch in self.stretches) / 3600
@@ -93,7 +98,7 @@ def load_corpus(folder: Path, modes: Sequence[str], windowing: Windowing) -> Cor
 
 
 def _stretches(folder: Path, entry: Entry, windowing: Windowing) -> list[Stretch]:
-    recording = read_recording(folder / entry.file)
+    recording = read_recording(folder / entry.file, entry.hints)
     if entry.mode:
         spans = [(entry.mode.lower(), 0, len(recording.t))]
     elif recording.mode is None:

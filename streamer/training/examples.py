@@ -18,7 +18,6 @@ class Examples(NamedTuple):
     mode: Array
     group: Array
     recording: Array
-    donor: Array  # a second group that an augmented row draws on; otherwise its own
 
     def rows(self, which: Array) -> "Examples":
         return Examples(*(column[which] for column in self))
@@ -27,7 +26,7 @@ class Examples(NamedTuple):
         return self._replace(values=self.values[:, which])
 
     def outside(self, fold_of: Array, fold: int) -> "Examples":
-        return self.rows((fold_of[self.group] != fold) & (fold_of[self.donor] != fold))
+        return self.rows(fold_of[self.group] != fold)
 
     def sample(self, cap: int, seed: int) -> "Examples":
         """At most `cap` rows, taken from the modes in turn and, within a mode, from its recordings in turn."""
@@ -51,15 +50,12 @@ def _turns(keys: Array) -> Array:
 
 def plain_examples(corpus: Corpus, groups: Groups, names: Sequence[str], windowing: Windowing) -> Examples:
     """The windows of the recordings as they are, thinned out so that none overlaps another."""
-    recordings = {
-        name: number for number, name in enumerate(dict.fromkeys(s.recording for s in corpus.stretches))
-    }
+    recordings = corpus.recording_numbers()
     hops_in_window = -(-windowing.samples // windowing.hop_samples)
 
     def examples(stretch: Stretch) -> Examples:
         values = all_features(stretch.samples, names, windowing).values[::hops_in_window].copy()
-        own = groups.of(stretch)
-        labels = corpus.modes.index(stretch.mode), own, recordings[stretch.recording], own
+        labels = corpus.modes.index(stretch.mode), groups.of(stretch), recordings[stretch.recording]
         return Examples(values, *(np.full(len(values), label) for label in labels))
 
     jobs = [(stretch,) for stretch in corpus.stretches]

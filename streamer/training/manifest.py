@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamer.errors import StreamerError, about
-from streamer.formats.delimited import Delimited
+from streamer.formats.files.delimited import Delimited, HeaderRule
+from streamer.formats.files.store import sessions_in
+from streamer.formats.hints import Hints
 
 MANIFEST = "manifest.csv"
 
@@ -14,16 +16,28 @@ class Entry(NamedTuple):
     mode: str = ""
     subject: str = ""
     source: str = ""
+    unit: str = ""
+    time_unit: str = ""
+    rate: str = ""
+    columns: str = ""
+    day_first: str = ""
+
+    @property
+    def hints(self) -> Hints:
+        day_first = self.day_first.lower() in ("yes", "true", "1") if self.day_first else None
+        return Hints.parse(self.unit, self.time_unit, self.rate or None, self.columns or None, day_first)
 
 
 def read_manifest(folder: Path) -> list[Entry]:
     path = folder / MANIFEST
+    if not path.is_file() and (sessions := sessions_in(folder)):
+        return [Entry(str(first.relative_to(folder)), subject=device) for device, first in sessions]
     if not path.is_file():
         raise StreamerError(
             f"there is no {path}: a corpus is a folder with one, whose columns are file and mode"
         )
     with about(path), path.open("rb") as source:
-        table = Delimited(source, _is_header, "a column named file")
+        table = Delimited(source, HeaderRule(_is_header, "a column named file"))
         header = [name.lower() for name in table.header]
         columns = {field: header.index(field) for field in Entry._fields if field in header}
         entries = [

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from streamer.core.samples import Samples
-from streamer.formats import native
+from streamer.formats.streams import native
 from streamer.live.service import Service
 from streamer.live.simulation import simulate
 from streamer.model.model import Model

@@ -2,8 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO
+from typing import IO, NamedTuple
 
 import polars as pl
 
@@ -14,6 +15,7 @@ MAX_LINES_ABOVE_HEADER = 100
 MAX_LINE = 2**16
 CHUNK = 2**22
 LINE = "line"
+_NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -22,28 +24,42 @@ def split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
-class Delimited:
-    """A table whose header is the first line that `is_header` accepts."""
+class HeaderRule(NamedTuple):
+    accepts: Callable[[list[str]], bool]
+    wanted: str
+    optional: bool = False  # the columns are known by number, so the table starts at its first row of numbers
 
-    def __init__(self, source: IO[bytes], is_header: Callable[[list[str]], bool], wanted: str) -> None:
+
+class Delimited:
+    """A table whose header is the first line that the rule accepts."""
+
+    def __init__(self, source: IO[bytes], rule: HeaderRule, share_read: Callable[[], float] = float) -> None:
         self._text = io.TextIOWrapper(source, encoding="utf-8-sig", errors="replace")
-        first = ""
+        self._share_read, self._first_row, first = share_read, "", ""
         for self._line in range(1, MAX_LINES_ABOVE_HEADER + 1):
             line = self._text.readline(MAX_LINE)
             first = first or line.strip()
-            for self._separator in SEPARATORS:
+            # In a row of numbers, a comma beside any other separator is a decimal comma.
+            for self._separator in ";\t|, " if rule.optional else SEPARATORS:
                 self.header = split(line.lstrip("# "), self._separator)
-                if is_header(self.header):
+                if rule.accepts(self.header) and not rule.optional:
+                    return
+                if rule.accepts(self.header) and sum(map(bool, map(_NUMBER.fullmatch, self.header))) >= 2:
+                    self._first_row, self._line = line, self._line - 1
                     return
         if not first:
             raise StreamerError("it is empty")
         if "\0" in first:
             raise StreamerError("it is not UTF-8 text: save it as CSV in UTF-8")
-        raise StreamerError(f"found no header with {wanted}; its first line is {first[:80]!r}")
+        raise StreamerError(f"found no header with {rule.wanted}; its first line is {first[:80]!r}")
+
+    @property
+    def share_read(self) -> float:
+        return self._share_read()
 
     def chunks(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        """These columns as text, named by their numbers, and each row's `LINE` in the file."""
-        while text := self._text.read(CHUNK) + self._text.readline(MAX_LINE):
+        while text := self._first_row + self._text.read(CHUNK) + self._text.readline(MAX_LINE):
+            self._first_row = ""
             # A last line that was cut short goes alone, so that it can spoil no other.
             end = text.rfind("\n") + 1
             for part in filter(None, (text[:end], text[end:])):
@@ -52,7 +68,7 @@ class Delimited:
                 yield rows
 
     def _parse(self, data: bytes, columns: Sequence[int]) -> pl.DataFrame:
-        if self._separator == " ":
+        if self._separator == " " and (b"  " in data or b"\n " in data or data.startswith(b" ")):
             data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
         names = [str(column) for column in range(len(self.header))]
 

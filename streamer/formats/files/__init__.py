@@ -1,0 +1,88 @@
+"""Reads a recording from a file or a folder, a chunk at a time."""
+
+import itertools
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import polars as pl
+
+from streamer.errors import StreamerError, about
+from streamer.formats.files.layouts import read_layout
+from streamer.formats.files.store import is_session, read_session, sessions_in
+from streamer.formats.files.tidy import in_standard_units
+from streamer.formats.hints import NO_HINTS, Hints
+from streamer.formats.recording import Recording
+
+_DAMAGE = (
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,  # a kind of compression
+)
+
+
+def read_recording(path: Path, hints: Hints = NO_HINTS) -> Recording:
+    with about(path):
+        return Recording.joined(list(read_chunks(path, hints)))
+
+
+def read_chunks(
+    path: Path, hints: Hints = NO_HINTS, progress: Callable[[float], object] = float
+) -> Iterator[Recording]:
+    """`progress` is told the share that has been read."""
+    try:
+        path.stat()
+        if (sessions := sessions_in(path)) is not None:
+            if len(sessions) != 1:
+                raise StreamerError(f"it holds {len(sessions)} recorded sessions: give one's samples file")
+            yield from read_session(sessions[0].first_part)
+        elif is_session(path):
+            yield from read_session(path)
+        else:
+            yield from in_standard_units(read_layout(path, hints, progress), hints)
+    except OSError as error:
+        raise StreamerError(
+            f"{error.strerror}: check the path" if error.strerror else f"it is damaged: {error}"
+        ) from None
+    except _DAMAGE as error:
+        raise StreamerError(
+            f"it is damaged ({str(error).partition(chr(10))[0][:120]}): save it again"
+        ) from None
+
+
+def read_ahead(chunks: Iterator[Recording]) -> Iterator[Recording]:
+    """Read the next chunk on another core while this one is being worked on."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, None)
+        while chunk := coming.result():
+            coming = reader.submit(next, chunks, None)
+            yield chunk
+
+
+def by_device(paths: Sequence[Path]) -> dict[str, list[Path]]:
+    """A file is a device, named after it. A folder from `run --record` gives each of its devices' sessions."""
+    found: dict[str, list[Path]] = {}
+    for path in paths:
+        if sessions := sessions_in(path):
+            for device, first in sessions:
+                found.setdefault(device, []).append(first)
+        else:
+            name = stem = path.absolute().stem.encode(errors="replace").decode()
+            copies = itertools.count(2)
+            while name in found:
+                name = f"{stem}-{next(copies)}"
+            found[name] = [path]
+    return found
+
+
+def write_recording(path: Path, recording: Recording) -> None:
+    table = pl.DataFrame({"t": recording.t, **dict(zip("xyz", recording.xyz.T, strict=True))})
+    if recording.mode is not None:
+        table = table.with_columns(mode=pl.Series(recording.mode.tolist()))
+    with path.open("wb") as out:
+        table.write_parquet(out) if path.suffix.lower() == ".parquet" else table.write_csv(out)

@@ -1,0 +1,17 @@
+"""Turns a column of cells into numbers or labels. A cell that is not a number becomes null."""
+
+import polars as pl
+
+
+def numbers(cells: pl.Series) -> pl.Series:
+    if isinstance(cells.dtype, pl.Duration):
+        return cells.dt.total_nanoseconds() / 1e9
+    plain = cells.cast(pl.Float64, strict=False)
+    if plain.null_count() == cells.null_count() or cells.dtype != pl.String:
+        return plain
+    tidied = cells.str.normalize("NFKC").str.strip_chars(" \t\"'").str.replace_many([",", "−"], [".", "-"])
+    return tidied.cast(pl.Float64, strict=False)
+
+
+def labels(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")

@@ -1,0 +1,53 @@
+"""Brings a file's chunks into seconds and m/s², deciding the units once, from its first minutes."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from streamer.core.samples import Samples
+from streamer.errors import StreamerError
+from streamer.formats.files.rows import Raw
+from streamer.formats.hints import Hints
+from streamer.formats.recording import Recording
+from streamer.formats.text import is_utc
+from streamer.formats.timebase import TICKS, Timebase, fits_a_slow_logger_too, guess_time_unit, usual_step
+from streamer.formats.units import SI, Unit, UnitEvidence
+from streamer.formats.wallclock import WallClock
+
+OPENING_SAMPLES = 30_000
+
+
+def in_standard_units(raws: Iterator[Raw], hints: Hints) -> Iterator[Recording]:
+    opening = [next(raws)]
+    while sum(len(raw.chunk.t) for raw in opening) < OPENING_SAMPLES and (raw := next(raws, None)):
+        opening.append(raw)
+    start = Recording.joined([raw.chunk for raw in opening]).rows(slice(OPENING_SAMPLES))
+    time_unit = ("s" if hints.rate else hints.time_unit) or opening[0].time_unit or _time_unit(start)
+    unit = hints.unit or opening[0].unit or _unit(Samples(Timebase(time_unit).seconds(start.t), start.xyz))
+    clock = start.clock or (WallClock(zone_s=0) if is_utc(start.t[0] / TICKS[time_unit]) else None)
+    timebase = Timebase(time_unit)
+    for chunk, _, _ in itertools.chain(opening, raws):
+        with np.errstate(over="ignore"):
+            xyz = chunk.xyz if unit is SI else chunk.xyz * unit.scale
+        yield Recording(timebase.seconds(chunk.t), xyz, chunk.mode, clock)
+
+
+def _time_unit(start: Recording) -> str:
+    step = usual_step(start.t)
+    if step is None:
+        return "s"
+    unit = guess_time_unit(step)
+    if fits_a_slow_logger_too(unit, step, start.t[0]):
+        rate = TICKS[unit] / step
+        raise StreamerError(
+            f"its time rises by {step:.4g} a row, which could be {rate:.0f} Hz, {rate / 1000:.2g} Hz (too slow) or a "
+            f"count of rows: give --time-unit {unit} for the first, or --rate for the last"
+        )
+    return unit
+
+
+def _unit(start: Samples) -> Unit:
+    evidence = UnitEvidence()
+    evidence.add(start)
+    return evidence.unit(complete=True) or SI

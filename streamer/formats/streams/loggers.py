@@ -1,0 +1,132 @@
+"""JSON whose fields name the axes: the product's own, phyphox's, SensorSpot's and home-made loggers'."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any
+
+from streamer.errors import StreamerError
+from streamer.formats.fields import find_fields
+from streamer.formats.streams.native import even_times
+from streamer.formats.streams.readings import Reading, Readings, Stated, readings_of
+from streamer.formats.timebase import TICKS, parse_time_unit
+from streamer.formats.units import SI, parse_unit
+
+MAX_FIELDS = 64
+_ANDROID = Stated("ns", SI)
+_NO_AXES = "it has no x, y and z of acceleration"
+_Layout = tuple[Callable[[dict[str, Any]], tuple[Any, ...]], Stated, bool]
+
+
+def parse_document(document: Any) -> Reading | Readings | None:
+    """None for a message that is sound but holds nothing of use."""
+    if type(document) is list:
+        return _from_list(document)
+    if type(document) is not dict:
+        raise StreamerError(_NO_AXES)
+    if (layout := _layout_of(document)) is None:
+        return _from_nested(document)
+    pick, stated, states_more = layout
+    values = pick(document)
+    if states_more:
+        stated = _restated(stated, document)
+    if type(values[0]) is not list:
+        return Reading(values, stated)
+    columns = list(values)
+    if "clock" in document and all(type(column) is list for column in columns):
+        # phyphox copies its buffers while the sensor fills them, so one can be a sample longer.
+        columns = [column[: min(map(len, columns))] for column in columns]
+    if len(columns) == 3 and "t0" in document and stated.rate:
+        stated = stated._replace(time_unit=stated.time_unit or "s")
+        columns.append(
+            even_times(_number(document, "t0"), stated.rate / TICKS[stated.time_unit], len(columns[0]))
+        )
+    return readings_of(columns, stated, ends=document.get("end") is True)
+
+
+def _layout_of(document: dict[str, Any]) -> _Layout | None:
+    if len(document) > MAX_FIELDS or len("".join(document)) > 30 * MAX_FIELDS:
+        raise StreamerError(
+            f"it has more than {MAX_FIELDS} fields, or very long names: send only the samples"
+        )
+    return _layout(tuple(document))
+
+
+@lru_cache(maxsize=1024)
+def _layout(keys: tuple[str, ...]) -> _Layout | None:
+    if (fields := find_fields(keys)) is None:
+        return None
+    if fields.linear:
+        raise StreamerError(f"there is no gravity in {keys[fields.axes[0]][:40]!r}: send total acceleration")
+    columns = (*fields.axes, *(() if fields.t is None else (fields.t,)))
+    states_more = not {"unit", "time_unit", "rate"}.isdisjoint(keys)
+    return (
+        itemgetter(*(keys[column] for column in columns)),
+        Stated(fields.time_unit, fields.unit),
+        states_more,
+    )
+
+
+def _restated(stated: Stated, document: dict[str, Any]) -> Stated:
+    time_unit, unit = document.get("time_unit"), document.get("unit")
+    rate = _number(document, "rate") if document.get("rate") is not None else None
+    if rate is not None and not 1e-6 < rate < 1e9:
+        raise StreamerError(f"its rate is {rate:g}: give the samples a second")
+    return Stated(
+        parse_time_unit(str(time_unit)[:40]) if time_unit else stated.time_unit,
+        parse_unit(str(unit)[:40]) if unit else stated.unit,
+        rate,
+    )
+
+
+def _number(document: dict[str, Any], key: str) -> float:
+    if type(value := document[key]) not in (int, float) or abs(value) > 1e300:
+        raise StreamerError(f"its {key} is not a number")
+    return float(value)
+
+
+def _from_list(items: list[Any]) -> Readings | None:
+    if items and type(items[0]) is list:
+        if any(
+            type(item) is not list or len(item) != len(items[0]) or len(item) not in (3, 4) for item in items
+        ):
+            raise StreamerError("each sample in a list of lists must be [t, x, y, z] or [x, y, z]")
+        *t, x, y, z = zip(*items, strict=True)
+        return readings_of([x, y, z, *t], Stated())
+    found = [
+        one for item in items if (one := parse_document(item if type(item) is dict else None)) is not None
+    ]
+    if not found:
+        return None
+    singles = [one.values for one in found if isinstance(one, Reading)]
+    if len(singles) < len(found) or len(set(map(len, singles))) > 1:
+        raise StreamerError("each item in its list must be one sample, with the same fields")
+    return readings_of(list(zip(*singles, strict=True)), found[0].stated)
+
+
+def _from_nested(document: dict[str, Any]) -> Reading | Readings | None:
+    kind, values = document.get("type"), document.get("values")
+    if type(kind) is str and kind.startswith("android."):  # SensorSpot, whose other sensors share the topic
+        if not kind.startswith("android.sensor.accelerometer"):
+            return None
+        if type(values) is not list or len(values) < 3 or "timestamp" not in document:
+            raise StreamerError("an Android sensor event needs three values and a timestamp")
+        return Reading((*values[:3], document["timestamp"]), _ANDROID)
+    if document.get("name") == "test":  # Sensor Logger's test button
+        return None
+    flat: dict[str, Any] = {}
+    for key, value in document.items():
+        if type(value) is list and value and type(value[0]) in (dict, list):
+            inner = _from_list(value)
+            return inner and inner._replace(stated=_restated(inner.stated, document))
+        if type(value) is dict:
+            flat |= {f"{key}_{name}": item for name, item in value.items()}
+        elif type(value) is list and len(value) == 3:
+            flat |= {
+                f"{key.removeprefix('values')}_{axis}": item for axis, item in zip("xyz", value, strict=True)
+            }
+        else:
+            flat[key] = value
+    if _layout_of(flat) is None:
+        raise StreamerError(_NO_AXES)
+    return parse_document(flat)

@@ -1,0 +1,45 @@
+"""Samples as a message gives them, before their units are known."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamer.core.samples import Array
+from streamer.errors import StreamerError
+from streamer.formats.units import Unit
+
+
+class Stated(NamedTuple):
+    """What a message says of its own units."""
+
+    time_unit: str | None = None
+    unit: Unit | None = None
+    rate: float | None = None  # for samples with no times
+
+
+class Readings(NamedTuple):
+    ticks: Array | None
+    xyz: Array
+    stated: Stated
+    ends: bool = False  # the trip
+
+
+class Reading(NamedTuple):
+    """A single sample, which is not worth an array of its own."""
+
+    values: tuple[Any, ...]  # x, y, z, and then the time if there is one
+    stated: Stated
+
+
+def readings_of(columns: list[Any], stated: Stated, ends: bool = False) -> Readings:
+    """From lists of x, y, z and perhaps time. A sample with a null in it is left out."""
+    try:
+        table = np.array(columns, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        table = np.empty(0)
+    if table.ndim != 2:
+        raise StreamerError("its times and axes must be numbers, as many of each")
+    if not np.isfinite(table).all():
+        table = table[:, np.isfinite(table).all(axis=0)]
+    xyz = table[:3].clip(-1e30, 1e30).T.astype(np.float32)
+    return Readings(table[3] if len(table) > 3 else None, xyz, stated, ends)

@@ -1,0 +1,37 @@
+"""How a recording's own time maps to the time of day."""
+
+import bisect
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from streamer.formats.text import is_utc
+
+DAY_S = 86_400
+
+
+class WallClock(NamedTuple):
+    """From `starts[i]` on, the time is `t + offsets[i]`: UTC if the zone is known, and otherwise local."""
+
+    offsets: tuple[float, ...] = (0.0,)
+    starts: tuple[float, ...] = (0.0,)
+    zone_s: float | None = None
+
+    def at(self, t: float) -> float:
+        return t + self.offsets[max(bisect.bisect_right(self.starts, t) - 1, 0)]
+
+    def utc(self, t: float) -> float | None:
+        return None if self.zone_s is None else round(self.at(t), 3)
+
+    def text(self, t: float) -> str:
+        """
+        >>> WallClock(zone_s=7200).text(1.7e9), WallClock().text(90_000)
+        ('2023-11-15 00:13:20+02:00', '01:00:00')
+        """
+        local = round(self.at(t) + (self.zone_s or 0))
+        if not is_utc(local):
+            return f"{datetime.fromtimestamp(local % DAY_S, UTC):%H:%M:%S}"
+        text = f"{datetime.fromtimestamp(local, UTC):%Y-%m-%d %H:%M:%S}"
+        if self.zone_s is None:
+            return text
+        hours, minutes = divmod(round(abs(self.zone_s)) // 60, 60)
+        return f"{text}{'-' if self.zone_s < 0 else '+'}{hours:02}:{minutes:02}"

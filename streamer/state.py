@@ -1,0 +1,82 @@
+"""The folder where the service keeps what must outlast it: secrets, learners, and where it has recorded."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from platformdirs import user_state_path
+
+from streamer.errors import StreamerError
+
+Stored = TypeVar("Stored")
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def state_folder(chosen: Path | None) -> Path:
+    return chosen or user_state_path("streamer")
+
+
+def learner_folder(state: Path, safe_name: str) -> Path:
+    """It holds a file for each model that the device has been learnt on."""
+    return state / "learners" / safe_name
+
+
+def write_private(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Readable by this user alone, and replaced in one step."""
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(descriptor, "wb") as out:
+            out.write(data)
+        Path(temporary).chmod(mode)
+        Path(temporary).replace(path)
+    finally:
+        with suppress(FileNotFoundError):
+            Path(temporary).unlink()
+
+
+def read_stored(path: Path, kind: type[Stored], version: int) -> Stored | None:
+    """None if there is no such file."""
+    try:
+        data = path.read_bytes()
+        if (found := msgspec.json.decode(data, type=_Versioned).format) != version:
+            raise StreamerError(
+                f"{path} has format {found}, and this version reads {version}: upgrade streamer"
+            )
+        return msgspec.json.decode(data, type=kind)
+    except FileNotFoundError:
+        return None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise StreamerError(
+            f"{path} is damaged ({error}): restore it, or delete it to start afresh"
+        ) from None
+
+
+class Places(msgspec.Struct):
+    """Where the service has been, so that other commands need not be told."""
+
+    format: int = 1
+    recordings: list[str] = []
+    lan_port: int = 0  # of the Mosquitto that `run --lan` has running
+
+    @classmethod
+    def load(cls, folder: Path) -> "Places":
+        return read_stored(folder / "places.json", cls, 1) or cls()
+
+    @classmethod
+    def update(cls, folder: Path, recording: Path | None = None, lan_port: int | None = None) -> None:
+        places = cls.load(folder)
+        places.recordings = sorted({*places.recordings, *([str(recording.resolve())] if recording else [])})
+        places.lan_port = places.lan_port if lan_port is None else lan_port
+        try:
+            write_private(folder / "places.json", msgspec.json.encode(places))
+        except OSError as error:
+            raise StreamerError(
+                f"cannot write in {folder} ({error.strerror}): choose a folder with --state"
+            ) from None

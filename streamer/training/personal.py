@@ -1,0 +1,2 @@
+def personal_basis(*a):
+    return None

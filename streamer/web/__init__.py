@@ -1,0 +1,1 @@
+"""HTTP: the dashboard, ingest, and the endpoints for operators."""
