@@ -32,8 +32,16 @@ class Classifier:
     [(5.0, 'still'), (6.0, 'still'), (7.0, 'still')]
     """
 
-    def __init__(self, model: str | PathLike[str] | None = None, max_devices: int = MAX_DEVICES) -> None:
-        self._engine = Engine(Model.load(None if model is None else Path(model)), max_devices)
+    def __init__(
+        self, model: str | PathLike[str] | None = None, *, learn: bool = False, max_devices: int = MAX_DEVICES
+    ) -> None:
+        """With `learn`, each device's labels teach a learner of its own, for as long as this object lasts."""
+        loaded, learners = Model.load(None if model is None else Path(model)), None
+        if learn:
+            from streamer.learning.learner import InMemory
+
+            learners = InMemory(loaded.description)
+        self._engine = Engine(loaded, max_devices, learners)
         self._legs: dict[str, list[Leg]] = {}
 
     @property
@@ -49,6 +57,10 @@ class Classifier:
             if output.legs:
                 self._legs.setdefault(device, []).extend(output.legs)
         return predictions
+
+    def label(self, device: str, mode: str | None, t: float | None = None) -> None:
+        """The true mode from `t` on, or from the newest sample. None ends the label."""
+        self._engine.label(self._engine.row(device), (mode or "").strip().lower(), t)
 
     def legs(self, device: str) -> list[Leg]:
         """The device's legs that have finished since the last call."""
@@ -68,11 +80,7 @@ class Classifier:
 
 
 def extract(
-    t: ArrayLike,
-    xyz: ArrayLike,
-    feature_set: str | Sequence[str] = "ALL",
-    window: float = 5.0,
-    hop: float = 1.0,
+    t: ArrayLike, xyz: ArrayLike, feature_set: str | Sequence[str] = "ALL", window: float = 5.0, hop: float = 1.0
 ) -> FeatureTable:
     """The features of each window of one recording. `feature_set` names a set or lists features."""
     names = resolve(feature_set)

@@ -46,16 +46,12 @@ def read_stored(path: Path, kind: type[Stored], version: int) -> Stored | None:
     try:
         data = path.read_bytes()
         if (found := msgspec.json.decode(data, type=_Versioned).format) != version:
-            raise StreamerError(
-                f"{path} has format {found}, and this version reads {version}: upgrade streamer"
-            )
+            raise StreamerError(f"{path} has format {found}, and this version reads {version}: upgrade streamer")
         return msgspec.json.decode(data, type=kind)
     except FileNotFoundError:
         return None
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise StreamerError(
-            f"{path} is damaged ({error}): restore it, or delete it to start afresh"
-        ) from None
+        raise StreamerError(f"{path} is damaged ({error}): restore it, or delete it to start afresh") from None
 
 
 class Places(msgspec.Struct):
@@ -77,6 +73,4 @@ class Places(msgspec.Struct):
         try:
             write_private(folder / "places.json", msgspec.json.encode(places))
         except OSError as error:
-            raise StreamerError(
-                f"cannot write in {folder} ({error.strerror}): choose a folder with --state"
-            ) from None
+            raise StreamerError(f"cannot write in {folder} ({error.strerror}): choose a folder with --state") from None

@@ -39,9 +39,7 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: ArrayLike) -> Array:
         windows, names = np.asarray(X, np.float32), resolve(self.feature_set)
         if windows.ndim != 3 or windows.shape[2] != 3 or not self.rate > 0:
-            raise StreamerError(
-                f"give windows of shape (n, samples, 3), not {windows.shape}, and a positive rate"
-            )
+            raise StreamerError(f"give windows of shape (n, samples, 3), not {windows.shape}, and a positive rate")
         if not np.isfinite(windows).all():
             raise StreamerError("the windows hold NaN or infinity: drop or fill those samples")
         seconds = round(windows.shape[1] / self.rate, 2)

@@ -41,9 +41,7 @@ def listens(port):
 
 
 def streamer(*arguments, status=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
-    )
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -106,9 +104,7 @@ class Mosquitto:
         self._configuration.write_text(f"user {getpass.getuser()}\nlistener {self.port} 127.0.0.1\n{extra}\n")
 
     def start(self):
-        self._process = subprocess.Popen(
-            [program("mosquitto"), "-c", self._configuration], stderr=subprocess.DEVNULL
-        )
+        self._process = subprocess.Popen([program("mosquitto"), "-c", self._configuration], stderr=subprocess.DEVNULL)
         eventually(lambda: listens(self.port), 10)
 
     def stop(self):
@@ -144,11 +140,7 @@ class Listener:
 
     def got(self, device, kind):
         topic = f"streamer/{device}/{kind}"
-        return [
-            json.loads(message.payload)
-            for message in self.messages
-            if message.topic == topic and message.payload
-        ]
+        return [json.loads(message.payload) for message in self.messages if message.topic == topic and message.payload]
 
     def state(self, device):
         return ([None] + [status["state"] for status in self.got(device, "status")])[-1]

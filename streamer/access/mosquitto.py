@@ -41,9 +41,7 @@ def share_logins(folder: Path, secrets: Secrets, prefix: str) -> None:
     """For a Mosquitto that runs as another user. The files hold only hashes of random secrets."""
     folder.mkdir(parents=True, exist_ok=True)
     write_logins(folder, secrets, prefix, mode=0o644)
-    log.info(
-        "Wrote %s and %s. Reload Mosquitto (SIGHUP) to apply them.", folder / "passwords", folder / "acl"
-    )
+    log.info("Wrote %s and %s. Reload Mosquitto (SIGHUP) to apply them.", folder / "passwords", folder / "acl")
 
 
 def _hashed(secret: str) -> str:
@@ -54,9 +52,7 @@ def _hashed(secret: str) -> str:
 
 def find_mosquitto() -> str | None:
     # Packages put it in sbin, which a user's PATH often lacks.
-    return shutil.which(
-        "mosquitto", path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"])
-    )
+    return shutil.which("mosquitto", path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"]))
 
 
 @contextmanager

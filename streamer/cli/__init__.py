@@ -9,35 +9,21 @@ import typer
 from streamer.cli.analyze import analyze
 from streamer.cli.classify import classify
 from streamer.cli.dashboard import dashboard
+from streamer.cli.demo import demo
 from streamer.cli.evaluate import evaluate
+from streamer.cli.features import features
 from streamer.cli.forget import forget
 from streamer.cli.groups import with_groups
 from streamer.cli.pair import pair
-from streamer.cli.train import train
-from streamer.cli.demo import demo
-from streamer.cli.features import features
 from streamer.cli.replay import replay
 from streamer.cli.run import run
 from streamer.cli.select import select
 from streamer.cli.terminal import log, log_to_stderr
+from streamer.cli.train import train
 from streamer.cli.watch import watch
 from streamer.errors import StreamerError
 
-COMMANDS = (
-    demo,
-    run,
-    watch,
-    dashboard,
-    replay,
-    pair,
-    forget,
-    classify,
-    features,
-    train,
-    evaluate,
-    analyze,
-    select,
-)
+COMMANDS = (demo, run, watch, dashboard, replay, pair, forget, classify, features, train, evaluate, analyze, select)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in COMMANDS:
@@ -46,8 +32,7 @@ for command in COMMANDS:
 
 @app.callback(invoke_without_command=True)
 def overview(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
     """Tells, live, how a person is travelling, from an accelerometer. Start with `streamer demo`."""
     if version:

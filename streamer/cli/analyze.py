@@ -8,9 +8,9 @@ from streamer.cli.options import CorpusFolder, FeatureSet, Hop, Modes, Seed, Win
 
 def analyze(
     corpus: CorpusFolder,
-    output: Annotated[
-        Path, Option("--output", "-o", help="The folder for the report and its tables.")
-    ] = Path("analysis"),
+    output: Annotated[Path, Option("--output", "-o", help="The folder for the report and its tables.")] = Path(
+        "analysis"
+    ),
     feature_set: FeatureSet = "ALL",
     modes: Modes = None,
     windows: Annotated[int, Option(min=20, max=30_000, help="The most windows to test.")] = 3000,

@@ -13,6 +13,7 @@ from streamer.progress import progress
 
 if TYPE_CHECKING:
     from streamer.engine.engine import Output
+    from streamer.engine.results import Leg
     from streamer.formats.hints import Hints
     from streamer.formats.recording import Recording
     from streamer.model.model import Model
@@ -36,12 +37,11 @@ def classify(
 
     loaded, hints, failed = Model.load(model), reading.hints(), False
     recordings = [(device, path) for device, paths in by_device(files).items() for path in paths]
-    writer = (
-        JsonLines(sys.stdout) if format == "jsonl" else PredictionCsv(sys.stdout, loaded.description.modes)
-    )
+    writer = JsonLines(sys.stdout) if format == "jsonl" else PredictionCsv(sys.stdout, loaded.description.modes)
     diary = LegCsv(sys.stdout)
     for number, (device, path) in enumerate(recordings, 1):
-        legs, clock, picture = [], None, None
+        legs: list[Leg] = []
+        clock = picture = None
         if plot:
             from streamer.formats.trip_plot import TripPlot
 

@@ -10,20 +10,16 @@ from typer import Option
 
 from streamer.cli.groups import WebOptions
 from streamer.cli.options import Seconds
-from streamer.core.limits import MAX_DEVICES
 from streamer.cli.terminal import log, stop_on_signals
+from streamer.core.limits import MAX_DEVICES
 
 NOTICE = "The travellers are simulated. Their samples go through a real broker and the real model."
 
 
 def demo(
     seconds: Seconds = None,
-    web_port: Annotated[
-        int | None, Option(min=0, max=65535, help="The dashboard's. Default: 8000, or any.")
-    ] = None,
-    save: Annotated[
-        Path | None, Option(help="Where to save a simulated trip. Default: a temporary folder.")
-    ] = None,
+    web_port: Annotated[int | None, Option(min=0, max=65535, help="The dashboard's. Default: 8000, or any.")] = None,
+    save: Annotated[Path | None, Option(help="Where to save a simulated trip. Default: a temporary folder.")] = None,
 ) -> None:
     """Watch simulated travellers being classified live, with no set-up."""
     from streamer.access.pairing import Endpoints
@@ -41,16 +37,12 @@ def demo(
     from streamer.model.model import Model
 
     trip, topics, port = _save_trip(save), Topics(), WebPort(WebOptions(web_port), Path())
-    playlists = [
-        Playlist([name], [simulate(plan, seed)]) for seed, (name, plan) in enumerate(TRAVELLERS.items())
-    ]
+    playlists = [Playlist([name], [simulate(plan, seed)]) for seed, (name, plan) in enumerate(TRAVELLERS.items())]
     with ExitStack() as stack:
         address, engine = stack.enter_context(embedded_broker()), Engine(Model.load(), MAX_DEVICES)
         consumer, feed = stack.enter_context(assembled(engine, address, Settings(topics, Routes(topics))))
         consumer.connect(patience=5)
-        stack.enter_context(
-            port.serving(feed, Endpoints(port.url, topics.prefix, address.port), consumer, NOTICE)
-        )
+        stack.enter_context(port.serving(feed, Endpoints(port.url, topics.prefix, address.port), consumer, NOTICE))
         view, threads = (
             stack.enter_context(Link(address, subscriptions(topics))),
             stack.enter_context(ThreadPoolExecutor()),
@@ -62,10 +54,7 @@ def demo(
         stop = stop_on_signals(seconds)
         stack.callback(stop.set)
         player = Replay(address, topics, playlists)
-        jobs = [
-            threads.submit(consumer.serve, stop),
-            threads.submit(player.play, speed=1, loop=True, stop=stop),
-        ]
+        jobs = [threads.submit(consumer.serve, stop), threads.submit(player.play, speed=1, loop=True, stop=stop)]
         for job in jobs:
             job.add_done_callback(lambda _: stop.set())
         show(view, stop)

@@ -20,9 +20,7 @@ def forget(
         Option(envvar="STREAMER_RECORD", help="A recording folder, besides those that `run` has used here."),
     ] = None,
     mosquitto: Annotated[Path | None, Option(envvar="STREAMER_MOSQUITTO", help="As given to `pair`.")] = None,
-    learner: Annotated[
-        bool, Option("--learner", help="Only reset what has been learnt from its labels.")
-    ] = False,
+    learner: Annotated[bool, Option("--learner", help="Only reset what has been learnt from its labels.")] = False,
 ) -> None:
     """Remove a participant: recordings, learner, secret and retained messages."""
     from streamer.access.keyring import Keyring
@@ -52,9 +50,7 @@ def forget(
     if unreached and connection.broker:
         raise StreamerError(f"its retained messages remain, so run this again: {unreached}")
     if unreached:
-        log.info(
-            "No broker runs on the usual port. If one elsewhere has served the device, run this with --broker."
-        )
+        log.info("No broker runs on the usual port. If one elsewhere has served the device, run this with --broker.")
 
 
 def _tell_the_broker(connection: BrokerOptions, device: str, only_learner: bool) -> str:

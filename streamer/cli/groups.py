@@ -47,11 +47,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 class BrokerOptions:
     broker: Annotated[
         str | None,
-        setting(
-            "BROKER",
-            "Broker",
-            "mqtt://HOST:PORT; also mqtts, ws and wss. Default: the one of `streamer run`.",
-        ),
+        setting("BROKER", "Broker", "mqtt://HOST:PORT; also mqtts, ws and wss. Default: the one of `streamer run`."),
     ] = None
     prefix: Annotated[str, setting("PREFIX", "Broker", "The start of every topic.")] = "streamer"
     user: Annotated[str | None, setting("USER", "Broker", "The user's name.")] = None
@@ -59,12 +55,9 @@ class BrokerOptions:
     ca_file: Annotated[Path | None, setting("CA_FILE", "Broker", "Trust this certificate authority.")] = None
     cert_file: Annotated[Path | None, setting("CERT_FILE", "Broker", "A client certificate.")] = None
     key_file: Annotated[Path | None, setting("KEY_FILE", "Broker", "Its key.")] = None
-    mqtt_version: Annotated[Literal["3.1.1", "5"], setting("MQTT_VERSION", "Broker", "The protocol.")] = (
-        "3.1.1"
-    )
+    mqtt_version: Annotated[Literal["3.1.1", "5"], setting("MQTT_VERSION", "Broker", "The protocol.")] = "3.1.1"
     state: Annotated[
-        Path | None,
-        setting("STATE", "Broker", "The folder of secrets and learners. Default: the user's own."),
+        Path | None, setting("STATE", "Broker", "The folder of secrets and learners. Default: the user's own.")
     ] = None
 
     @property
@@ -95,12 +88,11 @@ class WebOptions:
         int | None, setting("WEB_PORT", "Web", "Default: 8000 or, if that is taken, any.", min=0, max=65535)
     ] = None
     lan: Annotated[bool, setting("LAN", "Web", "Open to the local network, behind logins.", "--lan")] = False
-    host: Annotated[
-        str | None, setting("HOST", "Web", "The address to listen on. Any but loopback needs logins.")
-    ] = None
+    host: Annotated[str | None, setting("HOST", "Web", "The address to listen on. Any but loopback needs logins.")] = (
+        None
+    )
     public_url: Annotated[
-        str | None,
-        setting("PUBLIC_URL", "Web", "Where phones find the service, as behind a proxy. Needs logins."),
+        str | None, setting("PUBLIC_URL", "Web", "Where phones find the service, as behind a proxy. Needs logins.")
     ] = None
 
     @property
@@ -119,9 +111,7 @@ _UNSTATED = "Samples that do not say"
 class UnitOptions:
     unit: Annotated[str | None, setting("UNIT", _UNSTATED, "m/s2, g, mg, or the raw counts in one g.")] = None
     time_unit: Annotated[str | None, setting("TIME_UNIT", _UNSTATED, "s, ms, us or ns.")] = None
-    rate: Annotated[
-        float | None, setting("RATE", _UNSTATED, "Samples a second, where there are no times.")
-    ] = None
+    rate: Annotated[float | None, setting("RATE", _UNSTATED, "Samples a second, where there are no times.")] = None
 
     def hints(self) -> "Hints":
         from streamer.formats.hints import Hints
@@ -132,17 +122,14 @@ class UnitOptions:
 @dataclass(frozen=True)
 class FileOptions(UnitOptions):
     # Not from the environment, where they are meant for the devices of `run`.
-    unit: Annotated[
-        str | None, Option(help="m/s2, g, mg, or the raw counts in one g.", rich_help_panel=_UNSTATED)
-    ] = None
+    unit: Annotated[str | None, Option(help="m/s2, g, mg, or the raw counts in one g.", rich_help_panel=_UNSTATED)] = (
+        None
+    )
     time_unit: Annotated[str | None, Option(help="s, ms, us or ns.", rich_help_panel=_UNSTATED)] = None
     rate: Annotated[
         float | None, Option(help="Samples a second, in place of any times.", rich_help_panel=_UNSTATED)
     ] = None
-    columns: Annotated[
-        str | None, Option(help="The names or numbers of t,x,y,z.", rich_help_panel=_UNSTATED)
-    ] = None
+    columns: Annotated[str | None, Option(help="The names or numbers of t,x,y,z.", rich_help_panel=_UNSTATED)] = None
     day_first: Annotated[
-        bool | None,
-        Option("--day-first/--month-first", help="How to read 01/02/2024.", rich_help_panel=_UNSTATED),
+        bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.", rich_help_panel=_UNSTATED)
     ] = None

@@ -20,10 +20,7 @@ def print_legs(title: str, legs: Sequence[Leg], clock: WallClock | None) -> None
     for leg in legs:
         times = moment(leg.start), moment(leg.end), duration(leg.end - leg.start)
         table.add_row(
-            Text(printable(leg.mode), colour(leg.mode)),
-            *times,
-            f"{leg.confidence:.0%}",
-            f"{leg.coverage:.0%}",
+            Text(printable(leg.mode), colour(leg.mode)), *times, f"{leg.confidence:.0%}", f"{leg.coverage:.0%}"
         )
     console = Console()
     if not console.is_terminal:

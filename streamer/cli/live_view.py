@@ -56,11 +56,7 @@ def _print_lines(link: Link, stop: threading.Event, as_json: bool) -> None:
             elif isinstance(result, Prediction) and as_json:
                 lines.write([result])
             elif isinstance(result, Prediction):
-                print(
-                    printable(
-                        f"{result.device:<20} t={result.t:<8.1f} {result.mode:<6} {result.confidence:4.0%}"
-                    )
-                )
+                print(printable(f"{result.device:<20} t={result.t:<8.1f} {result.mode:<6} {result.confidence:4.0%}"))
         sys.stdout.flush()
 
 

@@ -12,20 +12,14 @@ if TYPE_CHECKING:
 
 
 def pair(
-    devices: Annotated[
-        list[str] | None, Argument(help="Ids of letters, digits, _ and -.", show_default=False)
-    ] = None,
+    devices: Annotated[list[str] | None, Argument(help="Ids of letters, digits, _ and -.", show_default=False)] = None,
     revoke: Annotated[bool, Option("--revoke", help="Take the devices' secrets away.")] = False,
-    admin: Annotated[
-        bool, Option("--admin", help="Print the logins of the dashboard and of the service.")
-    ] = False,
+    admin: Annotated[bool, Option("--admin", help="Print the logins of the dashboard and of the service.")] = False,
     public_url: Annotated[
-        str | None,
-        Option(envvar="STREAMER_PUBLIC_URL", help="Where phones find the service. Default: this machine."),
+        str | None, Option(envvar="STREAMER_PUBLIC_URL", help="Where phones find the service. Default: this machine.")
     ] = None,
     mosquitto: Annotated[
-        Path | None,
-        Option(envvar="STREAMER_MOSQUITTO", help="Write passwords and acl here, for your own Mosquitto."),
+        Path | None, Option(envvar="STREAMER_MOSQUITTO", help="Write passwords and acl here, for your own Mosquitto.")
     ] = None,
     web_port: Annotated[int, Option(envvar="STREAMER_WEB_PORT", help="As given to `run`.")] = 8000,
     mqtt_port: Annotated[
@@ -46,9 +40,7 @@ def pair(
 
     names, keyring = [plain_name(name) for name in devices or ()], Keyring(state_folder(state))
     web = (
-        parse_public_url(public_url)._replace(path="").geturl()
-        if public_url
-        else f"http://{lan_address()}:{web_port}"
+        parse_public_url(public_url)._replace(path="").geturl() if public_url else f"http://{lan_address()}:{web_port}"
     )
     usual = (8883, 8884) if web.startswith("https") else (1883, 9001)
     has_mqtt = bool(mosquitto or mqtt_port or find_mosquitto())

@@ -19,12 +19,8 @@ def replay(
     device: Annotated[
         str | None, Option(help="Play the files in turn under this id. Default: at once, under their names.")
     ] = None,
-    speed: Annotated[
-        str, Option(help="Times real time, or max: as fast as the predictions come back.")
-    ] = "1",
-    copies: Annotated[
-        int, Option(min=1, max=MAX_DEVICES, help="Devices for each stream: ID-1, ID-2 ...")
-    ] = 1,
+    speed: Annotated[str, Option(help="Times real time, or max: as fast as the predictions come back.")] = "1",
+    copies: Annotated[int, Option(min=1, max=MAX_DEVICES, help="Devices for each stream: ID-1, ID-2 ...")] = 1,
     loop: Annotated[bool, Option("--loop", help="Start again at the end, until stopped.")] = False,
     labels: Annotated[bool, Option("--labels", help="Send the files' mode column as labels.")] = False,
     qos: Annotated[int, Option(min=0, max=1, help="The MQTT quality of service.")] = 0,
@@ -52,9 +48,7 @@ def replay(
     player = Replay(address, Topics(connection.prefix), playlists, qos)
     seconds = max(1.0, *(playlist.seconds for playlist in playlists))
     with progress("Replaying") as advance:
-        player.play(
-            factor, loop, stop_on_signals(), lambda due: advance(due / seconds % 1 if loop else due / seconds)
-        )
+        player.play(factor, loop, stop_on_signals(), lambda due: advance(due / seconds % 1 if loop else due / seconds))
     log.info("%s predictions came back.", f"{player.answers.predictions.total():,}")
 
 

@@ -16,35 +16,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class OwnBroker:
-    mqtt_port: Annotated[
-        int | None, setting("MQTT_PORT", "Own broker", "Default: 1883.", min=0, max=65535)
-    ] = None
-    websocket_port: Annotated[
-        int, setting("WEBSOCKET_PORT", "Own broker", "With --lan.", min=1, max=65535)
-    ] = 9001
+    mqtt_port: Annotated[int | None, setting("MQTT_PORT", "Own broker", "Default: 1883.", min=0, max=65535)] = None
+    websocket_port: Annotated[int, setting("WEBSOCKET_PORT", "Own broker", "With --lan.", min=1, max=65535)] = 9001
 
 
 @dataclass(frozen=True)
 class ClusterOptions:
-    name: Annotated[
-        str | None, setting("NAME", "Many workers", "Names this worker's session on the broker.")
-    ] = None
+    name: Annotated[str | None, setting("NAME", "Many workers", "Names this worker's session on the broker.")] = None
     topic: Annotated[
         list[str] | None, setting("TOPIC", "Many workers", "Take samples from here, with + for the device.")
     ] = None
     partitions: Annotated[
-        int | None,
-        setting("PARTITIONS", "Many workers", "How many the NATS cluster maps devices to.", min=1, max=4096),
+        int | None, setting("PARTITIONS", "Many workers", "How many the NATS cluster maps devices to.", min=1, max=4096)
     ] = None
     workers: Annotated[int, setting("WORKERS", "Many workers", "How many share the partitions.", min=1)] = 1
     worker: Annotated[int, setting("WORKER", "Many workers", "Which of them this is, from 0.", min=0)] = 0
     sticky_share: Annotated[
         bool,
         setting(
-            "STICKY_SHARE",
-            "Many workers",
-            "The broker keeps a device on one $share subscriber.",
-            "--sticky-share",
+            "STICKY_SHARE", "Many workers", "The broker keeps a device on one $share subscriber.", "--sticky-share"
         ),
     ] = False
 
@@ -56,9 +46,7 @@ def run(
     cluster: ClusterOptions,
     units: UnitOptions,
     model: ModelFile = None,
-    record: Annotated[
-        Path | None, setting("RECORD", "", "Store samples, labels and results in this folder.")
-    ] = None,
+    record: Annotated[Path | None, setting("RECORD", "", "Store samples, labels and results in this folder.")] = None,
     learn: Annotated[bool, setting("LEARN", "", "Learn each device from its labels.", "--learn")] = False,
     home_assistant: Annotated[
         bool, setting("HOME_ASSISTANT", "", "Announce each device as a sensor.", "--home-assistant")
@@ -87,10 +75,7 @@ def run(
     share = Share(cluster.worker, cluster.workers, cluster.partitions) if cluster.partitions else None
     routes = Routes(topics, cluster.topic or (), share, cluster.sticky_share)
     name = cluster.name or (f"worker-{cluster.worker}" if share else "main")
-    settings, port = (
-        Settings(topics, routes, name, units.hints(), record, home_assistant),
-        WebPort(web, state),
-    )
+    settings, port = (Settings(topics, routes, name, units.hints(), record, home_assistant), WebPort(web, state))
     with ExitStack() as stack:
         learners = None
         if learn:
@@ -108,8 +93,7 @@ def run(
         stop, where = stop_on_signals(), "" if str(address) == LOCAL_BROKER else f" --broker {address}"
         log.info("Ready on %s. Send samples to %s.", address, routes.samples[0].replace("+", "<device>"))
         log.info(
-            "Try `streamer %s`.",
-            "pair DEVICE" if port.keyring else f"replay FILE{where}` and `streamer watch{where}",
+            "Try `streamer %s`.", "pair DEVICE" if port.keyring else f"replay FILE{where}` and `streamer watch{where}"
         )
         worker.consumer.serve(stop)
 
@@ -133,10 +117,7 @@ def _broker(
         with own_mosquitto(program, keyring, connection.prefix, web.listen_on, port, own.websocket_port):
             Places.update(keyring.folder, lan_port=port)
             try:
-                yield (
-                    replace(Address("mqtt", host, port), user=SERVICE, password=keyring.secrets.service),
-                    True,
-                )
+                yield (replace(Address("mqtt", host, port), user=SERVICE, password=keyring.secrets.service), True)
             finally:
                 Places.update(keyring.folder, lan_port=0)
     else:

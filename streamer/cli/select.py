@@ -15,26 +15,19 @@ OUTER_FOLDS = 3
 def select(
     corpus: CorpusFolder,
     method: Annotated[
-        Literal[Filter, "forward", "backward"],
-        Option(help="One of the four filters, or one of the two wrappers."),
+        Literal[Filter, "forward", "backward"], Option(help="One of the four filters, or one of the two wrappers.")
     ] = "forward",
     criterion: Annotated[
         Literal["likelihood", "f1"],
-        Option(
-            help="What a wrapper goes by: logistic regression's likelihood ratio, or the classifier's F1."
-        ),
+        Option(help="What a wrapper goes by: logistic regression's likelihood ratio, or the classifier's F1."),
     ] = "likelihood",
-    classifier: Annotated[
-        ClassifierName, Option(help="Scores the selection, and gives a wrapper's F1.")
-    ] = "forest",
+    classifier: Annotated[ClassifierName, Option(help="Scores the selection, and gives a wrapper's F1.")] = "forest",
     count: Annotated[
         int | None, Option(min=1, help="Keep at most this many. Default: 20 for a filter; a wrapper decides.")
     ] = None,
     pool: Annotated[int, Option(min=1, help="A wrapper starts from this many of a filter's best.")] = 40,
     pool_filter: Annotated[Filter, Option(help="That filter.")] = "dependency",
-    output: Annotated[Path, Option("--output", "-o", help="The list, for `train --set`.")] = Path(
-        "selected.txt"
-    ),
+    output: Annotated[Path, Option("--output", "-o", help="The list, for `train --set`.")] = Path("selected.txt"),
     plot: Annotated[
         Path | None, Option(help="The score against the number of features. Default: beside the list.")
     ] = None,
@@ -53,11 +46,7 @@ def select(
     from streamer.training.folds import group, split
     from streamer.training.selection.selector import Selector, plot_curve, validate
 
-    names, windowing, plot = (
-        read_features(feature_set),
-        Windowing(window, hop),
-        plot or output.with_suffix(".png"),
-    )
+    names, windowing, plot = (read_features(feature_set), Windowing(window, hop), plot or output.with_suffix(".png"))
     if not output.parent.is_dir():
         raise StreamerError(f"cannot write {output}: there is no folder {output.parent}")
     check_plot_path(plot)
@@ -65,19 +54,11 @@ def select(
     groups = group(loaded)
     fold_of = split(loaded, groups, seed, OUTER_FOLDS)
     sample = plain_examples(loaded, groups, names, windowing).sample(WINDOWS, seed)
-    log.info(
-        "Selecting on %s windows that do not overlap, in folds by %s.", f"{len(sample.mode):,}", groups.level
-    )
-    result = validate(
-        Selector(method, criterion, classifier, count, pool, pool_filter, seed), sample, fold_of
-    )
+    log.info("Selecting on %s windows that do not overlap, in folds by %s.", f"{len(sample.mode):,}", groups.level)
+    result = validate(Selector(method, criterion, classifier, count, pool, pool_filter, seed), sample, fold_of)
     kept = [names[column] for column in result.kept]
-    how = (
-        f"{method} selection by {criterion}" if method in ("forward", "backward") else f"the {method} filter"
-    )
-    summary = (
-        f"{len(kept)} features from {how}; macro F1 {result.f1:.2f} ({classifier}) on unseen {groups.level}s"
-    )
+    how = f"{method} selection by {criterion}" if method in ("forward", "backward") else f"the {method} filter"
+    summary = f"{len(kept)} features from {how}; macro F1 {result.f1:.2f} ({classifier}) on unseen {groups.level}s"
     write_features(output, kept, summary)
     plot_curve(plot, result, f"{how.capitalize()}, scored by {classifier}")
     print(*kept, sep="\n")

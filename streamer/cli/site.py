@@ -21,9 +21,7 @@ class WebPort:
     """Takes the port at once, so that a mistake shows before anything else starts."""
 
     def __init__(self, options: WebOptions, state: Path) -> None:
-        self._public_url = (
-            options.public_url and parse_public_url(options.public_url)._replace(path="").geturl()
-        )
+        self._public_url = options.public_url and parse_public_url(options.public_url)._replace(path="").geturl()
         self.keyring = Keyring(state) if options.needs_logins else None
         self._listener = listen(options.listen_on, options.web_port)
         host = lan_address() if options.listen_on in ("0.0.0.0", "::") else options.listen_on
@@ -34,13 +32,7 @@ class WebPort:
     def serving(
         self, feed: Feed, endpoints: Endpoints, consumer: Consumer | None = None, notice: str = ""
     ) -> Iterator[None]:
-        site = Site(
-            feed,
-            Guard(self.keyring, self._public_url),
-            endpoints,
-            make_registry(feed.fleet, consumer),
-            notice,
-        )
+        site = Site(feed, Guard(self.keyring, self._public_url), endpoints, make_registry(feed.fleet, consumer), notice)
         with serving(site, feed, self._listener):
             if not self.keyring:
                 log.info("Dashboard: %s", self.url)

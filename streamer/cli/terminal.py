@@ -20,9 +20,7 @@ class _Handler(logging.Handler):
         text = record.getMessage() + (f": {record.exc_info[1]!r}" if record.exc_info else "")
         if self.as_json:
             time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-            line = json.dumps(
-                {"time": time, "level": record.levelname.lower(), "logger": record.name, "message": text}
-            )
+            line = json.dumps({"time": time, "level": record.levelname.lower(), "logger": record.name, "message": text})
         else:
             line = printable(text)
         with suppress(OSError):  # a full disk must not stop the service through its log

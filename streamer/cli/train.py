@@ -12,9 +12,7 @@ def train(
     corpus: CorpusFolder,
     output: Annotated[Path, Option("--output", "-o", help="The model file.")] = Path("model.onnx"),
     feature_set: FeatureSet = "INVARIANT",
-    classifier: Annotated[
-        ClassifierName, Option(help="A random forest, an RBF SVM or a perceptron.")
-    ] = "mlp",
+    classifier: Annotated[ClassifierName, Option(help="A random forest, an RBF SVM or a perceptron.")] = "mlp",
     modes: Modes = None,
     window: Window = 5.0,
     hop: Hop = 1.0,
@@ -30,10 +28,7 @@ def train(
     from streamer.training.tables import Result, score_tables
     from streamer.training.trainer import train_model
 
-    candidate, windowing = (
-        Candidate(feature_set, read_features(feature_set), classifier),
-        Windowing(window, hop),
-    )
+    candidate, windowing = (Candidate(feature_set, read_features(feature_set), classifier), Windowing(window, hop))
     if not output.parent.is_dir() or output.is_dir():
         raise StreamerError(f"cannot write {output}: name a file in a folder that exists")
     loaded = load_corpus(corpus, listed(modes), windowing)

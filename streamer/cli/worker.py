@@ -43,10 +43,7 @@ def assembled(engine: Engine, address: Address, settings: Settings) -> Iterator[
     topics, routes, modes = settings.topics, settings.routes, engine.model.description.modes
     warm_up(engine.model)
     presence = Presence(address, topics, plain_name(settings.name), salt=address.password or "")
-    link, fleet = (
-        Link(address, [*routes.subscriptions, presence.ping], qos=1, session=presence.session),
-        Fleet(),
-    )
+    link, fleet = (Link(address, [*routes.subscriptions, presence.ping], qos=1, session=presence.session), Fleet())
     outlets: list[Outlet] = [Publisher(link, topics, settings.name), fleet]
     if settings.home_assistant:
         outlets.append(HomeAssistant(link, topics, modes, presence.state))
@@ -57,8 +54,6 @@ def assembled(engine: Engine, address: Address, settings: Settings) -> Iterator[
 
             outlets.append(recorder := stack.enter_context(Recorder(settings.record, modes)))
         # NATS drops a client that publishes to a topic with a dot or a space in it.
-        service = Service(
-            engine, outlets, settings.hints, plain_name if routes.partitioned else checked_device
-        )
+        service = Service(engine, outlets, settings.hints, plain_name if routes.partitioned else checked_device)
         consumer = Consumer(link, presence, routes, service)
         yield Worker(consumer, LocalFeed(fleet, consumer, lambda: recorder.problem if recorder else ""))

@@ -22,9 +22,7 @@ def log_odds(belief: Array, family: Array, mode: int, out: Array) -> None:
 
 
 @kernel
-def calibrate(
-    belief: Array, family: Array, mode: int, odds: Array, platt: Array, out: Array
-) -> tuple[float, float]:
+def calibrate(belief: Array, family: Array, mode: int, odds: Array, platt: Array, out: Array) -> tuple[float, float]:
     """Fill `out`, in which the mode comes first. Returns its probability and its family's."""
     own = 1 / (1 + math.exp(-odds[0] * platt[0, 0] - platt[0, 1 + mode]))
     kin = 1 / (1 + math.exp(-odds[1] * platt[1, 0] - platt[1, 1 + mode]))

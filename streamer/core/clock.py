@@ -74,9 +74,7 @@ class Clocks:
         most = self._pool.reserve(len(batch.t))
         runs = np.empty(len(batch.t) + 1, RUN)
         out = Runs(runs, np.empty(most), np.empty((most, 3), np.float32))
-        count = _admit(
-            self.state, self._rivals, self.health, self._pool.state, self._pool.nodes, *batch, *out
-        )
+        count = _admit(self.state, self._rivals, self.health, self._pool.state, self._pool.nodes, *batch, *out)
         return Runs(runs[1 : count + 1], out.t, out.xyz)
 
     def end(self, row: int) -> None:
@@ -188,15 +186,7 @@ def _accept(
 
 @kernel
 def _contest(
-    clock: Record,
-    rival: Record,
-    health: Record,
-    pool: Record,
-    nodes: Array,
-    now: float,
-    x: float,
-    y: float,
-    z: float,
+    clock: Record, rival: Record, health: Record, pool: Record, nodes: Array, now: float, x: float, y: float, z: float
 ) -> bool:
     """Take a sample that does not follow the clock. True if the clock should now follow the rival."""
     if rival.active and rival.first <= now <= rival.last:

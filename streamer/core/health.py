@@ -12,13 +12,7 @@ COUNTERS = ("received", "used", "gaps", "restarts", *DROP_REASONS)
 
 # A segment is an unbroken stretch of samples; the field counts them.
 HEALTH = np.dtype(
-    [
-        ("condition", "i8"),
-        ("segment", "i8"),
-        ("rate", "f8"),
-        ("gravity", "f8"),
-        *((name, "i8") for name in COUNTERS),
-    ],
+    [("condition", "i8"), ("segment", "i8"), ("rate", "f8"), ("gravity", "f8"), *((name, "i8") for name in COUNTERS)],
     align=True,
 )
 

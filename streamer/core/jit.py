@@ -23,9 +23,7 @@ def source_digest(package: Path) -> str:
 
 
 # numba watches only a kernel's own file, so each version of the sources gets a cache of its own.
-_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("streamer")) / source_digest(
-    Path(__file__).parents[1]
-)
+_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("streamer")) / source_digest(Path(__file__).parents[1])
 
 
 def _compiled(function: Function, fastmath: set[str] | bool) -> Function:

@@ -54,9 +54,7 @@ class Legs:
     def extend(self, windows: Array, evidence: Array, decisions: Array, probabilities: Array) -> Array:
         """The legs that these windows have closed."""
         out, state = np.empty(len(windows), LEG), (self._open, self._tallies, self._kind)
-        return out[
-            : _extend(*state, self._window, self._hop, windows, evidence, decisions, probabilities, out)
-        ]
+        return out[: _extend(*state, self._window, self._hop, windows, evidence, decisions, probabilities, out)]
 
     def close(self, row: int, end: float, missing: float) -> Array:
         out = np.empty(1, LEG)
@@ -126,9 +124,7 @@ def _follow_leads(tally: Array, kind: Array, current: int, p: Array, window: Rec
         ours = riding if kind[current] == RIDE and not alike else _sound(p[current])
         theirs = riding if kind[mode] == RIDE and not alike else _sound(p[mode])
         if own.lead > 0 or theirs > ours:
-            own.lead = min(
-                own.lead + hop_s * math.log((theirs + VOTE_FLOOR) / (ours + VOTE_FLOOR)), LEAD_LIMIT
-            )
+            own.lead = min(own.lead + hop_s * math.log((theirs + VOTE_FLOOR) / (ours + VOTE_FLOOR)), LEAD_LIMIT)
         if own.lead <= 0:
             own.lead, own.onset, own.onset_missing = 0.0, window.t, window.missing
     return riding

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import repeat
 
 import numpy as np
 
@@ -104,9 +105,7 @@ class Engine:
             gaps=health["gaps"],
             restarts=health["restarts"],
             dropped={reason: health[reason] for reason in DROP_REASONS},
-            accuracy=self._labelled.accuracy(row, self.stream.clocks.newest(row)[0])
-            if row in self._labelled
-            else None,
+            accuracy=self._labelled.accuracy(row, self.stream.clocks.newest(row)[0]) if row in self._labelled else None,
         )
 
     def _decide(self, featured: Featured, output: Output) -> None:
@@ -115,13 +114,10 @@ class Engine:
         evidence = adapted.evidence if adapted else evidence
         decisions, probabilities, _ = self._smoother.smooth(windows, evidence)
         names, modes, families = self.devices.names, self._modes, self._families
+        by_mode = map(dict, map(zip, repeat(modes), probabilities.tolist()))
         predictions = [
-            Prediction(
-                names[row], t, modes[mode], sure, families[family], kin, modes[raw], dict(zip(modes, each))
-            )  # noqa: B905
-            for (row, t, mode, sure, family, kin, raw), each in zip(
-                decisions.tolist(), probabilities.tolist()
-            )  # noqa: B905
+            Prediction(names[row], t, modes[mode], sure, families[family], kin, modes[raw], each)
+            for (row, t, mode, sure, family, kin, raw), each in zip(decisions.tolist(), by_mode, strict=True)
         ]
         for prediction in predictions if self._labelled.learners else ():
             prediction.base_mode = prediction.mode

@@ -68,17 +68,12 @@ class Adapted(NamedTuple):
 class Labelled(dict[int, _Device]):
     """By row. A device that has never sent a label is not in it, and costs nothing."""
 
-    def __init__(
-        self, description: Description, smoother: Smoother, capacity: int, learners: Learners | None
-    ) -> None:
+    def __init__(self, description: Description, smoother: Smoother, capacity: int, learners: Learners | None) -> None:
         self.learners, self._modes, self._window = learners, description.modes, description.window
         self._smoother, self._present = smoother, np.zeros(capacity, bool)
         # Two rows a device: the model alone, and the learner before the stretch.
         self._beside = Smoother(
-            description.smoothing,
-            description.taxonomy,
-            description.windowing,
-            2 * capacity if learners else 1,
+            description.smoothing, description.taxonomy, description.windowing, 2 * capacity if learners else 1
         )
 
     def admit(self, row: int, name: str, create: bool) -> None:
@@ -145,9 +140,7 @@ class Labelled(dict[int, _Device]):
         if (device := self.get(row)) is None:
             return None
         current = next((label.mode for label in reversed(device.labels) if label.start <= newest), "")
-        right, base_right = (
-            round(count / max(device.windows, 1), 4) for count in (device.right, device.base_right)
-        )
+        right, base_right = (round(count / max(device.windows, 1), 4) for count in (device.right, device.base_right))
         if device.learner is None:
             return Accuracy(current, device.windows, right)
         return Accuracy(current, device.windows, right, base_right, device.learner.learnt)

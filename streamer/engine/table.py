@@ -22,9 +22,7 @@ class FeatureTable(NamedTuple):
     values: Array
 
 
-def stream_features(
-    chunks: Iterable[Samples], names: Sequence[str], windowing: Windowing
-) -> Iterator[Featured]:
+def stream_features(chunks: Iterable[Samples], names: Sequence[str], windowing: Windowing) -> Iterator[Featured]:
     """Raises if the recording gives no window at all."""
     stream, found = FeatureStream(names, windowing, capacity=1), False
     for samples in chunks:

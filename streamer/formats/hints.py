@@ -25,9 +25,7 @@ class Hints:
         columns: str | Sequence[str] | None = None,
         day_first: bool | None = None,
     ) -> "Hints":
-        names = tuple(
-            name.strip() for name in (columns.split(",") if isinstance(columns, str) else columns or ())
-        )
+        names = tuple(name.strip() for name in (columns.split(",") if isinstance(columns, str) else columns or ()))
         if len(names) not in (0, 3, 4):
             raise StreamerError("--columns takes the names or numbers of t,x,y,z, or of x,y,z with --rate")
         return cls(

@@ -38,25 +38,13 @@ class LegCsv(_Csv):
     """A trip diary."""
 
     def __init__(self, out: IO[str]) -> None:
-        fields = (
-            "device",
-            "mode",
-            "start",
-            "end",
-            "seconds",
-            "start_time",
-            "end_time",
-            "confidence",
-            "coverage",
-        )
+        fields = ("device", "mode", "start", "end", "seconds", "start_time", "end_time", "confidence", "coverage")
         super().__init__(out, fields)
 
     def write(self, legs: Iterable[Leg], clock: WallClock | None = None, header_anyway: bool = False) -> None:
         rows: list[list[object]] = []
         for leg in legs:
-            own = clock or (
-                None if leg.start_utc is None else WallClock((leg.start_utc - leg.start,), zone_s=0)
-            )
+            own = clock or (None if leg.start_utc is None else WallClock((leg.start_utc - leg.start,), zone_s=0))
             times = (own.text(leg.start), own.text(leg.end)) if own else ("", "")
             span = leg.start, leg.end, round(leg.end - leg.start, 2)
             rows.append([cell(leg.device), cell(leg.mode), *span, *times, leg.confidence, leg.coverage])

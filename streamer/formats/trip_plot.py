@@ -35,8 +35,7 @@ class TripPlot:
     def add(self, chunk: Recording, output: Output) -> None:
         number, every = self._modes.index, slice(None, None, ENVELOPE_SAMPLES)
         self._answers += [
-            (p.t, number(p.raw), number(p.mode), p.confidence, p.family_confidence)
-            for p in output.predictions
+            (p.t, number(p.raw), number(p.mode), p.confidence, p.family_confidence) for p in output.predictions
         ]
         self._legs += output.legs
         if len(chunk.t):
@@ -70,26 +69,18 @@ class TripPlot:
             signal.set(title=printable(title), ylabel="Acceleration (m/s²)")
             self._draw_ribbons(modes, ribbons, edges)
             for values, name, shade in (family_confidence, "family", "#aab"), (confidence, "mode", "#223"):
-                sure.plot(
-                    middles, np.where(answered, values[answer], np.nan), color=shade, linewidth=1, label=name
-                )
+                sure.plot(middles, np.where(answered, values[answer], np.nan), color=shade, linewidth=1, label=name)
             sure.set(ylim=(0, 1.03), xlim=(edges[0], edges[-1]), ylabel="Confidence")
             sure.legend(loc="lower right", ncols=2, frameon=False)
             self._label_time(sure, edges)
             patches = [Patch(color=colour(name), label=printable(name)) for name in self._modes]
-            figure.legend(
-                handles=patches, loc="outside lower center", ncols=min(len(patches), 10), frameon=False
-            )
+            figure.legend(handles=patches, loc="outside lower center", ncols=min(len(patches), 10), frameon=False)
             figure.savefig(self._path)
 
     def _draw_signal(self, axes: Any, envelope: Array, edges: Array) -> None:
         columns = int(np.clip(len(envelope) // 2, 1, COLUMNS))
         place = np.floor((envelope[:, 0] - edges[0]) / (edges[-1] - edges[0]) * columns)
-        inside, low, high = (
-            (place >= 0) & (place < columns),
-            np.full(columns, np.nan),
-            np.full(columns, np.nan),
-        )
+        inside, low, high = ((place >= 0) & (place < columns), np.full(columns, np.nan), np.full(columns, np.nan))
         np.fmin.at(low, place[inside].astype(int), envelope[inside, 1])
         np.fmax.at(high, place[inside].astype(int), envelope[inside, 2])
         axes.fill_between(np.linspace(edges[0], edges[-1], columns), low, high, color="#345", linewidth=0.4)
@@ -98,9 +89,7 @@ class TripPlot:
         palette = np.array([*(to_rgba(colour(name)) for name in self._modes), (1, 1, 1, 0)])
         for row, numbers in enumerate(ribbons.values()):
             extent = edges[0], edges[-1], row + 0.4, row - 0.4
-            axes.imshow(
-                palette[numbers.astype(int)][None], extent=extent, aspect="auto", interpolation="nearest"
-            )
+            axes.imshow(palette[numbers.astype(int)][None], extent=extent, aspect="auto", interpolation="nearest")
         axes.set(yticks=range(len(ribbons)), yticklabels=list(ribbons), ylim=(len(ribbons) - 0.5, -0.5))
 
     def _label_time(self, axes: Any, edges: Array) -> None:

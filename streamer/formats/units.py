@@ -1,6 +1,7 @@
 """Tells the unit of acceleration from the length of the mean vector, which is one g."""
 
 from collections import deque
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -66,11 +67,9 @@ class UnitEvidence:
         number = np.diff(t, prepend=t[:1]).clip(0, BLOCK_S / 4).cumsum() // BLOCK_S
         number += np.arange(len(t)) // 5000  # for a clock that stands still
         starts = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist()]
-        for start, end in list(zip(starts, starts[1:], strict=False))[-600:]:
+        for start, end in list(pairwise(starts))[-600:]:
             block = xyz[start:end].astype(float)
-            self._blocks.append(
-                (float(np.linalg.norm(block.mean(axis=0))), float(block.var(axis=0).sum() ** 0.5))
-            )
+            self._blocks.append((float(np.linalg.norm(block.mean(axis=0))), float(block.var(axis=0).sum() ** 0.5)))
         self._rest = Samples(t[starts[-1] :], xyz[starts[-1] :])
 
     def unit(self, complete: bool = False) -> Unit | None:

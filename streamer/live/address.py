@@ -53,9 +53,7 @@ class Address:
         """The broker's certificate and name are always verified."""
         if self.scheme not in ("mqtts", "wss"):
             if self.ca_file or self.cert_file:
-                raise StreamerError(
-                    "a certificate needs TLS: begin the broker's address with mqtts:// or wss://"
-                )
+                raise StreamerError("a certificate needs TLS: begin the broker's address with mqtts:// or wss://")
             return None
         try:
             context = ssl.create_default_context(cafile=self.ca_file)

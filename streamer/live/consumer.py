@@ -9,10 +9,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from paho.mqtt.client import MQTTMessage
-
 from streamer.errors import StreamerError
-from streamer.live.link import Link, Unreachable
+from streamer.live.link import Link, Message, Unreachable
 from streamer.live.presence import OFFLINE, ONLINE, NameTaken, Presence
 from streamer.live.reconnect import Reconnector
 from streamer.live.routes import Routes
@@ -56,7 +54,7 @@ class Consumer:
                 pause = min(2 * pause, 2)
 
     def call(self, work: Callable[[float], Result]) -> Future[Result]:
-        """From any thread: have `work(now)` done on the service's. Its batch is classified before the result is set."""
+        """From any thread: have `work(now)` done on the service's. The result is set after its batch."""
         future: Future[Result] = Future()
         self._calls.append((work, future))
         self.link.wake()
@@ -122,7 +120,7 @@ class Consumer:
         if messages and pause > 0 and len(acknowledged) < ACKNOWLEDGED_BATCH and not link.batch_was_full:
             time.sleep(pause)
 
-    def _other(self, kind: str, device: str | None, message: MQTTMessage, now: float) -> None:
+    def _other(self, kind: str, device: str | None, message: Message, now: float) -> None:
         if message.topic == self._presence.ping:
             self.link.publish(self._presence.pong, b"!")
         elif kind == "label" and device is not None:

@@ -90,11 +90,7 @@ class Fleet(Outlet):
         for prediction in predictions:
             traveller = travellers.get(prediction.device) or self._traveller(prediction.device)
             latest = traveller.latest
-            if (
-                latest is None
-                or latest.mode != prediction.mode
-                or not 0 < prediction.t - latest.t <= TRIP_GAP_S
-            ):
+            if latest is None or latest.mode != prediction.mode or not 0 < prediction.t - latest.t <= TRIP_GAP_S:
                 traveller.turn(prediction)
             traveller.latest, traveller.heard = prediction, now
             if closeups and (closeup := closeups.get(prediction.device)):

@@ -6,9 +6,10 @@ import ssl
 import time
 from collections import deque
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from contextlib import suppress
+from typing import Any, NamedTuple, Protocol, Self
 
-from paho.mqtt.client import MQTTMessage, MQTTMessageInfo
+from paho.mqtt.client import MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
@@ -25,6 +26,14 @@ MAX_BATCH = 512
 MAX_BATCH_BYTES = 2**23
 MAX_UNSENT_BYTES = 2**22
 MAX_UNCONFIRMED = 60_000
+
+
+class Message(Protocol):
+    topic: str
+    payload: bytes
+    qos: int
+    retain: bool
+    mid: int
 
 
 class Unreachable(StreamerError):
@@ -48,7 +57,7 @@ class Link:
         self.address, self._session = address, session
         self.batch_was_full = False
         self.reading_s = 0.0  # what the last batch took to read, apart from waiting
-        self._inbox: list[MQTTMessage] = []
+        self._inbox: list[Message] = []
         self._inbox_bytes = self._node = 0
         self._answer: Any = None
         self._unconfirmed: deque[MQTTMessageInfo] = deque(maxlen=MAX_UNCONFIRMED)
@@ -63,9 +72,7 @@ class Link:
         self.connect()
         if refused := self.subscriptions.refused:
             self.close()
-            raise StreamerError(
-                f"{self.address} refused the subscription to {refused[0]}: check its access rules"
-            )
+            raise StreamerError(f"{self.address} refused the subscription to {refused[0]}: check its access rules")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -87,9 +94,7 @@ class Link:
 
     def close(self) -> None:
         deadline = time.monotonic() + ANSWER_S
-        while (
-            self.connected and (self.flush() or self._awaits_confirmation()) and time.monotonic() < deadline
-        ):
+        while self.connected and (self.flush() or self._awaits_confirmation()) and time.monotonic() < deadline:
             self._inbox, self._inbox_bytes = [], 0
             self._turn(0.05)
         self._hang_up()
@@ -98,12 +103,10 @@ class Link:
 
     def wake(self) -> None:
         """Make `receive` return now. Any thread may call this."""
-        try:
+        with suppress(OSError):  # it is awake already, or closed
             self._waker.send(b".")
-        except OSError:  # it is awake already, or closed
-            pass
 
-    def receive(self, timeout: float) -> list[MQTTMessage]:
+    def receive(self, timeout: float) -> list[Message]:
         """Send what was published, then take the waiting messages; wait only for the first."""
         deadline = time.monotonic() + ANSWER_S
         # Waiting on a slow broker, in place of reading more, keeps memory bounded.
@@ -159,32 +162,22 @@ class Link:
         try:
             self._client.connect(host, port, KEEPALIVE_S, **_connect_options(self.address, self._session))
         except ssl.SSLCertVerificationError as error:
-            raise StreamerError(
-                f"cannot trust {self.address} ({error.verify_message}): give --ca-file"
-            ) from None
+            raise StreamerError(f"cannot trust {self.address} ({error.verify_message}): give --ca-file") from None
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             fix = "check the address, and that the broker or `streamer run` has been started"
             raise Unreachable(f"cannot reach a broker at {self.address} ({cause}): {fix}") from None
         deadline = time.monotonic() + ANSWER_S
-        while (
-            self.connected
-            and (self._answer is None or self.subscriptions.awaited)
-            and time.monotonic() < deadline
-        ):
+        while self.connected and (self._answer is None or self.subscriptions.awaited) and time.monotonic() < deadline:
             self._turn(0.1)
         if self._answer is not None and not self._answer.is_failure and self.connected:
             return
         self._hang_up()
         if self._answer in ("Not authorized", "Bad user name or password"):
-            raise StreamerError(
-                f"the broker at {self.address} refused the login: check the user and the password"
-            )
+            raise StreamerError(f"the broker at {self.address} refused the login: check the user and the password")
         if self._answer is not None and self._answer.is_failure:
             raise Unreachable(f"the broker at {self.address} refused the connection: {self._answer}")
-        raise Unreachable(
-            f"no MQTT answer from {self.address}: check the port, the scheme and any client certificate"
-        )
+        raise Unreachable(f"no MQTT answer from {self.address}: check the port, the scheme and any client certificate")
 
     def _hang_up(self) -> None:
         self._client.disconnect()
@@ -195,7 +188,7 @@ class Link:
         if not answer.is_failure:
             self.subscriptions.request_all()
 
-    def _on_message(self, _client: Any, _data: Any, message: MQTTMessage) -> None:
+    def _on_message(self, _client: Any, _data: Any, message: Any) -> None:
         self._inbox.append(message)
         self._inbox_bytes += len(message.payload)
 

@@ -5,12 +5,12 @@ from collections import Counter, deque
 from collections.abc import Collection
 
 import msgspec
-from paho.mqtt.client import MQTTMessage
 
 from streamer.engine.results import Status
 from streamer.errors import StreamerError
 from streamer.formats.streams.native import END_OF_TRIP
 from streamer.live.link import Link
+from streamer.live.link import Message as Answer
 from streamer.live.playlist import Message
 
 # Mosquitto drops what is more than 1,000 messages ahead of a client, in either direction.
@@ -75,7 +75,7 @@ class Answers:
                 return True
         return False
 
-    def _take(self, answer: MQTTMessage) -> bool:
+    def _take(self, answer: Answer) -> bool:
         *_, device, kind = answer.topic.split("/")
         if answer.retain or device not in self._devices:
             return False

@@ -8,9 +8,9 @@ import numpy as np
 
 from streamer.core.limits import MAX_GAP_S
 from streamer.core.samples import Samples
-from streamer.formats.streams import native
 from streamer.formats.labels import encode_label
 from streamer.formats.recording import Recording
+from streamer.formats.streams import native
 
 MESSAGE_S = 1.0
 MAX_MESSAGE_SAMPLES = 10_000

@@ -27,9 +27,7 @@ class _Owned(msgspec.Struct):
 class Presence:
     def __init__(self, address: Address, topics: Topics, name: str, salt: str = "") -> None:
         """`salt` is a secret, where other clients must not be able to guess the session's id."""
-        self.state, self.ping, self.pong = (
-            topics.of_worker(name, kind) for kind in ("state", "ping", "pong")
-        )
+        self.state, self.ping, self.pong = (topics.of_worker(name, kind) for kind in ("state", "ping", "pong"))
         self._address, self._topics, self._name = address, topics, name
         digest = hashlib.sha256(f"{topics.prefix}/{name}/{salt}".encode()).hexdigest()
         self.session = Session(f"streamer{digest[:15]}", self.state, OFFLINE)

@@ -30,7 +30,9 @@ class _Everyone:
 class _Session:
     def __init__(self, device: str) -> None:
         self.device, self.erased = device, False
-        self.name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{time.time_ns() % 10**9:08x}{secrets.token_hex(2)}"
+        # It sorts by time, and no restart or other worker makes the same.
+        second, nanoseconds = divmod(time.time_ns(), 10**9)
+        self.name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(second))}-{nanoseconds:08x}{secrets.token_hex(2)}"
         self.open_files: dict[str, Path] = {}  # by kind; on the writer's thread only
 
 
@@ -45,10 +47,7 @@ class Recorder(Outlet):
         self._queue: deque[tuple[_Session, str, Any]] = deque()
         self._queued = self._written = 0  # samples; each is changed by one thread only
         self._complained_at = self._failed_at = 0.0
-        self._stop, self._writer = (
-            threading.Event(),
-            threading.Thread(target=self._keep_writing, name="recorder"),
-        )
+        self._stop, self._writer = (threading.Event(), threading.Thread(target=self._keep_writing, name="recorder"))
         self._compressor = ThreadPoolExecutor(1, "compressor")
 
     def __enter__(self) -> Self:
@@ -107,7 +106,7 @@ class Recorder(Outlet):
             rows[kind].setdefault(session, []).append(row)
         ended, day = rows.pop("end"), time.strftime("%Y-%m-%d", time.gmtime())
         for kind, by_session in rows.items():
-            lines = (sample_lines if kind == "samples" else text_lines)(list(by_session.values()))
+            lines: Sequence[Any] = (sample_lines if kind == "samples" else text_lines)(list(by_session.values()))
             for (session, own), text in zip(by_session.items(), lines, strict=True):
                 count = sum(len(samples.t) for samples, _, _ in own) if kind == "samples" else 0
                 self._written += count

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from streamer.errors import StreamerError
 from streamer.formats.streams.native import END_OF_TRIP
 from streamer.live.address import Address
 from streamer.live.link import Link
@@ -27,9 +28,7 @@ class Replay:
         self._topics, self._playlists, self._qos = topics, playlists, qos
         self.devices = [device for playlist in playlists for device in playlist.devices]
         watched = self.devices if len(self.devices) <= MAX_OWN_SUBSCRIPTIONS else ["+"]
-        self._link = Link(
-            address, [topics.of(device, kind) for device in watched for kind in ("mode", "status")]
-        )
+        self._link = Link(address, [topics.of(device, kind) for device in watched for kind in ("mode", "status")])
         self.answers = Answers(self._link, self.devices)
         self._travelling: set[str] = set()
 
@@ -39,15 +38,11 @@ class Replay:
         """`speed` is infinite to go as fast as the consumer answers. `progress` is told the seconds played."""
         with self._link:
             try:
-                for due, device, message in (
-                    self._in_turns(loop) if math.isinf(speed) else self._on_time(loop, speed)
-                ):
+                for due, device, message in self._in_turns(loop) if math.isinf(speed) else self._on_time(loop, speed):
                     if stop.is_set():
                         return
                     if not self._link.connected:
-                        raise StreamerError(
-                            f"lost the broker at {self._link.address}: replay again once it is back"
-                        )
+                        raise StreamerError(f"lost the broker at {self._link.address}: replay again once it is back")
                     self._send(device, message)
                     progress(due)
             finally:
@@ -65,9 +60,7 @@ class Replay:
 
     def _in_turns(self, loop: bool) -> Iterator[tuple[float, str, Message]]:
         streams = [(playlist.devices, playlist.messages(loop)) for playlist in self._playlists]
-        while turns := [
-            (devices, turn) for devices, stream in streams if (turn := [*itertools.islice(stream, TURN)])
-        ]:
+        while turns := [(devices, turn) for devices, stream in streams if (turn := [*itertools.islice(stream, TURN)])]:
             for devices, turn in turns:
                 for device in devices:
                     self.answers.wait()

@@ -24,9 +24,7 @@ class Roster(dict[str, Device]):
         self.lag = 0.0  # how much later than usual the last batch's samples were taken in
         self._engine, self._outlet, self._check_name = engine, outlet, check_name
         self._conditions, self._newest = engine.stream.health["condition"], engine.stream.clocks.state["last"]
-        self._reported = np.zeros(
-            capacity, np.int64
-        )  # each one's condition when its status was last looked at
+        self._reported = np.zeros(capacity, np.int64)  # each one's condition when its status was last looked at
         self._heard, self._least_delay = np.zeros(capacity), np.zeros(capacity)
         self._retired: Counter[str] = Counter()
         self._turn = 0
@@ -73,10 +71,7 @@ class Roster(dict[str, Device]):
     def fell_silent(self, seconds: float, before: float, now: float) -> list[Device]:
         """Those whose silence has reached `seconds` since `before`."""
         heard = self._heard[: len(self._engine.devices.names)]
-        return [
-            self.at(row)
-            for row in np.flatnonzero((before - seconds < heard) & (heard <= now - seconds)).tolist()
-        ]
+        return [self.at(row) for row in np.flatnonzero((before - seconds < heard) & (heard <= now - seconds)).tolist()]
 
     def refresh_some(self, now: float) -> None:
         self._turn = (self._turn + 1) % REFRESH_SWEEPS
@@ -113,8 +108,5 @@ class Roster(dict[str, Device]):
         elif device.problem and not status.samples:
             status.state, status.reason = "refused", f"its messages cannot be used: {device.problem}"
         elif self.silence(device, now) >= STALE_S and status.state in ("warming up", "live"):
-            status.state, status.reason = (
-                "stale",
-                "no samples are arriving: check that the app is still running",
-            )
+            status.state, status.reason = ("stale", "no samples are arriving: check that the app is still running")
         return status

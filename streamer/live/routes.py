@@ -25,14 +25,10 @@ class Share:
 
     def __post_init__(self) -> None:
         if not 0 <= self.worker < self.workers <= self.partitions:
-            raise StreamerError(
-                "--worker counts from 0 to below --workers, which may not exceed --partitions"
-            )
+            raise StreamerError("--worker counts from 0 to below --workers, which may not exceed --partitions")
 
     def topics(self, kind: str, own: bool = True) -> list[str]:
-        numbers = (
-            number for number in range(self.partitions) if (number % self.workers == self.worker) == own
-        )
+        numbers = (number for number in range(self.partitions) if (number % self.workers == self.worker) == own)
         return [f"part/{number}/+/{kind}" for number in numbers]
 
 
@@ -57,9 +53,7 @@ class Routes:
         ]
         self.subscriptions = [topic for _, some in wanted for topic in some]
         self._filters = [
-            (_unshared(topic), kind, device_level(_unshared(topic)))
-            for kind, some in wanted
-            for topic in some
+            (_unshared(topic), kind, device_level(_unshared(topic))) for kind, some in wanted for topic in some
         ]
         self.route = lru_cache(maxsize=2 * MAX_DEVICES)(self._route)
 

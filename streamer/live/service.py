@@ -129,9 +129,7 @@ class Service:
                 device.load += MESSAGE_LOAD + len(payload)
                 self._decode(device, message, now)
             elif message is not None and not (type(message) is Push and len(message.payload) <= 1):
-                raise StreamerError(
-                    "it names no device, or is larger than 4 MiB: publish to the device's own topic"
-                )
+                raise StreamerError("it names no device, or is larger than 4 MiB: publish to the device's own topic")
         except StreamerError as error:
             self.skipped["malformed"] += 1
             self._log.warn("unnamed", now, f"Skipped a message on a shared topic: {error}")

@@ -53,9 +53,7 @@ class Shedder:
         usual = sorted(device.load for device in devices)[len(devices) // 2] + 1 if devices else 1
         shed = 0
         # Flooders go first, and among equals those that are shed stay so.
-        for device in sorted(
-            devices, key=lambda device: (device.load // (8 * usual), device.shed, device.row)
-        ):
+        for device in sorted(devices, key=lambda device: (device.load // (8 * usual), device.shed, device.row)):
             budget -= device.load
             if device.shed != (budget < 0):
                 device.shed = budget < 0
@@ -66,8 +64,6 @@ class Shedder:
                 self._roster.touch(device, now)
         if bool(shed) != bool(self.shed):
             log.warning(
-                f"Overloaded: shedding {shed:,} of {len(devices):,} devices."
-                if shed
-                else "No longer overloaded."
+                f"Overloaded: shedding {shed:,} of {len(devices):,} devices." if shed else "No longer overloaded."
             )
         self.shed, self._budget = shed, self._budget if shed else math.inf

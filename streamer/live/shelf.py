@@ -34,9 +34,7 @@ class Shelf:
             with suppress(FileExistsError), (folder / MARKER).open("xb") as marker:
                 marker.write(msgspec.json.encode({"format": FORMAT}))
         except OSError as error:
-            raise StreamerError(
-                f"cannot record in {folder}: {error.strerror}; choose another folder"
-            ) from None
+            raise StreamerError(f"cannot record in {folder}: {error.strerror}; choose another folder") from None
         check_format(folder)
 
     def create(self, device: str, day: str, session: str, kind: str) -> Path:

@@ -1,6 +1,7 @@
 """Simulated trips: noise with each mode's typical spectrum, plus its rhythm.
 
-They are for demonstrations, tests and benchmarks, and say nothing about accuracy.
+The spectra began as the medians of real recordings and were then adjusted until the shipped model
+knew each mode. So they serve demonstrations, tests and benchmarks, and say nothing about accuracy.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ _KNOTS_HZ = (0.3, 0.6, 1, 1.5, 2, 3, 4.5, 7, 10, 15, 22, 35)
 
 
 class Profile(NamedTuple):
-    # Power density at `_KNOTS_HZ` in dB of (m/s²)²/Hz, after the medians of real recordings.
+    # Power density at `_KNOTS_HZ` in dB of (m/s²)²/Hz.
     vertical: tuple[int, ...]
     horizontal: tuple[int, ...]
     beat_hz: float = 0.0  # steps, pedal strokes or the engine
@@ -46,19 +47,19 @@ PROFILES = {
         beat=0.8,
     ),
     "car": Profile(
-        (-22, -20, -18, -17, -17, -19, -22, -23, -23, -24, -31, -37),
-        (-12, -17, -19, -19, -19, -23, -24, -24, -25, -27, -31, -36),
-        surge=1.0,
+        (-22, -20, -15, -15, -17, -18, -22, -22, -26, -24, -27, -35),
+        (-12, -21, -19, -19, -19, -21, -24, -24, -26, -27, -31, -37),
+        surge=1.1,
     ),
     "bus": Profile(
-        (-23, -20, -17, -17, -17, -21, -22, -22, -20, -25, -38, -43),
-        (-11, -19, -20, -24, -25, -27, -28, -24, -25, -31, -39, -48),
-        surge=0.7,
+        (-21, -16, -12, -15, -21, -20, -26, -17, -16, -29, -43, -48),
+        (-10, -16, -20, -26, -30, -32, -33, -21, -22, -31, -36, -47),
+        surge=0.65,
         surge_s=14,
     ),
     "train": Profile(
-        (-33, -31, -25, -22, -23, -27, -30, -31, -31, -36, -44, -51),
-        (-24, -23, -25, -24, -26, -28, -33, -34, -34, -39, -45, -52),
+        (-33, -33, -26, -18, -22, -26, -33, -33, -32, -40, -47, -52),
+        (-26, -23, -20, -22, -28, -28, -28, -31, -34, -42, -46, -50),
         surge=0.2,
         surge_s=40,
     ),

@@ -48,9 +48,7 @@ class Subscriptions:
     def _on_answer(self, _client: Any, _data: Any, request: int, answers: Any, _properties: Any) -> None:
         for topic, answer in zip(self._requests.pop(request, []), answers, strict=False):
             if answer.is_failure and topic not in self.refused:
-                log.warning(
-                    "The broker refused the subscription to %s; check its access rules. Trying again.", topic
-                )
+                log.warning("The broker refused the subscription to %s; check its access rules. Trying again.", topic)
                 self.refused.append(topic)
             elif not answer.is_failure and topic in self.refused:
                 log.info("The broker has now granted the subscription to %s.", topic)

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from streamer.errors import StreamerError
 
 MAX_DEVICE_ID = 128
-_NOT_IN_A_LEVEL = re.compile(
-    r"[/+#\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff]"
-)
+_NOT_IN_A_LEVEL = re.compile(r"[/+#\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff]")
 
 
 def checked_device(device: str) -> str:

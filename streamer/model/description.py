@@ -19,8 +19,25 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
+class Anchor(msgspec.Struct, array_like=True):
+    """A training row, which a personal learner rehearses so as not to forget the modes that were never labelled."""
+
+    components: list[float]
+    log_probabilities: list[float]
+    mode: int
+
+
 class Basis(msgspec.Struct, frozen=True):
-    pass
+    """A personal learner works on `(features - mean) @ projection`."""
+
+    mean: list[float]
+    projection: list[list[float]]
+    anchors: list[Anchor]
+
+    def fits(self, features: int, modes: int) -> bool:
+        widths = {*map(len, self.projection), *(len(anchor.components) for anchor in self.anchors)}
+        sound = [len(anchor.log_probabilities) == modes and 0 <= anchor.mode < modes for anchor in self.anchors]
+        return len(self.mean) == len(self.projection) == features and len(widths) == 1 and any(sound) and all(sound)
 
 
 class Description(msgspec.Struct, frozen=True):
@@ -51,9 +68,7 @@ class Description(msgspec.Struct, frozen=True):
     def decode(cls, text: str) -> "Description":
         try:
             if (found := msgspec.json.decode(text, type=_Versioned).format) != FORMAT:
-                raise StreamerError(
-                    f"it has format {found}, and this version reads {FORMAT}: upgrade streamer"
-                )
+                raise StreamerError(f"it has format {found}, and this version reads {FORMAT}: upgrade streamer")
             description = msgspec.json.decode(text, type=cls)
         except (msgspec.DecodeError, RecursionError) as error:
             raise StreamerError(f"its description is damaged ({error}): train it again") from None
@@ -62,4 +77,6 @@ class Description(msgspec.Struct, frozen=True):
         Windowing(description.window, description.hop)
         if any(len(fit) != 1 + len(description.modes) for fit in description.smoothing.calibration or ()):
             raise StreamerError("its calibration does not fit its modes: train it again")
+        if description.personal and not description.personal.fits(len(description.features), len(description.modes)):
+            raise StreamerError("its basis for learning is damaged: train it again")
         return description

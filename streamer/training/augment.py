@@ -79,6 +79,16 @@ def hold_in_hand(xyz: Array, random: Generator) -> Array:
     return Rotation.from_rotvec(tilt).apply(xyz + shake).astype(np.float32)
 
 
+def carry_steadily(xyz: Array, random: Generator) -> Array:
+    """A gait as a phone held in front, or in a bag, feels it: gentler, rounder and mostly vertical."""
+    up, magnitude = xyz.mean(axis=0) / np.linalg.norm(xyz.mean(axis=0)), np.linalg.norm(xyz, axis=1)
+    vertical, horizontal = np.outer(magnitude - magnitude.mean(), up), xyz - np.outer(xyz @ up, up)
+    dynamic = _log_uniform(random, 0.5, 1) * (vertical + _log_uniform(random, 0.03, 0.6) * horizontal)
+    low_pass = signal.butter(4, _log_uniform(random, 2.5, 10), fs=GRID_HZ, output="sos")
+    noise = random.normal(0, _log_uniform(random, 0.01, 0.2), xyz.shape)
+    return (9.81 * up + signal.sosfilt(low_pass, dynamic, axis=0) + noise).astype(np.float32)
+
+
 def lower_rate(xyz: Array, recorded_rate: float, random: Generator) -> Array:
     """As if recorded more slowly, with or without a crude filter against aliasing."""
     rate = random.choice(_LOW_RATES) * random.uniform(0.97, 1.03)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,9 +62,7 @@ class Corpus(NamedTuple):
         return self.taxonomy.modes
 
     def recording_numbers(self) -> dict[str, int]:
-        return {
-            name: number for number, name in enumerate(dict.fromkeys(one.recording for one in self.stretches))
-        }
+        return {name: number for number, name in enumerate(dict.fromkeys(one.recording for one in self.stretches))}
 
     @property
     def hours(self) -> float:
@@ -80,20 +79,14 @@ def load_corpus(folder: Path, modes: Sequence[str], windowing: Windowing) -> Cor
         rail = {mode for mode in present - {"train", *modes} if USUAL_FAMILIES.get(mode) == "rail"}
         stretches = [replace(one, mode="train") if one.mode in rail else one for one in stretches]
         if rail:
-            log.info(
-                "Counting %s as train; name them in --modes to keep them apart.", " and ".join(sorted(rail))
-            )
+            log.info("Counting %s as train; name them in --modes to keep them apart.", " and ".join(sorted(rail)))
     present = {stretch.mode for stretch in stretches}
     if absent := [mode for mode in modes if mode not in present]:
-        raise StreamerError(
-            f"the corpus has no usable {', '.join(absent)}: it has {', '.join(sorted(present))}"
-        )
+        raise StreamerError(f"the corpus has no usable {', '.join(absent)}: it has {', '.join(sorted(present))}")
     taxonomy = Taxonomy(usual_families(modes or present))
     if not 2 <= len(taxonomy.modes) <= MAX_MODES:
         found = ", ".join(taxonomy.modes)[:80] or "none"
-        raise StreamerError(
-            f"telling modes apart takes 2 to {MAX_MODES} labelled ones, and there is: {found}"
-        )
+        raise StreamerError(f"telling modes apart takes 2 to {MAX_MODES} labelled ones, and there is: {found}")
     return Corpus([stretch for stretch in stretches if stretch.mode in taxonomy.modes], taxonomy)
 
 
@@ -102,18 +95,10 @@ def _stretches(folder: Path, entry: Entry, windowing: Windowing) -> list[Stretch
     if entry.mode:
         spans = [(entry.mode.lower(), 0, len(recording.t))]
     elif recording.mode is None:
-        raise StreamerError(
-            f"{entry.file} has no mode: give one in the manifest, or a mode column in the file"
-        )
+        raise StreamerError(f"{entry.file} has no mode: give one in the manifest, or a mode column in the file")
     else:
-        edges = [
-            0,
-            *(np.flatnonzero(recording.mode[1:] != recording.mode[:-1]) + 1).tolist(),
-            len(recording.t),
-        ]
-        spans = [
-            (recording.mode[a], a, b) for a, b in zip(edges, edges[1:], strict=False) if recording.mode[a]
-        ]
+        edges = [0, *(np.flatnonzero(recording.mode[1:] != recording.mode[:-1]) + 1).tolist(), len(recording.t)]
+        spans = [(recording.mode[a], a, b) for a, b in pairwise(edges) if recording.mode[a]]
     stretches, problem = [], "none of it is labelled"
     for mode, start, end in spans:
         samples = Samples(recording.t[start:end], recording.xyz[start:end])

@@ -58,9 +58,7 @@ class Judge:
 
     def scores(self) -> Scores:
         plain, evidence = self._study.plain, self._evidence
-        scores = Scores(
-            ModeScores.of(confusion(plain.mode, evidence[PLAIN].argmax(axis=1), len(self._taxonomy.modes)))
-        )
+        scores = Scores(ModeScores.of(confusion(plain.mode, evidence[PLAIN].argmax(axis=1), len(self._taxonomy.modes))))
         if FIVE_LEGS in evidence:
             scores.trips, scores.legs = self._trips(FIVE_LEGS), self._legs(FIVE_LEGS)
             if not self._answers:
@@ -89,11 +87,7 @@ class Judge:
             inputs = np.column_stack([smoothed.odds[window, level], np.eye(len(family))[said]])
             fits.append(
                 tuple(
-                    LogisticRegression(fit_intercept=False, max_iter=500)
-                    .fit(inputs, right)
-                    .coef_[0]
-                    .round(4)
-                    .tolist()
+                    LogisticRegression(fit_intercept=False, max_iter=500).fit(inputs, right).coef_[0].round(4).tolist()
                 )
             )
         return msgspec.structs.replace(self._smoothing, calibration=(fits[0], fits[1]))
@@ -105,9 +99,7 @@ class Judge:
     def _said(self, kind: str) -> list[Array]:
         bench = self._study.bench(kind)
         return bench.each_second(
-            self._answers(bench, self._evidence[kind])
-            if self._answers
-            else self._smoothed(kind).decisions["mode"]
+            self._answers(bench, self._evidence[kind]) if self._answers else self._smoothed(kind).decisions["mode"]
         )
 
     def _trips(self, kind: str) -> TripScores:
@@ -125,16 +117,11 @@ class Judge:
         truth, said, family = bench.truth, np.concatenate(answers), np.append(self._taxonomy.family_index, -1)
         modes = ModeScores.of(confusion(truth, said, len(self._taxonomy.modes)))
         pairs = [(trip.truth, own) for trip, own in zip(bench.trips, answers, strict=True)]
-        waits, vehicles = (
-            [wait for pair in pairs for wait in delays(*pair)],
-            np.array(modes.f1)[self._vehicles[:-1]],
-        )
+        waits, vehicles = ([wait for pair in pairs for wait in delays(*pair)], np.array(modes.f1)[self._vehicles[:-1]])
         return TripScores(
             modes,
             vehicle_f1=_mean(vehicles),
-            family_f1=ModeScores.of(
-                confusion(family[truth], family[said], len(self._taxonomy.families))
-            ).macro_f1,
+            family_f1=ModeScores.of(confusion(family[truth], family[said], len(self._taxonomy.families))).macro_f1,
             extra_switches=3600 * sum(extra_switches(*pair) for pair in pairs) / len(truth),
             delay=float(np.median(waits)) if waits else None,
             rest_as_vehicle=_mean(self._vehicles[said[self._still[truth]]]),
@@ -154,7 +141,7 @@ class Judge:
         )
 
     def _stops(self) -> tuple[float | None, float | None]:
-        """Of the rides that were called a vehicle as they stopped: those that stayed it, and those that became still."""
+        """Of the rides called a vehicle as they stopped: the shares that stayed it, and that became still."""
         kept, parked = [], []
         for trip, said in zip(self._study.bench(STOPS).trips, self._said(STOPS), strict=True):
             stopped = said[np.flatnonzero(trip.leg == 1)[-1] :]

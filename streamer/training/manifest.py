@@ -33,9 +33,7 @@ def read_manifest(folder: Path) -> list[Entry]:
     if not path.is_file() and (sessions := sessions_in(folder)):
         return [Entry(str(first.relative_to(folder)), subject=device) for device, first in sessions]
     if not path.is_file():
-        raise StreamerError(
-            f"there is no {path}: a corpus is a folder with one, whose columns are file and mode"
-        )
+        raise StreamerError(f"there is no {path}: a corpus is a folder with one, whose columns are file and mode")
     with about(path), path.open("rb") as source:
         table = Delimited(source, HeaderRule(_is_header, "a column named file"))
         header = [name.lower() for name in table.header]
@@ -51,9 +49,7 @@ def read_manifest(folder: Path) -> list[Entry]:
         files = set()
         for entry in entries:
             if entry.file in files:
-                raise StreamerError(
-                    f"it lists {entry.file} twice, which would put it on both sides of a split"
-                )
+                raise StreamerError(f"it lists {entry.file} twice, which would put it on both sides of a split")
             files.add(entry.file)
     return entries
 

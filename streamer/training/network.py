@@ -26,9 +26,7 @@ def fit_network(examples: Examples, modes: Sequence[str], seed: int) -> Any:
     for drawn in random.choice(len(values), (ROUNDS, rows), p=chance / chance.sum()):
         network.partial_fit(values[drawn], mode[drawn], classes=np.arange(len(modes)))
         for weights in network.coefs_:
-            weights[np.abs(weights) < 1e-10] = (
-                0  # a dead unit decays to denormals, which are slow to multiply
-            )
+            weights[np.abs(weights) < 1e-10] = 0  # a dead unit decays to denormals, which are slow to multiply
         snapshots.append([weights.copy() for weights in network.coefs_ + network.intercepts_])
     for weights, *past in zip(network.coefs_ + network.intercepts_, *snapshots[ROUNDS // 2 :], strict=True):
         weights[...] = np.mean(past, axis=0)

@@ -27,6 +27,7 @@ HAND_CHANCES = {"still": 0.5, "road": 0.4, "rail": 0.4}
 STANDING = 0.05  # m/s² of 0.5 to 5 Hz. A vehicle below it is at rest, and the smoother's to carry through.
 SETTLE_S = 2  # a window is learnt from this long after a change of mode
 ROW_EVERY_S = 3
+STEADY_WINDOWS = 4
 _RIDE_BAND = signal.butter(2, [0.5, 5], "band", fs=GRID_HZ, output="sos")
 
 
@@ -39,10 +40,7 @@ class Rehearsal:
         self._recording = np.array([recordings[one.recording] for one in stretches])
         self._fold = fold_of[self._group]
         # Within a mode, a source counts as the root of its minutes, so that no one phone is the mode.
-        seconds, keys = (
-            np.array([one.seconds for one in stretches]),
-            list(zip(self._group, self._mode, strict=True)),
-        )
+        seconds, keys = (np.array([one.seconds for one in stretches]), list(zip(self._group, self._mode, strict=True)))
         totals: Counter[tuple[int, int]] = Counter()
         for key, own in zip(keys, seconds, strict=True):
             totals[key] += own
@@ -55,7 +53,29 @@ class Rehearsal:
     def examples(self, names: Sequence[str], windowing: Windowing, seed: int) -> Examples:
         trips = int(np.clip(TRIPS_AN_HOUR * self._corpus.hours, FEWEST_TRIPS, MOST_TRIPS))
         jobs = [(names, windowing, np.random.default_rng([seed, number])) for number in range(trips)]
-        return Examples.joined(run_all("Augmenting trips", self._trip_examples, jobs, threads=True))
+        parts = run_all("Augmenting trips", self._trip_examples, jobs, threads=True)
+        random, stretches = np.random.default_rng(seed), self._corpus.stretches
+        long_enough = [n for n, one in enumerate(stretches) if one.seconds > STEADY_WINDOWS * windowing.window]
+        if self._augmented and (on_foot := [n for n in long_enough if self._family(n) == "foot"]):
+            parts += [
+                self._steady_examples(n, names, windowing, random) for n in random.choice(on_foot, trips * 2 // 3)
+            ]
+        return Examples.joined(parts)
+
+    def _steady_examples(self, number: int, names: Sequence[str], windowing: Windowing, random: Generator) -> Examples:
+        """Most recorded walks are from a pocket. Without these, a smooth bob at 2 Hz is taken for a train."""
+        xyz = self._part(number, STEADY_WINDOWS * windowing.window, random)
+        if len(xyz) < 2 * windowing.samples:  # it fell in a gap
+            return _no_examples(names)
+        xyz = augment.carry_steadily(augment.warp(xyz, random), random)
+        values = all_features(Samples(np.arange(len(xyz)) / GRID_HZ, xyz), names, windowing).values[::5]
+        return Examples(
+            values, *(np.full(len(values), of[number]) for of in (self._mode, self._group, self._recording))
+        )
+
+    def _part(self, number: int, seconds: float, random: Generator) -> Array:
+        stretch = self._corpus.stretches[number]
+        return on_grid(stretch.part(random.uniform(0, max(stretch.seconds - seconds, 0)), seconds).samples)
 
     def _plan(self, random: Generator) -> list[tuple[int, float]]:
         """Stretches and their seconds, all of one fold, so that no row's history holds another fold."""
@@ -78,8 +98,7 @@ class Rehearsal:
 
     def _leg(self, number: int, seconds: float, random: Generator) -> tuple[Array, Array]:
         """A random part of a stretch, and each sample's power of riding before it was augmented."""
-        stretch = self._corpus.stretches[number]
-        xyz = on_grid(stretch.part(random.uniform(0, max(stretch.seconds - seconds, 0)), seconds).samples)
+        xyz = self._part(number, seconds, random)
         if len(xyz) < GRID_HZ:
             return xyz, np.zeros(len(xyz))
         xyz = augment.warp(xyz, random) if self._augmented else xyz
@@ -90,7 +109,7 @@ class Rehearsal:
             if random.random() < HAND_CHANCES.get(self._family(number), 0):
                 xyz = augment.hold_in_hand(xyz, random)
             if random.random() < 0.25:
-                xyz = augment.lower_rate(xyz, stretch.rate, random)
+                xyz = augment.lower_rate(xyz, self._corpus.stretches[number].rate, random)
             xyz = augment.other_sensor(xyz, random)
         return xyz, power[: len(xyz)]
 
@@ -103,7 +122,7 @@ class Rehearsal:
                 Samples(np.arange(edges[-1]) / GRID_HZ, np.concatenate(legs)), names, windowing
             )
         except StreamerError:  # warped to less than a window
-            return Examples(np.empty((0, len(names)), np.float32), *np.empty((3, 0), np.int64))
+            return _no_examples(names)
         end = (windows["t"] * GRID_HZ).round().astype(int)
         leg = np.searchsorted(edges, end) - 1
         stretch = np.array([number for number, _ in plan])[leg]
@@ -114,6 +133,8 @@ class Rehearsal:
         unclear = standing & vehicle & self._corpus.taxonomy.within("still").any()
         kept = (end - edges[leg] >= SETTLE_S * GRID_HZ) & ~unclear
         kept &= np.arange(len(end)) % max(round(ROW_EVERY_S / windowing.hop), 1) == 0
-        return Examples(values, self._mode[stretch], self._group[stretch], self._recording[stretch]).rows(
-            kept
-        )
+        return Examples(values, self._mode[stretch], self._group[stretch], self._recording[stretch]).rows(kept)
+
+
+def _no_examples(names: Sequence[str]) -> Examples:
+    return Examples(np.empty((0, len(names)), np.float32), *np.empty((3, 0), np.int64))

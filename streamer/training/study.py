@@ -31,7 +31,7 @@ class Candidate(NamedTuple):
 
     @property
     def stitched(self) -> bool:
-        """Rotation-free features have a memory, so they are learnt from whole trips; the published ones, as published."""
+        """Rotation-free features have a memory, so they are learnt from whole trips."""
         return not set(INVARIANT).isdisjoint(self.features)
 
 
@@ -45,17 +45,9 @@ class Study:
         candidates: Sequence[Candidate],
         seed: int,
     ) -> None:
-        self.corpus, self.groups, self.fold_of, self.windowing, self._seed = (
-            corpus,
-            groups,
-            fold_of,
-            windowing,
-            seed,
-        )
+        self.corpus, self.groups, self.fold_of, self.windowing, self._seed = (corpus, groups, fold_of, windowing, seed)
         self._names = list(dict.fromkeys(name for candidate in candidates for name in candidate.features))
-        self._rehearsed_names = list(
-            dict.fromkeys(n for one in candidates if one.stitched for n in one.features)
-        )
+        self._rehearsed_names = list(dict.fromkeys(n for one in candidates if one.stitched for n in one.features))
         self._rehearsed: dict[bool, Examples] = {}
         self._benches: dict[str, Bench] = {}
 
@@ -69,9 +61,7 @@ class Study:
             trips = []
             for fold in np.unique(self.fold_of).tolist():
                 own = [one for one in self.corpus.stretches if self.fold_of[self.groups.of(one)] == fold]
-                trips += [
-                    (fold, legs) for legs in getattr(Stitcher(own, self.corpus.taxonomy, self._seed), kind)()
-                ]
+                trips += [(fold, legs) for legs in getattr(Stitcher(own, self.corpus.taxonomy, self._seed), kind)()]
             self._benches[kind] = Bench(trips, self.corpus.taxonomy, self._names, self.windowing)
         return self._benches[kind]
 
@@ -80,18 +70,20 @@ class Study:
             return self.plain.columns([self._names.index(name) for name in candidate.features])
         if candidate.augmented not in self._rehearsed:
             rehearsal = Rehearsal(self.corpus, self.groups, self.fold_of, candidate.augmented)
-            self._rehearsed[candidate.augmented] = rehearsal.examples(
-                self._rehearsed_names, self.windowing, self._seed
-            )
+            self._rehearsed[candidate.augmented] = rehearsal.examples(self._rehearsed_names, self.windowing, self._seed)
         return self._rehearsed[candidate.augmented].columns(
             [self._rehearsed_names.index(n) for n in candidate.features]
         )
 
     def fit(self, candidate: Candidate) -> Any:
         """On the whole corpus."""
-        return run_all(
-            "Training", _fit, [(candidate, self.examples(candidate), self.corpus.modes, self._seed)]
-        )[0]
+        return run_all("Training", _fit, [(candidate, self.examples(candidate), self.corpus.modes, self._seed)])[0]
+
+    def fit_folds(self, candidate: Candidate) -> dict[int, Any]:
+        """For each fold, a model that saw nothing of it."""
+        examples, folds = self.examples(candidate), np.unique(self.fold_of).tolist()
+        jobs = [(candidate, examples.outside(self.fold_of, fold), self.corpus.modes, self._seed) for fold in folds]
+        return dict(zip(folds, run_all("Training", _fit, jobs), strict=True))
 
     def out_of_fold(self, candidate: Candidate, kinds: Sequence[str]) -> dict[str, Array]:
         """Each window's probabilities from a model that saw nothing of its fold, for the kinds that have trips."""
@@ -112,9 +104,7 @@ class Study:
             )
             for fold in folds
         ]
-        evidence = {
-            kind: np.zeros((len(fold_of), len(modes)), np.float32) for kind, (_, fold_of) in tests.items()
-        }
+        evidence = {kind: np.zeros((len(fold_of), len(modes)), np.float32) for kind, (_, fold_of) in tests.items()}
         answers = run_all(f"Testing {candidate.name}, {candidate.classifier}", _fit_and_answer, jobs)
         for fold, of_fold in zip(folds, answers, strict=True):
             for (kind, (_, fold_of)), probabilities in zip(tests.items(), of_fold, strict=True):
@@ -125,9 +115,7 @@ class Study:
 def _fit(candidate: Candidate, examples: Examples, modes: Sequence[str], seed: int) -> Any:
     if len(present := np.unique(examples.mode)) < len(modes):
         lacking = ", ".join(mode for number, mode in enumerate(modes) if number not in present)
-        raise StreamerError(
-            f"too little of {lacking} is left to learn from: record more, or leave it out with --modes"
-        )
+        raise StreamerError(f"too little of {lacking} is left to learn from: record more, or leave it out with --modes")
     if candidate.stitched and candidate.classifier == "mlp":
         return fit_network(examples, modes, seed)
     return fit_classifier(candidate.classifier, examples, seed)

@@ -65,22 +65,14 @@ def _cell(result: Result, path: str, form: str) -> str:
 
 
 def _table(title: str, results: Sequence[Result], columns: dict[str, tuple[str, str]]) -> Table:
-    filled = {
-        name: cells
-        for name, column in columns.items()
-        if any(cells := [_cell(one, *column) for one in results])
-    }
-    rows = [
-        [one.features, one.classifier, *cells] for one, *cells in zip(results, *filled.values(), strict=True)
-    ]
+    filled = {name: cells for name, column in columns.items() if any(cells := [_cell(one, *column) for one in results])}
+    rows = [[one.features, one.classifier, *cells] for one, *cells in zip(results, *filled.values(), strict=True)]
     return Table(title, ["Features", "Classifier", *filled], [row for row in rows if any(row[2:])])
 
 
 def score_tables(results: Sequence[Result], modes: Sequence[str], thorough: bool) -> list[Table]:
     windows = {"Window macro F1": ("windows.macro_f1", ".3f"), "Window accuracy": ("windows.accuracy", ".3f")}
-    tables = [
-        _table("Unsmoothed windows, and then five-leg trips, live", results, windows | _trip_columns("trips"))
-    ]
+    tables = [_table("Unsmoothed windows, and then five-leg trips, live", results, windows | _trip_columns("trips"))]
     if thorough:
         tables += [
             _table("Five-leg trips, as legs", results, _trip_columns("legs")),
@@ -107,9 +99,7 @@ def plot_confusions(path: Path, results: Sequence[Result], modes: Sequence[str])
     """For each model, the share of each true mode's windows, and of its seconds in trips, that each answer got."""
     panels: list[tuple[str, list[ModeScores]]] = []
     for one in results:
-        panels.append(
-            (f"{one.features}, {one.classifier}: windows", [scores.windows for scores in one.scores])
-        )
+        panels.append((f"{one.features}, {one.classifier}: windows", [scores.windows for scores in one.scores]))
         if len(results) <= 3 and (trips := [scores.trips.modes for scores in one.scores if scores.trips]):
             panels.append((f"{one.features}, {one.classifier}: trips", trips))
     across, size = (2 if len(results) <= 3 else 3), 1.5 + 0.4 * len(modes)
@@ -125,12 +115,5 @@ def plot_confusions(path: Path, results: Sequence[Result], modes: Sequence[str])
             axes.set_yticks(range(len(modes)), modes)
             for (row, column), share in np.ndenumerate(shares):
                 if share >= 0.005:
-                    axes.text(
-                        column,
-                        row,
-                        f"{share:.0%}",
-                        ha="center",
-                        va="center",
-                        color="w" if share > 0.55 else "k",
-                    )
+                    axes.text(column, row, f"{share:.0%}", ha="center", va="center", color="w" if share > 0.55 else "k")
         figure.savefig(path)

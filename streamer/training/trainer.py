@@ -19,9 +19,7 @@ from streamer.training.study import Candidate, Study
 log = logging.getLogger(__name__)
 
 
-def train_model(
-    corpus: Corpus, candidate: Candidate, windowing: Windowing, seed: int
-) -> tuple[bytes, Scores | None]:
+def train_model(corpus: Corpus, candidate: Candidate, windowing: Windowing, seed: int) -> tuple[bytes, Scores | None]:
     """The scores, and the calibration of confidence, come from models that each left out a fold."""
     groups, smoothing, scores = group(corpus), Smoothing(), None
     try:

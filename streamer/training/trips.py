@@ -85,12 +85,8 @@ class Stitcher:
         ):
             rest = _prolonged(rest, PARKED_S + 30)
             if number % 2:
-                turn = Rotation.align_vectors(
-                    ride.samples.xyz[-500:].mean(0), rest.samples.xyz[:500].mean(0)
-                )[0]
-                rest = replace(
-                    rest, samples=rest.samples._replace(xyz=turn.apply(rest.samples.xyz).astype(np.float32))
-                )
+                turn = Rotation.align_vectors(ride.samples.xyz[-500:].mean(0), rest.samples.xyz[:500].mean(0))[0]
+                rest = replace(rest, samples=rest.samples._replace(xyz=turn.apply(rest.samples.xyz).astype(np.float32)))
             yield [walk, ride, rest]
 
     def _walks(self, longest: float) -> list[Stretch]:

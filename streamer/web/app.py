@@ -83,9 +83,7 @@ class Site:
             async def guarded(request: Request) -> Response:
                 self._guard.check_origin(request)
                 if who != "anyone":
-                    self._guard.check_login(
-                        request, request.path_params["device"] if who == "device" else None
-                    )
+                    self._guard.check_login(request, request.path_params["device"] if who == "device" else None)
                 try:
                     response = await handler(request)
                 except (StreamerError, ClientDisconnect) as error:
@@ -166,21 +164,16 @@ class Site:
         traveller, closeup = self._traveller(device), self._feed.view(device)
         found = views.detail(device, traveller, await self._feed.status(device), closeup)
         return _json(
-            found
-            | {"playing": device in self._player.playing, "modes": self._modes(), "notice": self._notice}
+            found | {"playing": device in self._player.playing, "modes": self._modes(), "notice": self._notice}
         )
 
     async def mode(self, request: Request) -> Response:
         return _json(self._now(request.path_params["device"]) | {"modes": self._modes()})
 
     async def legs(self, request: Request) -> Response:
-        LegCsv(out := io.StringIO()).write(
-            self._traveller(request.path_params["device"]).legs, header_anyway=True
-        )
+        LegCsv(out := io.StringIO()).write(self._traveller(request.path_params["device"]).legs, header_anyway=True)
         return Response(
-            out.getvalue(),
-            media_type="text/csv",
-            headers={"Content-Disposition": "attachment; filename=legs.csv"},
+            out.getvalue(), media_type="text/csv", headers={"Content-Disposition": "attachment; filename=legs.csv"}
         )
 
     async def pair(self, request: Request) -> Response:
@@ -216,15 +209,11 @@ class Site:
             else self._endpoints._replace(web=f"http://{request.headers.get('host')}")
         )
         address = here.url("ingest", device, self._secret(device))
-        text = self._experiment.render(
-            device=device, host=here.web, address=address, modes=self._feed.families
-        )
+        text = self._experiment.render(device=device, host=here.web, address=address, modes=self._feed.families)
         return Response(text, media_type="application/xml")
 
     async def metrics(self, request: Request) -> Response:
-        return Response(
-            await run_in_threadpool(generate_latest, self._registry), media_type=CONTENT_TYPE_LATEST
-        )
+        return Response(await run_in_threadpool(generate_latest, self._registry), media_type=CONTENT_TYPE_LATEST)
 
     async def health(self, request: Request) -> Response:
         problems = self._feed.problems()

@@ -115,12 +115,9 @@ class BrokerFeed(Feed):
                     self.fleet.take(message.topic, message.payload)
 
     def _follow_viewers(self) -> None:
-        self._decoders = {
-            name: self._decoders.get(name) or Decoder(NO_HINTS) for name in list(self.fleet.closeups)
-        }
+        self._decoders = {name: self._decoders.get(name) or Decoder(NO_HINTS) for name in list(self.fleet.closeups)}
         wanted = {
-            f"part/+/{name}/accel" if self._partitioned else self._topics.of(name, "accel")
-            for name in self._decoders
+            f"part/+/{name}/accel" if self._partitioned else self._topics.of(name, "accel") for name in self._decoders
         }
         wanted |= {SENSOR_LOGGER} if wanted and not self._partitioned else set()
         for topic in wanted - self._tracing:
@@ -134,11 +131,7 @@ class BrokerFeed(Feed):
             message, now = parse(payload), time.monotonic()
             device = getattr(message, "device_id", "") if topic == SENSOR_LOGGER else topic.split("/")[-2]
             if message is not None and (decoder := self._decoders.get(device)):
-                found = (
-                    [message]
-                    if isinstance(message, Samples)
-                    else decoder.feed(message, now) + decoder.flush(now)
-                )
+                found = [message] if isinstance(message, Samples) else decoder.feed(message, now) + decoder.flush(now)
                 for samples in found:
                     self.fleet.samples(device, samples, 0, 0.0)
         except StreamerError:

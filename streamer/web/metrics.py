@@ -34,9 +34,7 @@ class _Counts(Collector):
 
     def collect(self) -> Iterator[Metric]:
         states = Counter(one.status.state for one in list(self._fleet.travellers.values()) if one.status)
-        yield _labelled(
-            GaugeMetricFamily, "devices", "Devices", "state", {state: states[state] for state in STATES}
-        )
+        yield _labelled(GaugeMetricFamily, "devices", "Devices", "state", {state: states[state] for state in STATES})
         if not self._consumer:
             return
         service = self._consumer.service
@@ -66,11 +64,7 @@ class _Counts(Collector):
 
 
 def _labelled(
-    family: type[CounterMetricFamily | GaugeMetricFamily],
-    name: str,
-    text: str,
-    label: str,
-    values: dict[str, int],
+    family: type[CounterMetricFamily | GaugeMetricFamily], name: str, text: str, label: str, values: dict[str, int]
 ) -> Metric:
     metric = family(f"streamer_{name}", text, labels=[label])
     for key, value in values.items():

@@ -41,9 +41,7 @@ class Player:
                 raise HTTPException(429, f"{MAX_PLAYING} recordings are playing already: stop one first")
             with tempfile.TemporaryDirectory() as folder, about(name):
                 # Of the user's file name, only what tells the format is kept.
-                path = Path(
-                    folder, "upload_Motion.txt" if name.endswith("_Motion.txt") else f"upload{suffix}"
-                )
+                path = Path(folder, "upload_Motion.txt" if name.endswith("_Motion.txt") else f"upload{suffix}")
                 with path.open("wb") as out:
                     async for data in body:
                         out.write(data)
@@ -81,7 +79,5 @@ def _read(path: Path) -> Recording:
         parts.append(Recording(part.t, part.xyz))
         if (samples := samples + len(part.t)) > MAX_SAMPLES:
             raise HTTPException(413, _TOO_LARGE)
-    next(
-        stream_features((part.samples for part in parts), ["a_mean"], Windowing())
-    )  # raises if it is of no use
+    next(stream_features((part.samples for part in parts), ["a_mean"], Windowing()))  # raises if it is of no use
     return Recording.joined(parts)

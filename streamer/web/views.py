@@ -26,9 +26,7 @@ def summary(name: str, traveller: Traveller, status: Status | None = None) -> di
         row["reason"] = "no predictions are arriving: check that its worker is running"
     found: dict[str, Any] = row | {"mode": None, "label": traveller.label, "last_seen": traveller.heard}
     if latest:
-        found |= {
-            key: latest[key] for key in ("mode", "confidence", "family", "family_confidence", "t", "utc")
-        }
+        found |= {key: latest[key] for key in ("mode", "confidence", "family", "family_confidence", "t", "utc")}
         ribbon = [(round(max(start - latest.t, -RIBBON_S), 1), mode) for start, mode in traveller.spans]
         found |= {"seconds_in_mode": round(max(traveller.seconds_in_mode, 0), 1), "ribbon": ribbon}
     return found
@@ -36,11 +34,7 @@ def summary(name: str, traveller: Traveller, status: Status | None = None) -> di
 
 def _state(traveller: Traveller, status: Status | None) -> str:
     state = status.state if status else "live" if traveller.latest else "warming up"
-    return (
-        "stale"
-        if state == "live" and traveller.heard and time.time() - traveller.heard > UNHEARD_S
-        else state
-    )
+    return "stale" if state == "live" and traveller.heard and time.time() - traveller.heard > UNHEARD_S else state
 
 
 def devices(fleet: Fleet, search: str, limit: int | None) -> tuple[list[dict[str, Any]], int]:
@@ -66,9 +60,7 @@ def _showing(traveller: Traveller) -> str:
 
 def detail(name: str, traveller: Traveller, status: Status | None, closeup: Closeup) -> dict[str, Any]:
     predictions = list(closeup.predictions) or ([traveller.latest] if traveller.latest else [])
-    restart = max(
-        (i for i in range(1, len(predictions)) if predictions[i].t <= predictions[i - 1].t), default=0
-    )
+    restart = max((i for i in range(1, len(predictions)) if predictions[i].t <= predictions[i - 1].t), default=0)
     return summary(name, traveller, status) | {
         "status": status,
         "legs": traveller.legs,

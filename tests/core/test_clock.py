@@ -97,9 +97,7 @@ def test_repeated_timestamps_do_not_stop_a_restart():
     assert_same(push_all(doubled), push_all(FIRST + SECOND))
 
 
-STEPS = st.lists(
-    st.tuples(st.sampled_from([0, -0.02, -2, -50, 0.5, 1.5, 9, 500]), st.integers(1, 900)), max_size=12
-)
+STEPS = st.lists(st.tuples(st.sampled_from([0, -0.02, -2, -50, 0.5, 1.5, 9, 500]), st.integers(1, 900)), max_size=12)
 
 
 @given(STEPS, st.integers(1, 700))

@@ -16,8 +16,6 @@ def test_editing_a_constant_in_another_file_changes_the_cache(tmp_path):
 
 def test_every_kernel_is_in_a_folder_that_the_digest_covers():
     folders = {
-        file.relative_to(PACKAGE).parts[0]
-        for file in PACKAGE.rglob("*.py")
-        if "kernel\ndef" in file.read_text()
+        file.relative_to(PACKAGE).parts[0] for file in PACKAGE.rglob("*.py") if "kernel\ndef" in file.read_text()
     }
     assert folders == {"core", "features"}

@@ -19,9 +19,7 @@ def extract(xyz, t=None, **options):
 def assert_matches(table, columns, last=None):
     assert set(table.names) == set(columns)
     for name, found in zip(table.names, table.values.T, strict=True):
-        np.testing.assert_allclose(
-            found[-(last or 0) :], columns[name][-(last or 0) :], atol=3e-3, err_msg=name
-        )
+        np.testing.assert_allclose(found[-(last or 0) :], columns[name][-(last or 0) :], atol=3e-3, err_msg=name)
 
 
 @pytest.mark.parametrize("kind", SIGNALS)

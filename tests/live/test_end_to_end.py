@@ -3,6 +3,7 @@
 import signal
 import socket
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -11,17 +12,7 @@ from streamer.formats.files import write_recording
 from streamer.formats.recording import Recording
 from streamer.live.embedded import free_port
 from streamer.live.simulation import simulate
-from tests.processes import (
-    Listener,
-    Mosquitto,
-    Running,
-    error_of,
-    eventually,
-    json_lines,
-    listens,
-    service,
-    streamer,
-)
+from tests.processes import Listener, Mosquitto, Running, error_of, eventually, json_lines, listens, service, streamer
 from tests.streams import assert_same, frames
 
 
@@ -98,13 +89,13 @@ def test_options_come_from_the_environment(mosquitto, trip, monkeypatch):
 
 def test_websockets_carry_the_same_predictions(tmp_path, trip_file):
     port = free_port()
-    with Mosquitto(
-        tmp_path, f"allow_anonymous true\nlistener {port} 127.0.0.1\nprotocol websockets\nsocket_domain ipv4"
+    with (
+        Mosquitto(
+            tmp_path, f"allow_anonymous true\nlistener {port} 127.0.0.1\nprotocol websockets\nsocket_domain ipv4"
+        ),
+        service("--broker", url := f"ws://127.0.0.1:{port}"),
     ):
-        with service("--broker", url := f"ws://127.0.0.1:{port}"):
-            assert (
-                "126 predictions" in streamer("replay", trip_file, "--broker", url, "--speed", "max").stderr
-            )
+        assert "126 predictions" in streamer("replay", trip_file, "--broker", url, "--speed", "max").stderr
 
 
 def test_the_consumer_outlives_its_broker(mosquitto, trip_file):
@@ -113,10 +104,7 @@ def test_the_consumer_outlives_its_broker(mosquitto, trip_file):
         running.wait_for("Lost the broker")
         mosquitto.start()
         running.wait_for("again")
-        assert (
-            "126 predictions"
-            in streamer("replay", trip_file, "--broker", mosquitto.url, "--speed", "max").stderr
-        )
+        assert "126 predictions" in streamer("replay", trip_file, "--broker", mosquitto.url, "--speed", "max").stderr
 
 
 def test_replay_gives_the_consumer_s_reason_for_a_refusal(mosquitto, tmp_path):
@@ -126,9 +114,7 @@ def test_replay_gives_the_consumer_s_reason_for_a_refusal(mosquitto, tmp_path):
 
 
 def test_replay_at_full_speed_needs_a_consumer(mosquitto, trip_file):
-    assert "start `streamer run`" in error_of(
-        "replay", trip_file, "--broker", mosquitto.url, "--speed", "max"
-    )
+    assert "start `streamer run`" in error_of("replay", trip_file, "--broker", mosquitto.url, "--speed", "max")
 
 
 @pytest.mark.parametrize("command", ["replay", "watch"])
@@ -146,10 +132,8 @@ def test_a_refused_login_is_named(tmp_path):
 
 def test_the_demo_runs_with_the_usual_port_taken_and_no_terminal(tmp_path):
     with socket.socket() as squatter:
-        try:
+        with suppress(OSError):  # taken already, which serves as well
             squatter.bind(("127.0.0.1", 1883))
-        except OSError:
-            pass  # taken already, which serves as well
         done = streamer("demo", "--seconds", 8, "--save", tmp_path / "trip.csv")
     assert "Simulated" in done.stderr
     assert len({line.split()[0] for line in done.stdout.splitlines()}) == 4

@@ -65,14 +65,7 @@ def test_closing_publishes_the_open_legs(bench):
 
 
 BAD = {
-    "malformed": [
-        b"",
-        b"ACC1",
-        b"ACC1" + bytes(20),
-        b"\xff\xfe",
-        b"[" * 10**5,
-        b'{"t":[1],"x":[1,2],"y":[1],"z":[1]}',
-    ],
+    "malformed": [b"", b"ACC1", b"ACC1" + bytes(20), b"\xff\xfe", b"[" * 10**5, b'{"t":[1],"x":[1,2],"y":[1],"z":[1]}'],
     "oversized": [native.encode_frame(0, 100, np.zeros((350_000, 3)))],
     "non-finite": [
         native.encode_frame(0, 100, np.full((9, 3), np.nan)),

@@ -73,9 +73,7 @@ def window_features(plain, smoothed):
         if name in DIRECTIONAL:
             own |= prefixed("positive", statistics(values[values > 0]))
             own |= prefixed("negative", statistics(values[values < 0]))
-            own |= prefixed("accel_peak", peaks(smoothed[name])) | prefixed(
-                "decel_peak", peaks(-smoothed[name])
-            )
+            own |= prefixed("accel_peak", peaks(smoothed[name])) | prefixed("decel_peak", peaks(-smoothed[name]))
         row |= prefixed(name, own)
     return row
 
@@ -85,8 +83,6 @@ def features(xyz, window=500, hop=100):
     plain = signals(xyz)
     smoothed = {name: trailing_mean(plain[name], 10).astype(np.float32).astype(float) for name in DIRECTIONAL}
     return [
-        window_features(
-            *({name: s[end - window : end] for name, s in kind.items()} for kind in (plain, smoothed))
-        )
+        window_features(*({name: s[end - window : end] for name, s in kind.items()} for kind in (plain, smoothed)))
         for end in range(window, len(xyz) + 1, hop)
     ]

@@ -56,10 +56,6 @@ def _centre_and_width(power: Array, log_hz: Array) -> tuple[float, float]:
     weights = first = second = 0.0
     for i in range(len(power)):
         weight = power[i] * power[i]
-        weights, first, second = (
-            weights + weight,
-            first + weight * log_hz[i],
-            second + weight * log_hz[i] ** 2,
-        )
+        weights, first, second = (weights + weight, first + weight * log_hz[i], second + weight * log_hz[i] ** 2)
     centre = first / weights
     return centre, math.sqrt(second / weights - centre * centre + 1e-3)

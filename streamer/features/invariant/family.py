@@ -22,9 +22,7 @@ class Invariant:
 
     def __init__(self, wanted: Sequence[str], windowing: Windowing, capacity: int) -> None:
         if windowing.samples % (2 * PARTS) or windowing.block % 2:
-            raise StreamerError(
-                "the INVARIANT features need a window in steps of 0.1 s and a hop in steps of 0.02 s"
-            )
+            raise StreamerError("the INVARIANT features need a window in steps of 0.1 s and a hop in steps of 0.02 s")
         length = windowing.samples // 2
         self._padded_length = max(FFT_LENGTH, 1 << (length - 1).bit_length())
         taper = np.hanning(length + 2)[1:-1]
@@ -40,23 +38,12 @@ class Invariant:
 
     def compute(self, blocks: Blocks, windows: int) -> Array:
         values, gravity = np.empty((windows, len(NAMES)), np.float32), np.empty((windows, 3))
-        frames, out = (
-            np.empty((windows, 3, self._padded_length), np.float32),
-            values.reshape(-1).view(FEATURES),
-        )
+        frames, out = (np.empty((windows, 3, self._padded_length), np.float32), values.reshape(-1).view(FEATURES))
         _in_time(self._pasts, self._windows, *blocks, self._taper, *self._scratch, frames, gravity, out)
         if windows:
             spectra = rfft(frames, overwrite_x=True).view(np.float32)
             _in_frequency(
-                self._histories,
-                blocks.info,
-                spectra,
-                gravity,
-                self._log_hz,
-                self._keep,
-                self._power,
-                values,
-                out,
+                self._histories, blocks.info, spectra, gravity, self._log_hz, self._keep, self._power, values, out
             )
         return values
 
@@ -111,10 +98,5 @@ def _in_frequency(
         if window >= 0:
             walking = describe_bands(spectra[window], log_hz, power, out[window])
             remember(
-                histories[block.row],
-                block.trip,
-                keep * (1 - walking),
-                gravity[window],
-                values[window],
-                out[window],
+                histories[block.row], block.trip, keep * (1 - walking), gravity[window], values[window], out[window]
             )

@@ -14,9 +14,7 @@ def _each(*names: str) -> list[str]:
     return [f"{direction}_{name}" for direction in ("vertical", "horizontal") for name in names]
 
 
-_BANDS = [
-    f"{low * RATE / FFT_LENGTH:.1f}_{high * RATE / FFT_LENGTH:.1f}hz" for low, high in pairwise(BAND_EDGES)
-]
+_BANDS = [f"{low * RATE / FFT_LENGTH:.1f}_{high * RATE / FFT_LENGTH:.1f}hz" for low, high in pairwise(BAND_EDGES)]
 _AVERAGED = {
     "power": _each("power"),
     "lines": _each("lines_low", "lines_mid", "lines_high"),
@@ -33,9 +31,7 @@ _LAYOUT = _AVERAGED | {
     "peaks": [f"{kind}_{name}" for kind in ("peak", "trough") for name in ("count", "height", "highest")],
     "averages": [f"{name}_average" for names in _AVERAGED.values() for name in names],
     "history": ["history_length"],
-    "stretch": [
-        f"stretch_{n}" for n in ("expected", "observed", "expected_power", "observed_power", "correlation")
-    ],
+    "stretch": [f"stretch_{n}" for n in ("expected", "observed", "expected_power", "observed_power", "correlation")],
 }
 NAMES = tuple(name for names in _LAYOUT.values() for name in names)
 FEATURES = np.dtype([(field, "f4", (len(names),)) for field, names in _LAYOUT.items()])

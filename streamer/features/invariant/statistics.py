@@ -45,9 +45,7 @@ def describe_parts(frame: Array, length: int, gravity: float, scratch: Array, ou
 def describe_magnitude(frame: Array, length: int, gravity: float, scratch: Array, out: Record) -> None:
     up, across, along, magnitude = frame[0], frame[1], frame[2], scratch[:length]
     for i in range(length):
-        magnitude[i] = math.sqrt(
-            (gravity + up[i]) ** 2 + np.float64(across[i]) ** 2 + np.float64(along[i]) ** 2
-        )
+        magnitude[i] = math.sqrt((gravity + up[i]) ** 2 + np.float64(across[i]) ** 2 + np.float64(along[i]) ** 2)
     centre = mean(magnitude)
     squares = cubes = fourths = 0.0
     for i in range(length):

@@ -23,11 +23,7 @@ class Published:
         statistical, frequency, peak = ([s for s in SIGNALS if Group(s, d) in groups] for d in DOMAINS)
         windowed = [signal for signal in SIGNALS if signal in statistical + frequency]
         self.columns = [
-            *(
-                name
-                for s in statistical
-                for name in (*Group(s, "statistical").names, *[""] * COLUMNS)[:COLUMNS]
-            ),
+            *(name for s in statistical for name in (*Group(s, "statistical").names, *[""] * COLUMNS)[:COLUMNS]),
             *(name for s in frequency for name in Group(s, "frequency").names),
             *(name for s in peak for name in Group(s, "peak").names),
         ]
@@ -43,9 +39,7 @@ class Published:
         windowed = self._windowed(signals)
         whole = self._windows.slide(blocks.info, windowed, windows)
         if self._described:
-            parts.append(
-                self._statistics.compute(blocks.info, self._described(windowed), self._described(whole))
-            )
+            parts.append(self._statistics.compute(blocks.info, self._described(windowed), self._described(whole)))
         if self._banded:
             parts.append(band_energies(self._banded(whole)))
         if self._peaked:

@@ -42,9 +42,7 @@ GROUP_OF = {name: Group(s, domain) for s in SIGNALS for domain in DOMAINS for na
 
 SETS = {
     **{
-        f"{vector.upper()}-{'SFP'[:depth]}": _names(
-            [vector, *(vector + axis for axis in "xyz")], DOMAINS[:depth]
-        )
+        f"{vector.upper()}-{'SFP'[:depth]}": _names([vector, *(vector + axis for axis in "xyz")], DOMAINS[:depth])
         for vector in "dh"
         for depth in (1, 2, 3)
     },

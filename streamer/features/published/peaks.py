@@ -43,11 +43,7 @@ def _smooth(tails: Array, info: Array, signals: Array, padded: Array, out: Array
     for number in range(len(info)):
         seen = info[number].index * length
         for channel in range(channels):
-            tail, values, smoothed = (
-                tails[info[number].row, channel],
-                signals[number, channel],
-                out[number, channel],
-            )
+            tail, values, smoothed = (tails[info[number].row, channel], signals[number, channel], out[number, channel])
             for i in range(SMOOTHING - 1):
                 padded[i] = tail[i] if seen else 0.0
             fresh = padded[SMOOTHING - 1 :]
@@ -122,21 +118,13 @@ def _find(values: Array, sign: float, turns: Array, stack: Array, levels: Array,
         height, left_base, right_base = heights[turn], left_bases[turn], right_bases[turn]
         level = height - 0.5 * (height - max(left_base, right_base))
         # Most maxima are ripples between two close minima, too narrow to be worth measuring.
-        if (
-            turns[turn + 1] - turns[turn - 1] < MIN_WIDTH
-            and max(heights[turn - 1], heights[turn + 1]) <= level
-        ):
+        if turns[turn + 1] - turns[turn - 1] < MIN_WIDTH and max(heights[turn - 1], heights[turn + 1]) <= level:
             continue
         left = _crossing(values, sign, turns[turn], -1, level)
         right = _crossing(values, sign, turns[turn], 1, level)
         if right - left >= MIN_WIDTH:
             area = sign * _total(values[math.ceil(left) : math.floor(right) + 1])
-            traits[0, found], traits[1, found], traits[2, found], traits[3, found] = (
-                height,
-                right - left,
-                level,
-                area,
-            )
+            traits[0, found], traits[1, found], traits[2, found], traits[3, found] = (height, right - left, level, area)
             found += 1
     return found
 

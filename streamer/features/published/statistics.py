@@ -53,7 +53,4 @@ def _describe(block_moments: Array, ordered: Array, parts: Array, out: Array) ->
                 start = length - int(summary[0]) if part == 1 else 0
                 end, at = start + int(summary[0]), (0, 6, 11)[part]
                 row[at], row[at + 1], row[at + 2] = mean_std_skew(summary)
-                row[at + 3], row[at + 4] = (
-                    percentile(values, start, end, 0.05),
-                    percentile(values, start, end, 0.95),
-                )
+                row[at + 3], row[at + 4] = (percentile(values, start, end, 0.05), percentile(values, start, end, 0.95))

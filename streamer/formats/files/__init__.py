@@ -50,9 +50,7 @@ def read_chunks(
             f"{error.strerror}: check the path" if error.strerror else f"it is damaged: {error}"
         ) from None
     except _DAMAGE as error:
-        raise StreamerError(
-            f"it is damaged ({str(error).partition(chr(10))[0][:120]}): save it again"
-        ) from None
+        raise StreamerError(f"it is damaged ({str(error).partition(chr(10))[0][:120]}): save it again") from None
 
 
 def read_ahead(chunks: Iterator[Recording]) -> Iterator[Recording]:

@@ -32,9 +32,7 @@ def _bundle(members: list[tuple[str, Opener]]) -> Bundle:
 
 def _folder(path: Path) -> Bundle:
     files = sorted([*path.iterdir(), *path.glob("meta/*")])
-    return _bundle(
-        [(found[1], partial(file_table, file)) for file in files if (found := _TABLE.fullmatch(file.name))]
-    )
+    return _bundle([(found[1], partial(file_table, file)) for file in files if (found := _TABLE.fullmatch(file.name))])
 
 
 def _zip(archive: zipfile.ZipFile) -> Bundle:
@@ -76,9 +74,7 @@ class _Exported(msgspec.Struct, gc=False):
 
 def _sensor_logger_json(path: Path) -> Bundle:
     try:
-        rows = msgspec.json.decode(
-            path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=list[_Exported], strict=False
-        )
+        rows = msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=list[_Exported], strict=False)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise StreamerError(f"it is not a JSON export of Sensor Logger ({error}): export it as CSV") from None
 
@@ -87,9 +83,7 @@ def _sensor_logger_json(path: Path) -> Bundle:
         schema = dict.fromkeys(("time", "seconds_elapsed", "x", "y", "z"), pl.Float64)
         return nullcontext(Typed(pl.LazyFrame(own, schema, orient="row"), rule))
 
-    return _bundle(
-        [(sensor, partial(open_sensor, sensor)) for sensor in dict.fromkeys(row.sensor for row in rows)]
-    )
+    return _bundle([(sensor, partial(open_sensor, sensor)) for sensor in dict.fromkeys(row.sensor for row in rows)])
 
 
 @contextmanager

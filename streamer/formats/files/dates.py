@@ -37,11 +37,7 @@ class Dates:
         h, m, s, zone_h, zone_m = (
             pl.col(name).cast(pl.Float64, strict=False) for name in ("h", "m", "s", "zone_h", "zone_m")
         )
-        hour = (
-            pl.when(pl.col("half").is_null())
-            .then(h)
-            .otherwise(h % 12 + 12 * pl.col("half").str.contains("(?i)p"))
-        )
+        hour = pl.when(pl.col("half").is_null()).then(h).otherwise(h % 12 + 12 * pl.col("half").str.contains("(?i)p"))
         fraction = ("0." + pl.col("fraction").fill_null("0")).cast(pl.Float64, strict=False)
         zone = (3600 * zone_h + 60 * zone_m.fill_null(0)) * (1 - 2 * (pl.col("sign") == "-"))
         zone = zone.fill_null(pl.when(pl.col("utc").is_not_null()).then(0.0))
@@ -57,13 +53,9 @@ class Dates:
         known = time.drop_nulls().to_numpy()
         if not len(known):
             return time
-        unwrapped = np.unwrap(np.append(known[0] if self._last is None else self._last, known), period=DAY_S)[
-            1:
-        ]
+        unwrapped = np.unwrap(np.append(known[0] if self._last is None else self._last, known), period=DAY_S)[1:]
         self._last = unwrapped[-1]
-        return time.scatter(
-            time.is_not_null().arg_true(), known + DAY_S * np.round((unwrapped - known) / DAY_S)
-        )
+        return time.scatter(time.is_not_null().arg_true(), known + DAY_S * np.round((unwrapped - known) / DAY_S))
 
     def _midnights(self, days: pl.Series) -> pl.Series:
         tidy, first = days.str.replace_all(r"[-/., ]+", " "), days[0]
@@ -85,7 +77,5 @@ class Dates:
             elif any(pair[-1] > 12 for pair in pairs):
                 self._day_first = False
             elif any(pair[0] != pair[-1] for pair in pairs):
-                raise StreamerError(
-                    f"the date {days[0]!r} can be read two ways: give --day-first or --month-first"
-                )
+                raise StreamerError(f"the date {days[0]!r} can be read two ways: give --day-first or --month-first")
         return self._day_first is not False

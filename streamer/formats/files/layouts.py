@@ -68,14 +68,10 @@ def _best_of(bundle: Bundle, hints: Hints, name: str, progress: Progress) -> Ite
             yield from _with_gravity(_table(bundle["accelerometer"], hints, name, progress), gravity)
             return
         if not (named := named[1:]):
-            raise StreamerError(
-                "there is no gravity in its Accelerometer: record Gravity or Total Acceleration too"
-            )
+            raise StreamerError("there is no gravity in its Accelerometer: record Gravity or Total Acceleration too")
     if not named and (len(usable) != 1 or re.search("gyro|magn|grav", usable[0])):
         tables = ", ".join(usable or bundle)[:100] or "no table"
-        raise StreamerError(
-            f"cannot tell which table holds the acceleration (it has {tables}): give that file"
-        )
+        raise StreamerError(f"cannot tell which table holds the acceleration (it has {tables}): give that file")
     if (best := (named or usable)[0]).startswith("linear"):
         raise StreamerError("it has only linear acceleration, with no gravity: record acceleration with g")
     clock = _phyphox_clock(bundle)
@@ -91,7 +87,7 @@ def _header(opener: Opener, hints: Hints) -> list[str]:
 
 def _without_repeats(raws: Iterator[Raw]) -> Iterator[Raw]:
     for raw in raws:
-        changed = np.diff(raw.chunk.xyz, axis=0, prepend=np.nan).any(axis=1)
+        changed = np.flatnonzero(np.diff(raw.chunk.xyz, axis=0, prepend=np.nan).any(axis=1))
         yield raw._replace(chunk=raw.chunk.rows(changed))
 
 
@@ -106,10 +102,7 @@ class _Alongside:
         first = max(int(np.searchsorted(self._t, t[0])) - 1, 0)
         self._t, self._values = self._t[first:], self._values[first:]
         while self._t[-1] < t[-1] and (part := next(self._parts, None)):
-            self._t, self._values = (
-                np.concatenate([self._t, part[0]]),
-                np.concatenate([self._values, part[1]]),
-            )
+            self._t, self._values = (np.concatenate([self._t, part[0]]), np.concatenate([self._values, part[1]]))
         return self._t, self._values
 
 
@@ -125,9 +118,7 @@ def _phyphox_clock(bundle: Bundle) -> WallClock | None:
     """Experiment time stands still in a pause, so each start has an offset of its own."""
     if not (opener := bundle.get("time") or bundle.get("metadatatime")):
         return None
-    rule = HeaderRule(
-        lambda header: header[:3] == ["event", "experiment time", "system time"] and len(header) > 3, ""
-    )
+    rule = HeaderRule(lambda header: header[:3] == ["event", "experiment time", "system time"] and len(header) > 3, "")
     with suppress(StreamerError, StopIteration), opener(rule) as table:
         starts = next(table.chunks(range(4))).filter(pl.col("0") == "START")
         t, utc = (cells.numbers(starts[column]).to_numpy() for column in "12")
@@ -156,7 +147,5 @@ def _shl_labels(path: Path) -> Iterator[tuple[Array, Array]]:
             t, code = (cells.numbers(rows[column]).to_numpy() for column in "01")
             known = np.isin(code, range(len(SHL_MODES))) & np.isfinite(t)
             if not known.any() and len(rows) > 1:
-                raise StreamerError(
-                    "its Label.txt has no labels: each line needs a time and a code from 0 to 8"
-                )
+                raise StreamerError("its Label.txt has no labels: each line needs a time and a code from 0 to 8")
             yield t[known], SHL_MODES[code[known].astype(int)]

@@ -59,9 +59,7 @@ def _numbered(hints: Hints) -> bool:
 class Rows:
     def __init__(self, table: Table, fields: Fields, hints: Hints, name: str) -> None:
         if fields.linear and not fields.gravity:
-            raise StreamerError(
-                f"there is no gravity in {table.header[fields.axes[0]]!r}: record acceleration with g"
-            )
+            raise StreamerError(f"there is no gravity in {table.header[fields.axes[0]]!r}: record acceleration with g")
         if fields.t is None and not hints.rate:
             raise StreamerError("it has no column of time: give --rate, or name the column with --columns")
         self._table, self._fields, self._hints, self._name = table, fields, hints, name
@@ -140,9 +138,5 @@ class Rows:
         self._bad += len(bad)
         if len(bad) and not self._first_bad:
             row, column = int(bad[0]), int(unread[:, bad[0]].argmax())
-            kind = (
-                "a number"
-                if column or self._hints.rate
-                else "a number or a time such as 2024-01-31 08:00:00.25"
-            )
+            kind = "a number" if column or self._hints.rate else "a number or a time such as 2024-01-31 08:00:00.25"
             self._first_bad = f"line {lines[row]} has {str(given[column][row])[:40]!r} where {kind} should be"

@@ -69,9 +69,7 @@ def sessions_in(folder: Path) -> list[Session] | None:
 
 
 def is_session(path: Path) -> bool:
-    return bool(_SAMPLES.fullmatch(path.name)) and any(
-        (one / MARKER).is_file() for one in path.resolve().parents[2:3]
-    )
+    return bool(_SAMPLES.fullmatch(path.name)) and any((one / MARKER).is_file() for one in path.resolve().parents[2:3])
 
 
 def read_session(path: Path) -> Iterator[Recording]:
@@ -85,9 +83,7 @@ def read_session(path: Path) -> Iterator[Recording]:
             whole = np.isfinite(t + x + y + z + utc + trip)  # a full disk can cut the last line short
             if whole.any():
                 clock = _extended(clock, t[whole], (utc - t)[whole], trip[whole])
-                yield Recording(
-                    t, np.stack([x, y, z], axis=1, dtype=np.float32), labels.of(t, trip), clock
-                ).rows(whole)
+                yield Recording(t, np.stack([x, y, z], axis=1, dtype=np.float32), labels.of(t, trip), clock).rows(whole)
     if clock is None:
         raise StreamerError("it has no samples")
 
@@ -96,9 +92,7 @@ def _parts(path: Path, kind: str) -> list[Path]:
     name = f"{path.name.split('.')[0]}.{kind}.csv"
     days = path.parents[1]
     # Both exist for a moment while one is being compressed.
-    return sorted(
-        {file.parent: file for file in [*days.glob(f"*/{name}.gz"), *days.glob(f"*/{name}")]}.values()
-    )
+    return sorted({file.parent: file for file in [*days.glob(f"*/{name}.gz"), *days.glob(f"*/{name}")]}.values())
 
 
 def _rows(part: Path, kind: str) -> Iterator[pl.DataFrame]:
@@ -113,9 +107,7 @@ def _extended(clock: WallClock | None, t: Array, offset: Array, trip: Array) -> 
     pieces = dict(zip(clock.starts, clock.offsets, strict=True)) if clock else {}
     for first in np.flatnonzero(np.diff(trip, prepend=np.nan) != 0).tolist():
         if not pieces or abs(offset[first] - [*pieces.values()][-1]) > 0.01:
-            pieces = {start: old for start, old in pieces.items() if start < t[first]} | {
-                t[first]: offset[first]
-            }
+            pieces = {start: old for start, old in pieces.items() if start < t[first]} | {t[first]: offset[first]}
     return WallClock(tuple(map(float, pieces.values())), tuple(map(float, pieces)), zone_s=0)
 
 
@@ -125,10 +117,7 @@ class _Labels:
         self._by_trip: dict[float, pl.DataFrame] = {}
         if tables:
             rows = pl.concat(tables)
-            t, mode = (
-                cells.numbers(rows["0"]).fill_null(-np.inf),
-                cells.labels(rows["1"]).str.strip_prefix("'"),
-            )
+            t, mode = (cells.numbers(rows["0"]).fill_null(-np.inf), cells.labels(rows["1"]).str.strip_prefix("'"))
             table = pl.DataFrame({"t": t, "mode": mode, "trip": cells.numbers(rows["2"])}).sort(
                 "t", maintain_order=True
             )

@@ -32,9 +32,7 @@ class Typed:
         self._frame, self._first_line, self.share_read = frame, first_line, 0.0
         self.header = frame.collect_schema().names()
         if not rule.accepts(self.header):
-            raise StreamerError(
-                f"it has the columns {', '.join(self.header)[:80]!r}, and needs {rule.wanted}"
-            )
+            raise StreamerError(f"it has the columns {', '.join(self.header)[:80]!r}, and needs {rule.wanted}")
 
     def chunks(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
         length = self._frame.select(pl.len()).collect().item()
@@ -55,9 +53,7 @@ def sheet_table(sheet: pl.DataFrame, rule: HeaderRule) -> Typed:
 
 
 @contextmanager
-def text_table(
-    opener: Callable[[], IO[bytes]], size: int, rule: HeaderRule, packed: bool = False
-) -> Iterator[Table]:
+def text_table(opener: Callable[[], IO[bytes]], size: int, rule: HeaderRule, packed: bool = False) -> Iterator[Table]:
     with opener() as source:
         unpacked = cast(IO[bytes], gzip.GzipFile(fileobj=source)) if packed else source
         yield Delimited(unpacked, rule, lambda: source.tell() / size if size else 0.0)
@@ -68,7 +64,5 @@ def file_table(path: Path, rule: HeaderRule) -> Iterator[Table]:
     if path.suffix.lower() == ".parquet":
         yield Typed(pl.scan_parquet(path, glob=False), rule)
     else:
-        with text_table(
-            lambda: path.open("rb"), path.stat().st_size, rule, path.suffix.lower() == ".gz"
-        ) as table:
+        with text_table(lambda: path.open("rb"), path.stat().st_size, rule, path.suffix.lower() == ".gz") as table:
             yield table

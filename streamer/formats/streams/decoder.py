@@ -36,9 +36,7 @@ def parse(payload: bytes) -> Message:
             return decode_push(payload)
         return parse_document(document)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise StreamerError(
-            f"it is neither an ACC1 frame nor JSON of a known shape ({str(error)[:100]})"
-        ) from None
+        raise StreamerError(f"it is neither an ACC1 frame nor JSON of a known shape ({str(error)[:100]})") from None
 
 
 class Decoder:
@@ -107,9 +105,7 @@ class Decoder:
                 return []
         found = []
         if gathered and (
-            reading.stated != self._gathered_stated
-            or len(values) != len(gathered[0])
-            or len(gathered) >= MAX_GATHERED
+            reading.stated != self._gathered_stated or len(values) != len(gathered[0]) or len(gathered) >= MAX_GATHERED
         ):
             found = self._pass_gathered(now)
         if not self._gathered:
@@ -126,12 +122,7 @@ class Decoder:
         ticks, xyz = readings.ticks, readings.xyz
         if ticks is None or not len(ticks):
             return readings
-        last_tick, last_x, self._last_tick, self._last_x = (
-            self._last_tick,
-            self._last_x,
-            ticks[-1],
-            xyz[-1, 0],
-        )
+        last_tick, last_x, self._last_tick, self._last_x = (self._last_tick, self._last_x, ticks[-1], xyz[-1, 0])
         if ticks[0] <= last_tick <= ticks[-1] and len(
             same := np.flatnonzero((ticks == last_tick) & (xyz[:, 0] == last_x))
         ):

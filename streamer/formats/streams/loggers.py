@@ -37,18 +37,15 @@ def parse_document(document: Any) -> Reading | Readings | None:
         # phyphox copies its buffers while the sensor fills them, so one can be a sample longer.
         columns = [column[: min(map(len, columns))] for column in columns]
     if len(columns) == 3 and "t0" in document and stated.rate:
-        stated = stated._replace(time_unit=stated.time_unit or "s")
-        columns.append(
-            even_times(_number(document, "t0"), stated.rate / TICKS[stated.time_unit], len(columns[0]))
-        )
+        time_unit = stated.time_unit or "s"
+        columns.append(even_times(_number(document, "t0"), stated.rate / TICKS[time_unit], len(columns[0])))
+        stated = stated._replace(time_unit=time_unit)
     return readings_of(columns, stated, ends=document.get("end") is True)
 
 
 def _layout_of(document: dict[str, Any]) -> _Layout | None:
     if len(document) > MAX_FIELDS or len("".join(document)) > 30 * MAX_FIELDS:
-        raise StreamerError(
-            f"it has more than {MAX_FIELDS} fields, or very long names: send only the samples"
-        )
+        raise StreamerError(f"it has more than {MAX_FIELDS} fields, or very long names: send only the samples")
     return _layout(tuple(document))
 
 
@@ -60,11 +57,7 @@ def _layout(keys: tuple[str, ...]) -> _Layout | None:
         raise StreamerError(f"there is no gravity in {keys[fields.axes[0]][:40]!r}: send total acceleration")
     columns = (*fields.axes, *(() if fields.t is None else (fields.t,)))
     states_more = not {"unit", "time_unit", "rate"}.isdisjoint(keys)
-    return (
-        itemgetter(*(keys[column] for column in columns)),
-        Stated(fields.time_unit, fields.unit),
-        states_more,
-    )
+    return (itemgetter(*(keys[column] for column in columns)), Stated(fields.time_unit, fields.unit), states_more)
 
 
 def _restated(stated: Stated, document: dict[str, Any]) -> Stated:
@@ -87,15 +80,11 @@ def _number(document: dict[str, Any], key: str) -> float:
 
 def _from_list(items: list[Any]) -> Readings | None:
     if items and type(items[0]) is list:
-        if any(
-            type(item) is not list or len(item) != len(items[0]) or len(item) not in (3, 4) for item in items
-        ):
+        if any(type(item) is not list or len(item) != len(items[0]) or len(item) not in (3, 4) for item in items):
             raise StreamerError("each sample in a list of lists must be [t, x, y, z] or [x, y, z]")
         *t, x, y, z = zip(*items, strict=True)
         return readings_of([x, y, z, *t], Stated())
-    found = [
-        one for item in items if (one := parse_document(item if type(item) is dict else None)) is not None
-    ]
+    found = [one for item in items if (one := parse_document(item if type(item) is dict else None)) is not None]
     if not found:
         return None
     singles = [one.values for one in found if isinstance(one, Reading)]
@@ -122,9 +111,7 @@ def _from_nested(document: dict[str, Any]) -> Reading | Readings | None:
         if type(value) is dict:
             flat |= {f"{key}_{name}": item for name, item in value.items()}
         elif type(value) is list and len(value) == 3:
-            flat |= {
-                f"{key.removeprefix('values')}_{axis}": item for axis, item in zip("xyz", value, strict=True)
-            }
+            flat |= {f"{key.removeprefix('values')}_{axis}": item for axis, item in zip("xyz", value, strict=True)}
         else:
             flat[key] = value
     if _layout_of(flat) is None:

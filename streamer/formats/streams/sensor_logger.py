@@ -12,12 +12,7 @@ from streamer.formats.units import SI
 REORDER_S = 2.5  # how long to wait for a missing message; the app sends one a second
 MAX_WAITING = 32
 MESSAGES_TO_REFUSE = 3
-TOTAL, LINEAR, GRAVITY, UNCALIBRATED = (
-    "totalacceleration",
-    "accelerometer",
-    "gravity",
-    "accelerometeruncalibrated",
-)
+TOTAL, LINEAR, GRAVITY, UNCALIBRATED = ("totalacceleration", "accelerometer", "gravity", "accelerometeruncalibrated")
 # The uncalibrated stream is in g on an iPhone, and the message does not say what it comes from.
 _STATED = {TOTAL: Stated("s", SI), LINEAR: Stated("s", SI), UNCALIBRATED: Stated("s")}
 
@@ -100,9 +95,7 @@ class Session:
             self.annotations += [
                 (entry.values.text, entry.time / 1e9)
                 for entry in push.payload
-                if entry.name == "annotation"
-                and type(entry.values) is Values
-                and type(entry.values.text) is str
+                if entry.name == "annotation" and type(entry.values) is Values and type(entry.values.text) is str
             ]
         if not self._source:
             # The streams differ slightly in time and in calibration, so the choice is kept.
@@ -119,6 +112,4 @@ class Session:
             gravity, self._gravity = gravity[gravity[:, 0].argsort()], gravity[-1:].copy()
             for axis in 1, 2, 3:
                 table[:, axis] += np.interp(table[:, 0], gravity[:, 0], gravity[:, axis])
-        return [
-            Readings(table[:, 0], table[:, 1:].clip(-1e30, 1e30).astype(np.float32), _STATED[self._source])
-        ]
+        return [Readings(table[:, 0], table[:, 1:].clip(-1e30, 1e30).astype(np.float32), _STATED[self._source])]

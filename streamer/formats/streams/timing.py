@@ -69,9 +69,7 @@ class Stamped:
             return None
         if (step := usual_step(self.held.peek().t[:2000])) is None:
             self.refusal = (
-                "its time stands still: send a rising timestamp, or none"
-                if now - self._began >= LOOK_S
-                else ""
+                "its time stands still: send a rising timestamp, or none" if now - self._began >= LOOK_S else ""
             )
             return None
         ticks, xyz = self.held.take()

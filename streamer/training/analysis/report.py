@@ -82,9 +82,7 @@ def _overview(matrices: dict[str, Array], signals: list[str]) -> Figure:
     order = np.argsort([kinds.index(signal) for signal in signals], kind="stable")
     sizes = np.array([signals.count(kind) for kind in kinds])
     for axes, (method, matrix) in zip(figure.subplots(1, 2), matrices.items(), strict=True):
-        image = axes.imshow(
-            matrix[np.ix_(order, order)], cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest"
-        )
+        image = axes.imshow(matrix[np.ix_(order, order)], cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest")
         axes.set_title(method)
         for axis, line in (axes.xaxis, axes.axvline), (axes.yaxis, axes.axhline):
             axis.set_ticks(sizes.cumsum() - sizes / 2 - 0.5, kinds)
@@ -102,9 +100,7 @@ def _violins(sample: Examples, names: Sequence[str], modes: Sequence[str], colum
         low, middle, high = np.percentile(values, [0.5, 50, 99.5])
         logarithmic = low > 0 and high > 10 * middle
         shown = np.log10(values.clip(low, high)) if logarithmic else values.clip(low, high)
-        drawn: Any = axes.violinplot(
-            [shown[sample.mode == mode] for mode in range(len(modes))], showextrema=False
-        )
+        drawn: Any = axes.violinplot([shown[sample.mode == mode] for mode in range(len(modes))], showextrema=False)
         for body, mode in zip(drawn["bodies"], modes, strict=True):
             body.set(facecolor=colour(mode), alpha=0.9)
         axes.set_xticks(range(1, len(modes) + 1), modes)

@@ -1,0 +1,1 @@
+"""Learns one person's phone and vehicles from their labels, on top of a model."""
