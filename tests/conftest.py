@@ -1,10 +1,13 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from streamer.formats.files import write_recording
+from streamer.engine.table import on_grid
+from streamer.formats.files import read_recording, write_recording
+from streamer.formats.recording import Recording
 from streamer.live.embedded import embedded_broker
 from streamer.live.simulation import simulate
 from tests.processes import Mosquitto
@@ -27,6 +30,14 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.fixture(autouse=True)
+def state(tmp_path, monkeypatch):
+    """No test touches the user's own secrets, or takes the usual web port."""
+    monkeypatch.setenv("STREAMER_STATE", str(tmp_path / "state"))
+    monkeypatch.setenv("STREAMER_WEB_PORT", "0")
+    return tmp_path / "state"
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("STREAMER_TEST_DATA")
@@ -38,6 +49,21 @@ def real_data():
 @pytest.fixture(scope="session")
 def corpus(real_data):
     return real_data / "corpus"
+
+
+@pytest.fixture(scope="session")
+def real_trip(corpus):
+    """A real walk, ride and walk at 100 Hz."""
+    walk, ride = (
+        on_grid(read_recording(sorted(corpus.glob(f"vu_g28/{mode}*"))[0]).samples) for mode in ("walk", "train")
+    )
+    xyz = np.concatenate([walk[3000:6000], ride[6000:13000], walk[6000:9000]])
+    return Recording(np.arange(len(xyz)) / 100, xyz)
+
+
+@pytest.fixture(scope="session", params=["simulated", "real"])
+def either_trip(request):
+    return request.getfixturevalue("trip" if request.param == "simulated" else "real_trip")
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
@@ -71,6 +73,15 @@ class Running(subprocess.Popen):
     def log(self):
         return self._err.read_text()
 
+    @property
+    def web(self):
+        self.wait_for("Dashboard")
+        return re.search(r"Dashboard: (\S+)", self.log)[1]
+
+    def metrics(self):
+        lines = httpx.get(f"{self.web}/metrics", timeout=60).text.splitlines()
+        return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")}
+
     def wait_for(self, text):
         eventually(lambda: text in self.log or self.poll() is not None)
         assert text in self.log, self.log
@@ -106,6 +117,9 @@ class Mosquitto:
     def start(self):
         self._process = subprocess.Popen([program("mosquitto"), "-c", self._configuration], stderr=subprocess.DEVNULL)
         eventually(lambda: listens(self.port), 10)
+
+    def signal(self, number):
+        self._process.send_signal(number)
 
     def stop(self):
         self._process.terminate()

@@ -21,6 +21,12 @@ def push_all(parts, device="p", classifier=None):
     return [prediction for t, xyz in parts for prediction in classifier.push(device, t, xyz)]
 
 
+def agreement(found, expected):
+    """The share of the expected windows, from the start of each, in which the mode is the same."""
+    modes = {round(p["t"] - found[0]["t"]): p["mode"] for p in found}
+    return np.mean([modes.get(round(p["t"] - expected[0]["t"])) == p["mode"] for p in expected])
+
+
 def assert_same(found, expected, tolerance=2e-4):
     assert len(expected) > 0
     assert [p["t"] for p in found] == pytest.approx([p["t"] for p in expected], abs=1e-5, rel=0)

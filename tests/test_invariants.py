@@ -40,7 +40,7 @@ def test_predictions_do_not_depend_on_how_samples_are_cut(seed, rate, pieces):
 def test_predictions_do_not_depend_on_other_devices(seed, rates, batch_size):
     random, engine = np.random.default_rng(seed), Engine(MODEL, len(rates))
     trips = [rough_trip(seed + number, rate) for number, rate in enumerate(rates)]
-    rows, queues = ([engine.devices.row(str(n)) for n in range(len(trips))], [cut(trip, random, 39) for trip in trips])
+    rows, queues = ([engine.row(str(n)) for n in range(len(trips))], [cut(trip, random, 39) for trip in trips])
     order, found = random.permutation(np.repeat(rows, 40)).tolist(), []
     for start in range(0, len(order), batch_size):
         some = order[start : start + batch_size]

@@ -68,6 +68,7 @@ DECISION = np.dtype(
         ("raw", "i8"),
     ]
 )
+FIRST_WINDOW_WEIGHT = 4.0
 UNCALIBRATED_SLOPE = 0.3  # a filter's own odds are always far too sure
 
 
@@ -173,6 +174,9 @@ def _weigh(rules: Record, kind: Array, family: Array, track: Record, raw: Array,
     rest = rules.still_weight * math.log((still + floor) / (ride + floor))
     rest = min(rest, -rules.hold_margin) if track.bank > 0 else rest
     on_foot = rules.foot_weight * math.log((foot + rules.foot_floor) / (still + ride + rules.foot_floor))
+    step = rules.step
+    if track.mode < 0:  # a trip's first window repeats no other, and must outweigh the prior against rides
+        step, on_foot = max(step, 1.0), on_foot * FIRST_WINDOW_WEIGHT
     for mode in range(len(kind)):
         within = math.log((p[mode] + floor) / (best_in_family[family[mode]] + floor))
         if kind[mode] == RIDE:
@@ -180,7 +184,7 @@ def _weigh(rules: Record, kind: Array, family: Array, track: Record, raw: Array,
             said = min(-rest, 0.0) + ride * (rules.family_weight * between + rules.ride_weight * within)
         else:
             said = (on_foot if kind[mode] == FOOT else min(rest, 0.0)) + rules.other_weight * within
-        out[mode] = min(max(rules.step * said, -100.0), 100.0)
+        out[mode] = min(max(step * said, -100.0), 100.0)
 
 
 @kernel

@@ -132,18 +132,19 @@ def _softmax(scores: Array) -> Array:
     return odds / odds.sum()
 
 
-class InMemory(dict[str, Learner]):
+class InMemory:
     """Learners that last as long as the process does."""
 
     def __init__(self, description: Description) -> None:
-        self._description = description
         Learner(description)  # fails now, if it is going to
+        self._description = description
+        self._learners: dict[str, Learner] = {}
 
     def open(self, device: str, create: bool) -> Learner | None:
-        if create and device not in self:
-            self[device] = Learner(self._description)
-        return self.get(device)
+        if create and device not in self._learners:
+            self._learners[device] = Learner(self._description)
+        return self._learners.get(device)
 
     def close(self, device: str, erase: bool) -> None:
         if erase:
-            self.pop(device, None)
+            self._learners.pop(device, None)

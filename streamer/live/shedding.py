@@ -7,7 +7,8 @@ from streamer.live.roster import Roster
 
 TICK_S = 1.0
 TICKS_TO_START = 2  # a burst is not an overload
-BUSY, CALM = 0.95, 0.75  # shares of the time spent working
+BUSY, TARGET, CALM, IDLE = 0.95, 0.85, 0.75, 0.1  # shares of the time spent working
+ONE_DEVICE = 5000  # load a second
 LAG_S = 2.0
 GAP_SHARE = 0.02
 
@@ -38,10 +39,14 @@ class Shedder:
         losing = roster.lag > max(LAG_S, self._lag + 0.05) or gaps - self._gaps > GAP_SHARE * self._messages
         behind = (self._all_full and not roster.lag < self._lag - 0.2) or (busy > BUSY and losing)
         self._lag, self._gaps, self._behind_for = roster.lag, gaps, self._behind_for + 1 if behind else 0
-        if self._behind_for >= (1 if self.shed else TICKS_TO_START):
-            self._budget = 0.7 * sum(device.load for device in roster.values() if not device.shed) / seconds
-        elif busy < CALM and roster.lag < LAG_S:
-            self._budget = 1.1 * self._budget + 10_000
+        if behind or self.shed:
+            served = sum(device.load for device in roster.values() if not device.shed) / seconds
+            if self._behind_for >= (1 if self.shed else TICKS_TO_START):
+                self._budget = 0.7 * served
+            elif self.shed and busy < CALM and roster.lag < LAG_S:
+                # No more than the time to spare could serve, or a flooder would be let in again and again.
+                room = math.inf if busy < IDLE else served * TARGET / busy
+                self._budget = min(1.25 * self._budget, room) + ONE_DEVICE
         if self._budget < math.inf:
             self._choose(self._budget * seconds, now)
         if self._budget < math.inf or behind:  # loads count only from the first sign of trouble

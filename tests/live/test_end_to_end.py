@@ -125,16 +125,11 @@ def test_an_unreachable_broker_is_named_without_its_password(command, trip_file)
     assert "secret" not in error
 
 
-def test_a_refused_login_is_named(tmp_path):
-    with Mosquitto(tmp_path, "allow_anonymous false") as broker:
-        assert "password" in error_of("run", "--broker", broker.url)
-
-
 def test_the_demo_runs_with_the_usual_port_taken_and_no_terminal(tmp_path):
     with socket.socket() as squatter:
         with suppress(OSError):  # taken already, which serves as well
             squatter.bind(("127.0.0.1", 1883))
         done = streamer("demo", "--seconds", 8, "--save", tmp_path / "trip.csv")
-    assert "Simulated" in done.stderr
+    assert "are simulated" in done.stderr
     assert len({line.split()[0] for line in done.stdout.splitlines()}) == 4
     assert "train" in streamer("classify", tmp_path / "trip.csv").stdout

@@ -8,34 +8,12 @@ import pytest
 
 from streamer.core.samples import Samples
 from streamer.formats.streams import native
-from streamer.live.service import Service
 from streamer.live.simulation import simulate
-from streamer.model.model import Model
+from tests.service_bench import Bench
 from tests.streams import assert_same, frames, push_all
 
 WALK = simulate([("walk", 40)])
 FRAMES = frames(WALK)
-
-
-class Bench:
-    def __init__(self, max_devices=10):
-        self.said, self.legs, self.statuses, self.gone, self.now = [], [], [], [], 1000.0
-        self.predictions, self.leg = self.said.extend, self.legs.append
-        self.status, self.forgotten = self.statuses.append, self.gone.append
-        self.service = Service(Model.load(), self, max_devices)
-
-    def send(self, device, payloads):
-        for payload in payloads:
-            self.service.offer(device, payload, self.now)
-            self.service.step(self.now)
-
-    def wait(self, seconds):
-        for _ in range(seconds):
-            self.now += 1
-            self.service.step(self.now)
-
-    def states(self, device):
-        return [status.state for status in self.statuses if status.device == device]
 
 
 @pytest.fixture
@@ -65,7 +43,14 @@ def test_closing_publishes_the_open_legs(bench):
 
 
 BAD = {
-    "malformed": [b"", b"ACC1", b"ACC1" + bytes(20), b"\xff\xfe", b"[" * 10**5, b'{"t":[1],"x":[1,2],"y":[1],"z":[1]}'],
+    "malformed": [
+        b"7",
+        b"ACC1",
+        b"ACC1" + bytes(20),
+        b"\xff\xfe",
+        b"[" * 10**5,
+        b'{"t":[1],"x":[1,2],"y":[1],"z":[1]}',
+    ],
     "oversized": [native.encode_frame(0, 100, np.zeros((350_000, 3)))],
     "non-finite": [
         native.encode_frame(0, 100, np.full((9, 3), np.nan)),
@@ -82,7 +67,7 @@ def test_a_bad_message_is_counted_and_costs_nothing_else(bench, reason, caplog):
             bench.service.offer("p", payload, bench.now)
         bench.send("p", [frame])
     assert_same(bench.said, push_all([WALK.samples]))
-    assert bench.service.bad_messages == {reason: 80 * len(BAD[reason])}
+    assert bench.service.skipped == {reason: 80 * len(BAD[reason])}
     assert bench.states("bad") == ["refused"]
     assert caplog.text.count("Skipped a message") == 1
     bench.wait(60)
@@ -114,7 +99,7 @@ def test_devices_past_the_limit_are_refused_until_one_is_forgotten():
     bench = Bench(max_devices=1)
     bench.send("first", FRAMES[:6])
     bench.send("second", FRAMES[:6])
-    assert bench.service.bad_messages == {"device refused": 6}
+    assert bench.service.skipped == {"device refused": 6}
     bench.wait(601)
     bench.send("second", FRAMES[:6])
     assert [prediction.device for prediction in bench.said] == ["first"] * 2 + ["second"] * 2

@@ -39,6 +39,8 @@ class Delimited:
         for self._line in range(1, MAX_LINES_ABOVE_HEADER + 1):
             line = self._text.readline(MAX_LINE)
             first = first or line.strip()
+            if "\0" in line:
+                raise StreamerError("it is not UTF-8 text: save it as CSV in UTF-8")
             # In a row of numbers, a comma beside any other separator is a decimal comma.
             for self._separator in ";\t|, " if rule.optional else SEPARATORS:
                 self.header = split(line.lstrip("# "), self._separator)
@@ -49,8 +51,6 @@ class Delimited:
                     return
         if not first:
             raise StreamerError("it is empty")
-        if "\0" in first:
-            raise StreamerError("it is not UTF-8 text: save it as CSV in UTF-8")
         raise StreamerError(f"found no header with {rule.wanted}; its first line is {first[:80]!r}")
 
     @property

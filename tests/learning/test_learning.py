@@ -1,0 +1,122 @@
+import json
+
+import numpy as np
+import pytest
+
+import streamer
+from streamer.live.learner_store import LearnerStore
+from streamer.live.simulation import simulate
+from streamer.model.model import Model
+from tests.processes import Listener, eventually, service
+from tests.processes import streamer as command
+from tests.service_bench import MODEL, Bench
+from tests.streams import assert_same, frames
+
+# This traveller's bus feels like what the model calls a car.
+LESSON = simulate([("walk", 60), ("car", 120)], seed=1)
+LATER = simulate([("walk", 30), ("car", 90), ("walk", 30), ("train", 90)], seed=2)
+
+
+def teach(classifier, labels=((0, "walk"), (60, "bus"))):
+    for t, mode in labels:
+        classifier.label("p", mode, t)
+    said = classifier.push("p", *LESSON.samples)
+    return said, classifier.status("p").accuracy
+
+
+def later(classifier):
+    classifier.finish("p")
+    return classifier.push("p", *LATER.samples)
+
+
+def test_labels_teach_a_device_its_own_bus_and_leave_the_rest():
+    teach(classifier := streamer.Classifier(learn=True))
+    said = later(classifier)
+    assert [(p.mode, p.base_mode) for p in (said[20], said[110], said[-1])] == [
+        ("walk",) * 2,
+        ("bus", "car"),
+        ("train",) * 2,
+    ]
+    assert [p.base_mode for p in said] == [p.mode for p in later(streamer.Classifier())]
+    assert_same(classifier.push("other", *LATER.samples), later(streamer.Classifier()))
+
+
+def test_without_learning_labels_are_only_scored():
+    said, accuracy = teach(classifier := streamer.Classifier())
+    assert_same(said, streamer.Classifier().push("p", *LESSON.samples))
+    assert (accuracy.label, accuracy.windows, accuracy.right) == ("bus", 56 + 116, pytest.approx(0.36, abs=0.05))
+    assert said[0].base_mode is None
+    assert_same(later(classifier), later(streamer.Classifier()))
+
+
+def test_a_stretch_is_scored_by_the_learner_as_it_was_before_it():
+    said, accuracy = teach(streamer.Classifier(learn=True))
+    assert said[-1].mode == "bus"
+    assert accuracy.right == accuracy.base_right < 0.5
+
+
+def test_one_labelled_mode_changes_nothing():
+    teach(classifier := streamer.Classifier(learn=True), [(60, "bus")])
+    assert_same(later(classifier), later(streamer.Classifier()))
+
+
+def test_ten_seconds_of_a_wrong_label_teach_nothing():
+    labels = [(0, "walk"), (20, "train"), (30, "walk"), (60, "bus")]
+    _, accuracy = teach(classifier := streamer.Classifier(learn=True), labels)
+    assert set(accuracy.learnt) == {"walk", "bus"}
+    assert later(classifier)[20].mode == "walk"
+
+
+def test_a_label_ends_with_its_trip():
+    classifier = streamer.Classifier()
+    _, before = teach(classifier)
+    classifier.push("p", LATER.t + 1000, LATER.xyz)
+    assert (classifier.status("p").accuracy.label, classifier.status("p").accuracy.windows) == ("", before.windows)
+
+
+def serve(state, model=MODEL, lesson=False):
+    with LearnerStore(state, model) as store:
+        bench = Bench(learners=store)
+        for t, mode in ((0, "walk"), (60, "bus")) if lesson else ():
+            bench.send_label("p", mode, t)
+        bench.send("p", frames(LESSON if lesson else LATER))
+    return bench.said[110].mode
+
+
+def test_a_learner_survives_a_restart_for_its_own_model_only(state):
+    serve(state, lesson=True)
+    (file,) = state.glob("learners/p/*")
+    assert json.loads(file.read_text())["format"] == 1
+    assert serve(state) == "bus"
+    other = Model.load()
+    other.digest = "another"
+    assert serve(state, other) == "car"
+
+
+def test_a_damaged_learner_is_set_aside(state, caplog):
+    serve(state, lesson=True)
+    (file,) = state.glob("learners/p/*")
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"weights": np.ones((2, 2)).tolist()}))
+    assert serve(state) == "car"
+    assert "afresh" in caplog.text and file.with_suffix(".unread").exists()
+
+
+def test_replay_teaches_a_running_service_and_forget_resets_it(mosquitto, tmp_path, state):
+    from streamer.formats.files import write_recording
+
+    lesson, again = tmp_path / "lesson.csv", tmp_path / "later.csv"
+    write_recording(lesson, streamer.Recording(LESSON.t, LESSON.xyz, np.where(LESSON.mode == "car", "bus", "walk")))
+    write_recording(again, LATER)
+    broker = "--broker", mosquitto.url
+
+    def ride_s_mode():
+        with Listener(mosquitto.url) as listener:
+            command("replay", again, "--device", "p", "--speed", "max", *broker)
+            return eventually(lambda: listener.got("p", "mode")[110:])[0]["mode"]
+
+    with service("--learn", *broker):
+        command("replay", lesson, "--labels", "--device", "p", "--speed", "max", *broker)
+        assert ride_s_mode() == "bus"
+        command("forget", "p", "--learner", *broker)
+        assert ride_s_mode() == "car"
+    assert not list(state.glob("learners/*/*"))
