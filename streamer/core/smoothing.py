@@ -54,6 +54,16 @@ class Smoothing(msgspec.Struct, frozen=True):
     calibration: tuple[tuple[Bounded, ...], tuple[Bounded, ...]] | None = None
 
 
+def usual_smoothing(taxonomy: Taxonomy) -> Smoothing:
+    """A model that knows no walking cannot wait for a walk to change its ride."""
+    if taxonomy.within("foot").any():
+        return Smoothing()
+    still, foot, _ = Smoothing().changes
+    return Smoothing(
+        family_weight=0.3, ride_weight=0.3, changes=(still, foot, (1e-5, 1e-2, 1e-2)), change_in_family=1e-2
+    )
+
+
 _SCALARS = [name for name in Smoothing.__struct_fields__ if name not in ("changes", "calibration")]
 RULES = np.dtype([("step", "f8"), *((name, "f8") for name in _SCALARS)])
 TRACK = np.dtype([("trip", "i8"), ("mode", "i8"), ("bank", "f8")])

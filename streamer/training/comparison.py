@@ -4,7 +4,9 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from streamer.core.smoothing import Smoothing
+import msgspec
+
+from streamer.core.smoothing import usual_smoothing
 from streamer.core.windows import Windowing
 from streamer.features.invariant.names import PARTS
 from streamer.training.baseline import BASELINE, forward_filter, unsmoothed
@@ -20,7 +22,7 @@ log = logging.getLogger(__name__)
 class Entry(NamedTuple):
     name: str
     candidate: Candidate
-    smoothing: Smoothing = Smoothing()
+    holds: bool = True  # through stops
     answers: Answers | None = None
 
 
@@ -31,7 +33,7 @@ def entries(candidates: Sequence[Candidate], baseline: bool, ablation: bool) -> 
         found += [
             Entry("no smoother", whole, answers=unsmoothed),
             Entry("a plain HMM", whole, answers=forward_filter),
-            Entry("no holding through stops", whole, Smoothing(hold_s=0)),
+            Entry("no holding through stops", whole, holds=False),
             *([Entry("no augmentation", whole._replace(augmented=False))] if whole.stitched else []),
         ]
         for part, names in PARTS.items():
@@ -50,6 +52,7 @@ def compare(
 ) -> list[Result]:
     results = [Result(entry.name, entry.candidate.classifier, []) for entry in chosen]
     candidates = list(dict.fromkeys(entry.candidate for entry in chosen))
+    usual = usual_smoothing(corpus.taxonomy)
     for number, seed in enumerate(seeds):
         study = Study(corpus, groups, split(corpus, groups, seed), windowing, candidates, seed)
         for place, candidate in enumerate(candidates, number * len(candidates) + 1):
@@ -59,5 +62,6 @@ def compare(
             evidence = study.out_of_fold(candidate, ALL_KINDS if thorough else [FIVE_LEGS])
             for entry, result in zip(chosen, results, strict=True):
                 if entry.candidate == candidate:
-                    result.scores.append(Judge(study, evidence, entry.smoothing, entry.answers).scores())
+                    smoothing = usual if entry.holds else msgspec.structs.replace(usual, hold_s=0)
+                    result.scores.append(Judge(study, evidence, smoothing, entry.answers).scores())
     return results

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from streamer.core.samples import Array
-from streamer.core.smoothing import Smoother, Smoothing
+from streamer.core.smoothing import Smoother, usual_smoothing
 from streamer.engine.stream import Featured
 from streamer.engine.table import all_features
 from streamer.errors import StreamerError
@@ -86,7 +86,9 @@ def personal_table(studies: Sequence[Study], candidate: Candidate, seed: int) ->
 def _described(study: Study, candidate: Candidate, fold: int, estimator: Any, seed: int) -> tuple[Description, Any]:
     basis = personal_basis(study.examples(candidate).outside(study.fold_of, fold), estimator, seed)
     window, hop, families = study.windowing.window, study.windowing.hop, study.corpus.taxonomy.family_of
-    return Description(FORMAT, candidate.features, window, hop, families, Smoothing(), basis), estimator
+    return Description(
+        FORMAT, candidate.features, window, hop, families, usual_smoothing(study.corpus.taxonomy), basis
+    ), estimator
 
 
 class _Errors(NamedTuple):

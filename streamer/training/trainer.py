@@ -5,7 +5,7 @@ import logging
 import msgspec
 import numpy as np
 
-from streamer.core.smoothing import Smoothing
+from streamer.core.smoothing import usual_smoothing
 from streamer.core.windows import Windowing
 from streamer.errors import StreamerError
 from streamer.model.description import FORMAT, Description
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def train_model(corpus: Corpus, candidate: Candidate, windowing: Windowing, seed: int) -> tuple[bytes, Scores | None]:
     """The scores, and the calibration of confidence, come from models that each left out a fold."""
-    groups, smoothing, scores = group(corpus), Smoothing(), None
+    groups, smoothing, scores = group(corpus), usual_smoothing(corpus.taxonomy), None
     try:
         study = Study(corpus, groups, split(corpus, groups, seed), windowing, [candidate], seed)
         judge = Judge(study, study.out_of_fold(candidate, [FIVE_LEGS]), smoothing)
