@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test check benchmark model
+.PHONY: demo test test-cluster check benchmark
 
 demo: $(INSTALLED)
 	$(BIN)/streamer demo $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 3 $(ARGS)
+
+test-cluster: $(INSTALLED)
+	$(BIN)/pytest -o addopts="-ra --import-mode=importlib" tests/cluster $(ARGS)
 
 check: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -17,6 +20,7 @@ check: $(INSTALLED)
 	$(BIN)/lint-imports
 
 benchmark: $(INSTALLED)
+	$(BIN)/pip install --quiet --editable ".[benchmark]"
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(INSTALLED): pyproject.toml

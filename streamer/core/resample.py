@@ -18,7 +18,7 @@ SNAP = 1e-3  # grid steps; epoch timestamps are rounded to about 2e-5
 FAST_SPACING = GRID_HZ / 110  # closer samples than this can alias, so they are filtered
 HOLE_S = 0.25  # a longer step counts against a leg's coverage
 RATE_MEMORY = 5 * GRID_HZ  # grid steps
-CHUNK_SAMPLES = 128 * GRID_HZ  # what follows works on this much at a time, to stay in the CPU's cache
+CHUNK_SAMPLES = 48 * GRID_HZ  # what follows works on this much at a time, to stay in the CPU's cache
 
 GRID = np.dtype(
     [

@@ -62,7 +62,9 @@ class Consumer:
 
     def serve(self, stop: threading.Event) -> None:
         reconnector = Reconnector(self.link, self._connect)
-        gc.freeze()  # what start-up made need not be searched for garbage again and again
+        # Serving makes no cycles, so the search for garbage can be rare, and can skip what start-up made.
+        gc.freeze()
+        gc.set_threshold(20_000)
         try:
             while not stop.is_set():
                 reconnector.keep_up()

@@ -141,7 +141,10 @@ class Service:
             return
         decoder = device.decoder = device.decoder or Decoder(self._hints)
         found = decoder.feed(message, now)  # type: ignore[arg-type]
-        if found or device not in self.waiting:
+        if found and decoder.settled and not device.refusal:
+            for samples in found:
+                self._queue(device, samples)
+        elif found or device not in self.waiting:
             self._collect(device, decoder, found, now)
         if type(message) is Readings and message.ends:
             self.end_trip(device, now)

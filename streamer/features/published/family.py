@@ -38,10 +38,10 @@ class Published:
         signals, parts = self._signals.derive(blocks), []
         windowed = self._windowed(signals)
         whole = self._windows.slide(blocks.info, windowed, windows)
-        if self._described:
-            parts.append(self._statistics.compute(blocks.info, self._described(windowed), self._described(whole)))
         if self._banded:
             parts.append(band_energies(self._banded(whole)))
+        if self._described:  # after the bands, since it sorts the windows in place
+            parts.insert(0, self._statistics.compute(blocks.info, self._described(windowed), self._described(whole)))
         if self._peaked:
             parts.append(self._peaks.compute(blocks.info, self._peaked(signals), windows))
         return np.hstack([part.reshape(windows, part.shape[1] * part.shape[2]) for part in parts])

@@ -1,7 +1,7 @@
 """Peaks of the smoothed signal and of its negation, as `scipy.signal.find_peaks(width=10)` finds them.
 
-SciPy walks outward from every maximum to find its prominence. Here one pass lists the turning
-points, and a stack gives the prominences of all of them in linear time.
+SciPy walks outward from every maximum, sample by sample. Here one pass lists the turning points
+for both signs, ripples are ruled out at a glance, and the walks step from turn to turn.
 """
 
 import math
@@ -19,6 +19,8 @@ MIN_WIDTH = 10  # samples
 TRAITS = 4  # height, width, width height, area
 COLUMNS = 1 + 3 * TRAITS
 
+at = np.uint64  # an unsigned index spares numba its check for a negative one
+
 
 class Peaks:
     def __init__(self, signals: int, windowing: Windowing, capacity: int) -> None:
@@ -26,7 +28,7 @@ class Peaks:
         self._smoothed = Sliding(capacity, windowing.blocks, signals, windowing.block, np.float32)
         self._padded = np.zeros(SMOOTHING - 1 + windowing.block)
         self._places = np.zeros((2, windowing.samples + 2), np.int64)
-        self._levels = np.zeros((3 + TRAITS, windowing.samples + 2))
+        self._levels = np.zeros((1 + TRAITS, windowing.samples + 2))
 
     def compute(self, info: Array, signals: Array, windows: int) -> Array:
         """(windows, signals, 2 × COLUMNS)"""
@@ -60,18 +62,18 @@ def _smooth(tails: Array, info: Array, signals: Array, padded: Array, out: Array
 
 @kernel
 def _describe(windows: Array, places: Array, levels: Array, out: Array) -> None:
-    turns, traits = places[0], levels[3:]
+    turns, traits = places[0], levels[1:]
     for window in range(len(windows)):
         for channel in range(windows.shape[1]):
             values, row = windows[window, channel], out[window, channel]
             count = _turning_points(values, turns)
             for way in range(2):
-                found = _find(values, 1.0 - 2 * way, turns[:count], places[1], levels, traits)
+                found = _find(values, 1.0 - 2 * way, turns[:count], places[1], levels[0, :count], traits)
                 row[way * COLUMNS] = found
                 for trait in range(TRAITS):
-                    at = way * COLUMNS + 1 + 3 * trait
+                    first = way * COLUMNS + 1 + 3 * trait
                     summary = moments(traits[trait, :found], -math.inf, math.inf)
-                    row[at], row[at + 1], row[at + 2] = mean_std_skew(summary)
+                    row[first], row[first + 1], row[first + 2] = mean_std_skew(summary)
 
 
 @kernel
@@ -81,7 +83,7 @@ def _turning_points(values: Array, turns: Array) -> int:
     for i in range(len(values) - 1):
         # Free of branches, since noise makes them unpredictable.
         step = int(values[i + 1] > values[i]) - int(values[i + 1] < values[i])
-        turns[count] = i
+        turns[at(count)] = i
         count += (step != 0) & (step != heading)
         heading = step if step else heading
     turns[count] = len(values) - 1
@@ -89,42 +91,41 @@ def _turning_points(values: Array, turns: Array) -> int:
 
 
 @kernel
-def _bases(heights: Array, first: int, last: int, step: int, stack: Array, bases: Array) -> None:
-    """For each maximum, the lowest point passed since a higher one, coming from the side of `first`."""
-    depth = 0
-    for turn in range(first, last + step, 2 * step):
-        base = heights[turn - step]
-        while depth and heights[stack[depth - 1]] <= heights[turn]:
-            depth -= 1
-            base = min(base, bases[stack[depth]])
-        bases[turn], stack[depth] = base, turn
-        depth += 1
+def _base(heights: Array, turn: int, step: int) -> float:
+    """The lowest point between a maximum and the nearest higher one, or the end, on one side."""
+    height, base, turn = heights[at(turn)], heights[at(turn + step)], turn + 2 * step
+    while 0 <= turn + step < len(heights) and heights[at(turn)] <= height:
+        base, turn = min(base, heights[at(turn + step)]), turn + 2 * step
+    return base
 
 
 @kernel
-def _find(values: Array, sign: float, turns: Array, stack: Array, levels: Array, traits: Array) -> int:
+def _find(values: Array, sign: float, turns: Array, wide: Array, heights: Array, traits: Array) -> int:
     """Fill a column of `traits` for each wide enough peak of `sign * values`, and count them."""
     if len(turns) < 3:
         return 0
-    heights, left_bases, right_bases = levels[0], levels[1], levels[2]
     for turn in range(len(turns)):
-        heights[turn] = sign * values[turns[turn]]
-    first = 1 if heights[1] > heights[0] else 2
-    last = len(turns) - 2 - (len(turns) - first) % 2
-    _bases(heights, first, last, 1, stack, left_bases)
-    _bases(heights, last, first, -1, stack, right_bases)
+        heights[turn] = sign * values[at(turns[turn])]
+    candidates = 0
+    for turn in range(1 if heights[1] > heights[0] else 2, len(turns) - 1, 2):
+        # Most maxima are ripples on a slope: they end at the next one, which is higher, and so are narrow.
+        before, after = max(turn - 2, 0), min(turn + 2, len(turns) - 1)
+        height, left, right = heights[at(turn)], heights[at(turn - 1)], heights[at(turn + 1)]
+        hemmed_in = ((heights[at(before)] > height) & (left >= right)) | (
+            (heights[at(after)] > height) & (right >= left)
+        )
+        wide[at(candidates)] = turn
+        candidates += not (hemmed_in & (turns[at(turn + 1)] - turns[at(turn - 1)] < MIN_WIDTH))
     found = 0
-    for turn in range(first, last + 1, 2):
-        height, left_base, right_base = heights[turn], left_bases[turn], right_bases[turn]
-        level = height - 0.5 * (height - max(left_base, right_base))
-        # Most maxima are ripples between two close minima, too narrow to be worth measuring.
-        if turns[turn + 1] - turns[turn - 1] < MIN_WIDTH and max(heights[turn - 1], heights[turn + 1]) <= level:
-            continue
-        left = _crossing(values, sign, turns[turn], -1, level)
-        right = _crossing(values, sign, turns[turn], 1, level)
+    for candidate in range(candidates):
+        turn = wide[candidate]
+        height = heights[at(turn)]
+        level = height - 0.5 * (height - max(_base(heights, turn, -1), _base(heights, turn, 1)))
+        left = _crossing(values, sign, turns[at(turn)], -1, level)
+        right = _crossing(values, sign, turns[at(turn)], 1, level)
         if right - left >= MIN_WIDTH:
             area = sign * _total(values[math.ceil(left) : math.floor(right) + 1])
-            traits[0, found], traits[1, found], traits[2, found], traits[3, found] = (height, right - left, level, area)
+            traits[0, found], traits[1, found], traits[2, found], traits[3, found] = height, right - left, level, area
             found += 1
     return found
 
@@ -132,10 +133,10 @@ def _find(values: Array, sign: float, turns: Array, stack: Array, levels: Array,
 @kernel
 def _crossing(values: Array, sign: float, peak: int, step: int, level: float) -> float:
     """Where the signal falls to `level`. It does, on both sides, since the level is above both bases."""
-    i = peak
-    while sign * values[i] > level:
+    i = peak + step
+    while sign * values[at(i)] > level:
         i += step
-    outer, inner = sign * values[i], sign * values[i - step]
+    outer, inner = sign * values[at(i)], sign * values[at(i - step)]
     return i - step * (level - outer) / (inner - outer)
 
 

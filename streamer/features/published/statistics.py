@@ -20,13 +20,14 @@ class Statistics:
         self._moments = Sliding(capacity, windowing.blocks, len(directional) * PARTS, 4, np.float64)
 
     def compute(self, info: Array, signals: Array, windows: Array) -> Array:
-        """(windows, signals, COLUMNS), of which a magnitude fills the first six."""
+        """(windows, signals, COLUMNS), of which a magnitude fills the first six. It sorts `windows`."""
         of_blocks = np.zeros((len(info), len(self._parts) * PARTS, 4))
         _block_moments(signals, self._parts, of_blocks)
         of_windows = self._moments.slide(info, of_blocks, len(windows))
         of_windows = of_windows.reshape(*windows.shape[:2], PARTS, of_windows.shape[2] // 4, 4)
         out = np.zeros((*windows.shape[:2], COLUMNS), np.float32)
-        _describe(of_windows, np.sort(windows), self._parts, out)
+        windows.sort()
+        _describe(of_windows, windows, self._parts, out)
         return out
 
 

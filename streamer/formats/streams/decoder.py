@@ -54,6 +54,14 @@ class Decoder:
         self._last_tick, self._last_x = -math.inf, 0.0
 
     @property
+    def settled(self) -> bool:
+        """True, cheaply, in the usual case: nothing is held, refused, annotated or dropped."""
+        session, timing, scaling = self.session, self._timing, self._scaling
+        if self._gathered or self._repeated or (session and (session.waiting or session.annotations)):
+            return False
+        return timing.proven and scaling.unit is not None and not (timing.held.dropped or scaling.held.dropped)
+
+    @property
     def waiting(self) -> bool:
         return bool(self._gathered or self._timing.waiting or (self.session and self.session.waiting))
 
@@ -122,8 +130,13 @@ class Decoder:
         ticks, xyz = readings.ticks, readings.xyz
         if ticks is None or not len(ticks):
             return readings
-        last_tick, last_x, self._last_tick, self._last_x = (self._last_tick, self._last_x, ticks[-1], xyz[-1, 0])
-        if ticks[0] <= last_tick <= ticks[-1] and len(
+        last_tick, last_x, self._last_tick, self._last_x = (
+            self._last_tick,
+            self._last_x,
+            ticks.item(-1),
+            xyz.item(-1, 0),
+        )
+        if ticks.item(0) <= last_tick <= self._last_tick and len(
             same := np.flatnonzero((ticks == last_tick) & (xyz[:, 0] == last_x))
         ):
             seen = int(same[0]) + 1

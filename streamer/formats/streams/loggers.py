@@ -24,7 +24,7 @@ def parse_document(document: Any) -> Reading | Readings | None:
         return _from_list(document)
     if type(document) is not dict:
         raise StreamerError(_NO_AXES)
-    if (layout := _layout_of(document)) is None:
+    if (layout := _layout(tuple(document))) is None:
         return _from_nested(document)
     pick, stated, states_more = layout
     values = pick(document)
@@ -36,45 +36,49 @@ def parse_document(document: Any) -> Reading | Readings | None:
     if "clock" in document and all(type(column) is list for column in columns):
         # phyphox copies its buffers while the sensor fills them, so one can be a sample longer.
         columns = [column[: min(map(len, columns))] for column in columns]
-    if len(columns) == 3 and "t0" in document and stated.rate:
-        time_unit = stated.time_unit or "s"
-        columns.append(even_times(_number(document, "t0"), stated.rate / TICKS[time_unit], len(columns[0])))
-        stated = stated._replace(time_unit=time_unit)
+    if len(columns) == 3 and stated.rate and "t0" in document:
+        ticks = TICKS[stated.time_unit or "s"]
+        columns.append(even_times(_number(document["t0"], "t0"), stated.rate / ticks, len(columns[0])))
     return readings_of(columns, stated, ends=document.get("end") is True)
-
-
-def _layout_of(document: dict[str, Any]) -> _Layout | None:
-    if len(document) > MAX_FIELDS or len("".join(document)) > 30 * MAX_FIELDS:
-        raise StreamerError(f"it has more than {MAX_FIELDS} fields, or very long names: send only the samples")
-    return _layout(tuple(document))
 
 
 @lru_cache(maxsize=1024)
 def _layout(keys: tuple[str, ...]) -> _Layout | None:
+    if len(keys) > MAX_FIELDS or len("".join(keys)) > 30 * MAX_FIELDS:
+        raise StreamerError(f"it has more than {MAX_FIELDS} fields, or very long names: send only the samples")
     if (fields := find_fields(keys)) is None:
         return None
     if fields.linear:
         raise StreamerError(f"there is no gravity in {keys[fields.axes[0]][:40]!r}: send total acceleration")
     columns = (*fields.axes, *(() if fields.t is None else (fields.t,)))
+    stated = Stated(fields.time_unit or ("s" if "t0" in keys else None), fields.unit)
     states_more = not {"unit", "time_unit", "rate"}.isdisjoint(keys)
-    return (itemgetter(*(keys[column] for column in columns)), Stated(fields.time_unit, fields.unit), states_more)
+    return (itemgetter(*(keys[column] for column in columns)), stated, states_more)
 
 
 def _restated(stated: Stated, document: dict[str, Any]) -> Stated:
-    time_unit, unit = document.get("time_unit"), document.get("unit")
-    rate = _number(document, "rate") if document.get("rate") is not None else None
-    if rate is not None and not 1e-6 < rate < 1e9:
+    try:
+        return _stated(stated, document.get("time_unit"), document.get("unit"), document.get("rate"))
+    except TypeError:  # a list or an object, which cannot be a cache's key
+        raise StreamerError("its unit, time_unit and rate must each be text or a number") from None
+
+
+@lru_cache(maxsize=1024)
+def _stated(stated: Stated, time_unit: Any, unit: Any, rate: Any) -> Stated:
+    if len(f"{time_unit}{unit}") > 80:
+        raise StreamerError("its unit is far too long: give m/s2, g or the counts in one g")
+    if rate is not None and not 1e-6 < _number(rate, "rate") < 1e9:
         raise StreamerError(f"its rate is {rate:g}: give the samples a second")
     return Stated(
-        parse_time_unit(str(time_unit)[:40]) if time_unit else stated.time_unit,
-        parse_unit(str(unit)[:40]) if unit else stated.unit,
+        parse_time_unit(str(time_unit)) if time_unit else stated.time_unit,
+        parse_unit(str(unit)) if unit else stated.unit,
         rate,
     )
 
 
-def _number(document: dict[str, Any], key: str) -> float:
-    if type(value := document[key]) not in (int, float) or abs(value) > 1e300:
-        raise StreamerError(f"its {key} is not a number")
+def _number(value: Any, name: str) -> float:
+    if type(value) not in (int, float) or abs(value) > 1e300:
+        raise StreamerError(f"its {name} is not a number")
     return float(value)
 
 
@@ -114,6 +118,6 @@ def _from_nested(document: dict[str, Any]) -> Reading | Readings | None:
             flat |= {f"{key.removeprefix('values')}_{axis}": item for axis, item in zip("xyz", value, strict=True)}
         else:
             flat[key] = value
-    if _layout_of(flat) is None:
+    if _layout(tuple(flat)) is None:
         raise StreamerError(_NO_AXES)
     return parse_document(flat)

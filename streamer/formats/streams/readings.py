@@ -1,5 +1,7 @@
 """Samples as a message gives them, before their units are known."""
 
+import struct
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,15 +33,25 @@ class Reading(NamedTuple):
     stated: Stated
 
 
-def readings_of(columns: list[Any], stated: Stated, ends: bool = False) -> Readings:
+def readings_of(columns: Sequence[Sequence[Any]], stated: Stated, ends: bool = False) -> Readings:
     """From lists of x, y, z and perhaps time. A sample with a null in it is left out."""
+    try:
+        x, y, z, *times = columns
+        if len(x) == len(y) == len(z) == len(columns[-1]):
+            # The quickest way into an array, and it takes nothing but numbers in range.
+            xyz = np.ndarray((len(x), 3), np.float32, struct.pack(f"{3 * len(x)}f", *x, *y, *z), order="F")
+            ticks = times[0] if times else None
+            if ticks is not None and type(ticks) is not np.ndarray:
+                ticks = np.frombuffer(struct.pack(f"{len(x)}d", *ticks))
+            return Readings(ticks, xyz, stated, ends)  # type: ignore[arg-type]
+    except (struct.error, OverflowError, TypeError):
+        pass
     try:
         table = np.array(columns, np.float64)
     except (TypeError, ValueError, OverflowError):
         table = np.empty(0)
     if table.ndim != 2:
         raise StreamerError("its times and axes must be numbers, as many of each")
-    if not np.isfinite(table).all():
-        table = table[:, np.isfinite(table).all(axis=0)]
+    table = table[:, np.isfinite(table).all(axis=0)]
     xyz = table[:3].clip(-1e30, 1e30).T.astype(np.float32)
     return Readings(table[3] if len(table) > 3 else None, xyz, stated, ends)

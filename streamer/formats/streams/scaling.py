@@ -28,7 +28,7 @@ class Scaling:
             if not self._decide(samples):
                 return None
             samples = self.held.take()
-        return samples if self.unit in (SI, None) else Samples(samples.t, samples.xyz * self.unit.scale)
+        return samples if self.unit is SI or self.unit is None else Samples(samples.t, samples.xyz * self.unit.scale)
 
     def _decide(self, samples: Samples) -> bool:
         """Whether the held samples can go on. With no unit found they go as they are, for the engine to refuse."""

@@ -5,8 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from streamer.core.samples import Array
-from streamer.formats.streams.readings import Readings, Stated
+from streamer.formats.streams.readings import Readings, Stated, readings_of
 from streamer.formats.units import SI
 
 REORDER_S = 2.5  # how long to wait for a missing message; the app sends one a second
@@ -36,14 +35,13 @@ class Push(msgspec.Struct, rename="camel", gc=False):
     session_id: str = ""
     device_id: str = ""
 
-    def sensor(self, name: str) -> Array:
-        """Rows of time in seconds, x, y and z."""
-        flat: list[float | None] = []
-        for entry in self.payload:
-            if entry.name == name and type(values := entry.values) is Values:
-                flat += entry.time / 1e9, values.x, values.y, values.z
-        table = np.array(flat, np.float64).reshape(-1, 4)
-        return table[~np.isnan(table).any(axis=1)] if np.isnan(table).any() else table
+    def sensor(self, name: str, stated: Stated) -> Readings:
+        own = [entry for entry in self.payload if entry.name == name and type(entry.values) is Values]
+        values: list[Any] = [entry.values for entry in own]
+        axes = [one.x for one in values], [one.y for one in values], [one.z for one in values]
+        nanoseconds, xyz, _, _ = readings_of([*axes, [entry.time for entry in own]], stated)
+        assert nanoseconds is not None
+        return Readings(nanoseconds / 1e9, xyz, stated)
 
 
 decode_push = msgspec.json.Decoder(Push).decode
@@ -72,6 +70,9 @@ class Session:
         if push.message_id is None or (self._next is not None and push.message_id < self._next):
             return self._read(push)  # a repeat or a straggler, which the engine counts
         if not self.waiting:
+            if push.message_id == self._next:
+                self._next += 1
+                return self._read(push)
             self._waiting_since = now
         self.waiting[push.message_id] = push
         return self.release(now)
@@ -90,26 +91,28 @@ class Session:
         return found
 
     def _read(self, push: Push) -> list[Readings]:
-        names = {entry.name for entry in push.payload}
-        if "annotation" in names:
+        if not self._source:
+            names = {entry.name for entry in push.payload}
+            # The streams differ slightly in time and in calibration, so the choice is kept.
+            choices = (TOTAL, {TOTAL}), (LINEAR, {LINEAR, GRAVITY}), (UNCALIBRATED, {UNCALIBRATED})
+            self._source = next((source for source, needed in choices if needed <= names), "")
+            self._without_gravity += bool(names - {"test"})
+        readings = push.sensor(self._source, _STATED[self._source]) if self._source else None
+        if readings is None or len(readings.xyz) < len(push.payload):
             self.annotations += [
                 (entry.values.text, entry.time / 1e9)
                 for entry in push.payload
                 if entry.name == "annotation" and type(entry.values) is Values and type(entry.values.text) is str
             ]
-        if not self._source:
-            # The streams differ slightly in time and in calibration, so the choice is kept.
-            choices = (TOTAL, {TOTAL}), (LINEAR, {LINEAR, GRAVITY}), (UNCALIBRATED, {UNCALIBRATED})
-            self._source = next((source for source, needed in choices if needed <= names), "")
-            self._without_gravity += bool(names - {"test"})
-        if not self._source:
-            return []
-        table = push.sensor(self._source)
-        if self._source == LINEAR:
-            gravity = np.concatenate([self._gravity, push.sensor(GRAVITY)])
-            if not len(gravity):
-                return []
-            gravity, self._gravity = gravity[gravity[:, 0].argsort()], gravity[-1:].copy()
-            for axis in 1, 2, 3:
-                table[:, axis] += np.interp(table[:, 0], gravity[:, 0], gravity[:, axis])
-        return [Readings(table[:, 0], table[:, 1:].clip(-1e30, 1e30).astype(np.float32), _STATED[self._source])]
+        if readings and self._source == LINEAR:
+            readings = self._with_gravity(readings, push.sensor(GRAVITY, readings.stated))
+        return [readings] if readings else []
+
+    def _with_gravity(self, linear: Readings, fresh: Readings) -> Readings | None:
+        assert fresh.ticks is not None and linear.ticks is not None
+        gravity = np.concatenate([self._gravity, np.column_stack([fresh.ticks, fresh.xyz])])
+        if not len(gravity):
+            return None
+        gravity, self._gravity = gravity[gravity[:, 0].argsort()], gravity[-1:].copy()
+        added = np.array([np.interp(linear.ticks, gravity[:, 0], gravity[:, axis]) for axis in (1, 2, 3)]).T
+        return linear._replace(xyz=(linear.xyz + added).clip(-1e30, 1e30).astype(np.float32))

@@ -41,7 +41,7 @@ class Stamped:
     def __init__(self, unit: str | None, now: float) -> None:
         self.held, self.refusal = Held(), ""
         self._timebase = Timebase(unit) if unit else None
-        self._proven, self._doubtful = bool(unit), False
+        self.proven, self._doubtful = bool(unit), False
         self._began, self._first, self._newest = now, 0.0, 0.0
 
     @property
@@ -49,7 +49,7 @@ class Stamped:
         return not self.refusal and (self._doubtful or (self._timebase is None and self.held.count > 0))
 
     def time(self, ticks: Array, xyz: Array, now: float) -> Samples | None:
-        if self._timebase and self._proven:
+        if self._timebase and self.proven:
             return Samples(self._timebase.seconds(ticks), xyz)
         if self._timebase is None:
             self.held.add(Samples(ticks, xyz))
@@ -74,7 +74,7 @@ class Stamped:
             return None
         ticks, xyz = self.held.take()
         unit, self.refusal = guess_time_unit(step), ""
-        self._timebase, self._proven = Timebase(unit), unit == "s"
+        self._timebase, self.proven = Timebase(unit), unit == "s"
         self._doubtful = fits_a_slow_logger_too(unit, step, ticks[0])
         self._first = self._newest = Timebase(unit).seconds(ticks[:1])[0]
         return self.time(ticks, xyz, now)
@@ -88,8 +88,8 @@ class Stamped:
                 "or the time is a count of rows: sample at 12 Hz or more, or give --time-unit"
             )
             return None
-        self.refusal, self._proven = "", self._proven or elapsed >= PROVEN_S
-        self._doubtful &= not self._proven
+        self.refusal, self.proven = "", self.proven or elapsed >= PROVEN_S
+        self._doubtful &= not self.proven
         return self.held.take() if self.held.count else None
 
 
@@ -97,7 +97,7 @@ class Unstamped:
     """For a device with no clock: samples are spaced evenly, at the rate at which they arrive in the long run."""
 
     refusal = ""
-    waiting = False
+    waiting = proven = False
 
     def __init__(self, rate: float | None, now: float) -> None:
         self.held = Held()

@@ -1,0 +1,90 @@
+"""The live consumer beside a bare paho echo, through Mosquitto."""
+
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import psutil
+
+from benchmarks.common import beside, shown
+from benchmarks.load import Load, Replies, payloads
+from tests.processes import Mosquitto, service
+
+# With room to queue, so that a busy machine delays messages and does not drop them.
+ROOMY = "allow_anonymous true\nmax_queued_messages 200000\nmax_inflight_messages 500\nset_tcp_nodelay true"
+ECHO = "paho echo"
+
+
+@contextmanager
+def echo(port):
+    with subprocess.Popen([sys.executable, "-m", "benchmarks.echo", str(port)], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        yield process
+        process.kill()
+
+
+@contextmanager
+def serving(folder, who, *options):
+    with Mosquitto(folder, ROOMY) as broker:
+        with echo(broker.port) if who == ECHO else service("--broker", broker.url, *options) as process:
+            yield broker, process
+
+
+def settled_cpu(process):
+    """Once it has worked off whatever was queued."""
+    watched, before = psutil.Process(process.pid), -1.0
+    while (now := sum(watched.cpu_times()[:2])) - before > 0.015:
+        before = now
+        time.sleep(0.3)
+    return now
+
+
+def cpu_a_message(folder, who, devices, source, *options, qos=0, labelled=False, seconds=5):
+    with serving(folder, who, *options) as (broker, process):
+        load = Load(broker.port, devices, source, qos)
+        for mode, t in (("walk", 1e7), ("bus", 1e7 + 20)) if labelled else ():
+            label = b'{"mode":"%s","t":%d}' % (mode.encode(), t)
+            load.connection.sendall(b"".join(load.publish(f"streamer/d{n}/label", label) for n in range(devices)))
+        load.run(10 if labelled else 3, speed=4 if labelled else 2) if who != ECHO else None
+        cpu, sent = settled_cpu(process), load.sent
+        load.run(seconds)
+        spent = settled_cpu(process) - cpu
+        if who != ECHO:
+            metrics = process.metrics()
+            assert metrics["streamer_predictions_total"] >= load.sent / load.per_second - 6 * devices, metrics
+        return spent / (load.sent - sent)
+
+
+def against_the_echo(work, folder, devices, source, *options, **how):
+    ours = cpu_a_message(folder, "streamer", devices, source, *options, **how)
+    return beside(
+        f"Live, CPU a message: {work}", ours, ECHO, cpu_a_message(folder, ECHO, devices, source, qos=how.get("qos", 0))
+    )
+
+
+def round_trip_p99(folder, who, source):
+    with serving(folder, who) as (broker, _):
+        load = Load(broker.port, 1000, source)
+        load.run(3, speed=2)
+        time.sleep(1)
+        replies, load.timed = Replies(broker.port), True
+        load.run(8)
+        time.sleep(1)
+    return np.percentile([np.subtract(replies.times[device], sent) for device, sent in load.sent_at.items()], 99)
+
+
+def run(xyz, folder):
+    frames = payloads("frames", xyz)
+    yield against_the_echo("5,000 devices, binary frames", folder, 5000, frames)
+    yield against_the_echo("the same in JSON", folder, 5000, payloads("json", xyz))
+    yield against_the_echo("the same from Sensor Logger", folder, 5000, payloads("sensor logger", xyz))
+    yield against_the_echo("100 devices, one sample a message", folder, 100, payloads("single", xyz))
+    ours, theirs = (round_trip_p99(folder, who, frames) for who in ("streamer", ECHO))
+    yield (
+        "Sample to prediction, p99, 1,000 devices",
+        shown(ours),
+        f"{ECHO}: {shown(theirs)}",
+        f"{1e3 * (ours - theirs):+.1f} ms",
+    )
