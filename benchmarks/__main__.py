@@ -21,10 +21,9 @@ def main() -> None:
     if unknown := set(options.suites) - set(USUAL | LONG):
         parser.error(f"there is no suite {min(unknown)}")
     xyz = load_samples(options.recordings)
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; ", end="")
-    print(
-        f"{'recorded' if options.recordings else 'simulated'} samples\n\n| Work | Measured | Beside | Ratio |\n|---|---|---|---|"
-    )
+    kind = "recorded" if options.recordings else "simulated"
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; {kind} samples\n")
+    print("| Work | Measured | Beside | Ratio |\n|---|---|---|---|")
     for name in options.suites or USUAL:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["STREAMER_STATE"], os.environ["STREAMER_WEB_PORT"] = folder, "0"

@@ -33,7 +33,7 @@ class Reading(NamedTuple):
     stated: Stated
 
 
-def readings_of(columns: Sequence[Sequence[Any]], stated: Stated, ends: bool = False) -> Readings:
+def readings_of(columns: Sequence[Any], stated: Stated, ends: bool = False) -> Readings:
     """From lists of x, y, z and perhaps time. A sample with a null in it is left out."""
     try:
         x, y, z, *times = columns
@@ -43,7 +43,7 @@ def readings_of(columns: Sequence[Sequence[Any]], stated: Stated, ends: bool = F
             ticks = times[0] if times else None
             if ticks is not None and type(ticks) is not np.ndarray:
                 ticks = np.frombuffer(struct.pack(f"{len(x)}d", *ticks))
-            return Readings(ticks, xyz, stated, ends)  # type: ignore[arg-type]
+            return Readings(ticks, xyz, stated, ends)
     except (struct.error, OverflowError, TypeError):
         pass
     try:
