@@ -1,28 +1,33 @@
 """Finds time and acceleration among the names of a file's columns or a message's fields."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from streamer.formats.timebase import TICKS
-from streamer.formats.units import IN_G, SI, Unit
+from streamer.formats.units import IN_G, IN_MG, SI, Unit
 
 Axes = tuple[int, int, int]
+MAX_COLUMNS = 1000  # that are looked at
 
 # What is left of a name without its axis, best first.
 _WITH_GRAVITY = (
     r"gf|gforce",  # Physics Toolbox, in whose files ax, ay and az have no gravity
     r".*(total|includinggravity|withg).*",
-    r"(?!.*(lin|user|body|free|uncal|bias)).*acc.*",
+    r"(?!.*(lin|user|body|free|uncal|bias|accur)).*acc.*",
     r"a|",
     r"(?!.*bias).*acc.*uncal.*",
 )
 _WITHOUT_GRAVITY, _GRAVITY = r".*(lin|user|body|free).*acc.*|.*acc.*lin.*", r"(motion)?grav(ity)?"
+_DATE = r"date|datum|fecha"
 _TIMES = (
     r"accelerometertimestamp.*",  # SensorLog stamps each sensor apart
     r"t|ts|time|timestamp",
     r"timesincestart|(seconds|time)?elapsed(time|seconds)?|(sensor|event|unix|epoch|up)time(stamp)?|epoch|unix|",
-    r"datetime|loggingtime|yyyy.*|utc|date|zeit|tijd|temps|tiempo",
+    r"(sample|relative|device|system|local|utc)time(stamp)?|time(stamp)?(utc|local|unix|epoch)",
+    r"datetime|loggingtime|yyyy.*|utc|zeit|tijd|temps|tiempo",
+    _DATE,
 )
 _CLOCK_TEXT = r"datetime|loggingtime|yyyy.*"
 _TIME_UNITS = {
@@ -32,7 +37,7 @@ _TIME_UNITS = {
     **dict.fromkeys(("µs", "μs", "micros", "microseconds"), "us"),
     **dict.fromkeys(("nanos", "nanoseconds"), "ns"),
 }
-_UNIT_WORDS = {"g": IN_G, "ms2": SI, "mps2": SI, "mss": SI, "raw": None, "axis": None}
+_UNIT_WORDS = {"g": IN_G, "mg": IN_MG, "ms2": SI, "mps2": SI, "mss": SI, "raw": None, "axis": None, "value": None}
 
 
 class Fields(NamedTuple):
@@ -54,7 +59,8 @@ class Fields(NamedTuple):
 
 def _words(name: str) -> tuple[list[str], str]:
     """The words before any bracket, and the text inside it."""
-    before, inside = [*re.split(r"[(\[]", name.lower(), maxsplit=1), ""][:2]
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", name)).lower()
+    before, inside = [*re.split(r"[(\[]|(?=m/s)", spaced, maxsplit=1), ""][:2]
     return re.findall(r"[^\W_]+", before), inside.strip(")] ")
 
 
@@ -63,8 +69,8 @@ def _triples(names: Sequence[str]) -> dict[str, tuple[Axes, Unit | None]]:
     units: dict[str, Unit | None] = {}
     for column, name in enumerate(names):
         words, bracket = _words(name)
-        unit = IN_G if bracket == "g" else SI if bracket.startswith("m/s") else None
-        if len(words) > 1 and words[-1] in _UNIT_WORDS:
+        unit = SI if bracket.startswith("m/s") else _UNIT_WORDS.get(bracket)
+        while len(words) > 1 and words[-1] in _UNIT_WORDS:
             unit = _UNIT_WORDS[words.pop()] or unit
         text = "".join(words)
         for axis, stem in (text[-1:], text[:-1]), (text[:1], text[1:]):
@@ -97,14 +103,14 @@ def find_fields(names: Sequence[str]) -> Fields | None:
     >>> find_fields(["Time (ms)", "gyro_x", "gyro_y", "gyro_z", "accZ", "accY", "accX"])[:3]
     ((6, 5, 4), 0, 'ms')
     """
-    names = [name[:200] for name in names]
+    names = [name[:200] for name in names[:MAX_COLUMNS]]
     triples, times = _triples(names), _times(names)
     stem = _first((*_WITH_GRAVITY, _WITHOUT_GRAVITY), list(triples))
     if stem is None:
         return None
     axes, unit = triples[stem]
     linear, gravity = _first(_WITH_GRAVITY, [stem]) is None, _first([_GRAVITY], list(triples))
-    time, clock = _first(_TIMES, list(times)), _first([_CLOCK_TEXT], list(times))
+    time, clock, date = (_first(patterns, list(times)) for patterns in (_TIMES, [_CLOCK_TEXT], [_DATE]))
     t, time_unit = (None, None) if time is None else times[time]
     if time == "time" and "secondselapsed" in times:  # Sensor Logger
         time_unit = "ns"
@@ -116,6 +122,6 @@ def find_fields(names: Sequence[str]) -> Fields | None:
         linear,
         gravity=triples[gravity][0] if linear and gravity else None,
         clock=times[clock][0] if clock and clock != time else None,
-        date=times["date"][0] if "date" in times and time != "date" else None,
+        date=times[date][0] if date and date != time else None,
         mode=times["mode"][0] if "mode" in times else None,
     )

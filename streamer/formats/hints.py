@@ -39,7 +39,7 @@ class Hints:
 
 def _parse_rate(given: float | str) -> float:
     try:
-        if 0.01 <= (rate := float(given)) <= 1e6:
+        if 0.01 <= (rate := float(str(given).replace(",", "."))) <= 1e6:
             return rate
     except ValueError:
         pass

@@ -5,6 +5,7 @@ import numpy as np
 from streamer.core.limits import MAX_RATE_HZ
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
+from streamer.formats.extremes import bounded
 from streamer.formats.text import is_utc
 
 TICKS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
@@ -20,7 +21,7 @@ def parse_time_unit(text: str) -> str:
 
 def usual_step(ticks: Array) -> float | None:
     """The mean step, leaving out gaps. A median would be misled by stamps that come in bursts."""
-    steps = np.diff(ticks)
+    steps = np.diff(bounded(ticks))
     steps = steps[steps >= 0]
     if not (steps > 0).any():
         return None
@@ -53,9 +54,9 @@ class Timebase:
         if self.unit == "s" or not len(ticks):
             return ticks
         last, self._last = ticks[0] if self._last is None else self._last, ticks[-1]
-        if ticks.max(initial=last) - ticks.min(initial=last) < WRAP / 2:
+        if ticks.max(initial=last) < ticks.min(initial=last) + WRAP / 2:
             return (ticks + self._wrapped) / TICKS[self.unit]
-        steps, near = np.diff(ticks, prepend=last), min(60 * TICKS[self.unit], WRAP / 16)
+        steps, near = np.diff(bounded(np.append(last, ticks))), min(60 * TICKS[self.unit], WRAP / 16)
         wrapped = self._wrapped - WRAP * (np.sign(steps) * (np.abs(np.abs(steps) - WRAP) < near)).cumsum()
         self._wrapped = wrapped[-1]
         return (ticks + wrapped) / TICKS[self.unit]

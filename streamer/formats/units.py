@@ -8,6 +8,7 @@ import numpy as np
 
 from streamer.core.samples import Array, Samples
 from streamer.errors import StreamerError
+from streamer.formats.extremes import bounded
 
 G = 9.80665
 BLOCK_S = 2.0
@@ -28,9 +29,9 @@ def _counts(one_g: float) -> Unit:
     return Unit(f"{one_g:g} counts/g", one_g)
 
 
-SI, IN_G = Unit("m/s²", G), Unit("g", 1)
+SI, IN_G, IN_MG = Unit("m/s²", G), Unit("g", 1), _counts(1000)
 _GUESSES = IN_G, SI, *(_counts(1000 if power == 10 else 2**power) for power in range(6, 15))
-_NAMED = {"m/s2": SI, "m/s^2": SI, "m/s²": SI, "g": IN_G, "mg": _counts(1000)}
+_NAMED = {"m/s2": SI, "m/s^2": SI, "m/s²": SI, "g": IN_G, "mg": IN_MG}
 
 
 def parse_unit(text: str) -> Unit:
@@ -63,7 +64,7 @@ class UnitEvidence:
         return len(self._blocks)
 
     def add(self, samples: Samples) -> None:
-        t, xyz = (np.concatenate(pair) for pair in zip(self._rest, samples, strict=True))
+        t, xyz = (bounded(np.concatenate(pair)) for pair in zip(self._rest, samples, strict=True))
         number = np.diff(t, prepend=t[:1]).clip(0, BLOCK_S / 4).cumsum() // BLOCK_S
         number += np.arange(len(t)) // 5000  # for a clock that stands still
         starts = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist()]
@@ -94,4 +95,4 @@ class UnitEvidence:
 
 def looks_like_si(xyz: Array) -> bool:
     """True at a glance for most streams, which then need not wait for evidence."""
-    return bool(8.5 < np.linalg.norm(xyz.mean(axis=0, dtype=float)) < 11 and len(xyz) >= 5)
+    return bool(8.5 < np.linalg.norm(bounded(xyz).mean(axis=0, dtype=float)) < 11 and len(xyz) >= 5)

@@ -14,6 +14,8 @@ METADATA_KEY = "streamer"
 FORMAT = 1
 MAX_MODES = 64
 
+Finite = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]  # so that no product overflows
+
 
 class _Versioned(msgspec.Struct):
     format: int
@@ -22,16 +24,16 @@ class _Versioned(msgspec.Struct):
 class Anchor(msgspec.Struct, array_like=True):
     """A training row, which a personal learner rehearses so as not to forget the modes that were never labelled."""
 
-    components: list[float]
-    log_probabilities: list[float]
+    components: list[Finite]
+    log_probabilities: list[Finite]
     mode: int
 
 
 class Basis(msgspec.Struct, frozen=True):
     """A personal learner works on `(features - mean) @ projection`."""
 
-    mean: list[float]
-    projection: list[list[float]]
+    mean: list[Finite]
+    projection: list[list[Finite]]
     anchors: list[Anchor]
 
     def fits(self, features: int, modes: int) -> bool:
@@ -42,7 +44,7 @@ class Basis(msgspec.Struct, frozen=True):
 
 class Description(msgspec.Struct, frozen=True):
     format: int
-    features: tuple[str, ...]
+    features: tuple[Annotated[str, msgspec.Meta(max_length=80)], ...]
     window: float
     hop: float
     # Each mode's family, in the order of the graph's output.
@@ -68,7 +70,7 @@ class Description(msgspec.Struct, frozen=True):
     def decode(cls, text: str) -> "Description":
         try:
             if (found := msgspec.json.decode(text, type=_Versioned).format) != FORMAT:
-                raise StreamerError(f"it has format {found}, and this version reads {FORMAT}: upgrade streamer")
+                raise StreamerError(f"it has format {found!s:.20}, and this version reads {FORMAT}: upgrade streamer")
             description = msgspec.json.decode(text, type=cls)
         except (msgspec.DecodeError, RecursionError) as error:
             raise StreamerError(f"its description is damaged ({error}): train it again") from None

@@ -13,4 +13,5 @@ def open_session(graph: bytes) -> Any:
     # Batches are small, and a pool of spinning threads would cost more than it saves.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    # Its fallback would only try the same again, and says so on standard output.
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"], enable_fallback=False)

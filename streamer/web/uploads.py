@@ -13,6 +13,7 @@ from streamer.core.windows import Windowing
 from streamer.engine.table import stream_features
 from streamer.errors import StreamerError, about
 from streamer.formats.files import read_chunks
+from streamer.formats.files.confined import confined
 from streamer.formats.recording import Recording
 from streamer.formats.streams.native import END_OF_TRIP
 from streamer.live.playlist import Playlist
@@ -74,10 +75,16 @@ def _read(path: Path) -> Recording:
             raise StreamerError("it is damaged: save it again") from None
         if unpacked > MAX_UNPACKED_BYTES:
             raise HTTPException(413, f"unpacked, {_TOO_LARGE}")
+    if (parts := confined(_parts, path, "use `streamer replay`")) is None:
+        raise HTTPException(413, _TOO_LARGE)
+    next(stream_features((part.samples for part in parts), ["a_mean"], Windowing()))  # raises if it is of no use
+    return Recording.joined(parts)
+
+
+def _parts(path: Path) -> list[Recording] | None:
     parts, samples = [], 0
     for part in read_chunks(path):
         parts.append(Recording(part.t, part.xyz))
         if (samples := samples + len(part.t)) > MAX_SAMPLES:
-            raise HTTPException(413, _TOO_LARGE)
-    next(stream_features((part.samples for part in parts), ["a_mean"], Windowing()))  # raises if it is of no use
-    return Recording.joined(parts)
+            return None
+    return parts

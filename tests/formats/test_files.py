@@ -67,6 +67,23 @@ def test_a_table_as_people_save_it_reads_as_a_clean_one(variant, tmp_path):
     np.testing.assert_allclose(read.xyz, WALK.xyz, atol=2e-6)
 
 
+@pytest.mark.parametrize(
+    ("header", "stamp", "scale"),
+    [
+        ("timeMs,AccX,AccY,AccZ", lambda ms: ms, 1),
+        ("millis,acc_x_mg,acc_y_mg,acc_z_mg", lambda ms: ms, 1000 / exports.G),
+        ("sample_time,Ax m/s2,Ay m/s2,Az m/s2", lambda ms: ms / 1000, 1),
+        ("t,x,y,z,accuracy_x,accuracy_y,accuracy_z", lambda ms: ms / 1000, 1),
+        ("Datum,Zeit,x_value,y_value,z_value", lambda ms: f"31.01.2024,08:00:{ms / 1000:06.3f}", 1),
+        ("time,x,y,z", lambda ms: f"8:00:{ms // 1000:02}:{ms % 1000}", 1),
+        ("time,x,y,z", lambda ms: f"{59 * (ms < 4000):02}:{(56 + ms / 1000) % 60:06.3f}", 1),
+    ],
+)
+def test_columns_and_times_as_people_write_them(header, stamp, scale, tmp_path):
+    read = streamer.read(exports.table(WALK, tmp_path / "a.csv", [header], map(stamp, range(0, 8000, 10)), scale))
+    np.testing.assert_allclose(np.c_[read.t - read.t[0], read.xyz], np.c_[WALK.t, WALK.xyz], atol=1e-5)
+
+
 @pytest.mark.parametrize("name", ["trip.csv", "trip.parquet", "trip.csv.gz"])
 def test_what_is_written_is_read_back_exactly(name, tmp_path):
     write_recording(path := tmp_path / name, WALK)
@@ -92,6 +109,13 @@ def rows(times):
         (rows(list(range(800))), "count of rows: give --time-unit ms"),
         (rows(list(range(0, 800_000, 1000))), "1 Hz .too slow."),
         (rows([f"01/02/2024 08:00:0{t:.2f}" for t in WALK.t]), "--day-first or --month-first"),
+        (
+            rows([f"2024-01-31 08:00:0{int(t)}" for t in WALK.t]),
+            "every 1 s, which is too coarse: give --rate, about 100",
+        ),
+        (rows([f"59:0{t:.1f}" for t in WALK.t]), "every 0.1 s, which is too coarse"),
+        (rows(["1.7E+12"] * 800), "stands still"),
+        (rows((45376 + WALK.t / 86400).tolist()), "minutes or days"),
     ],
 )
 def test_a_table_that_cannot_be_read_names_the_cause(content, cause, tmp_path):

@@ -1,6 +1,7 @@
 """Reads a recording from a file or a folder, a chunk at a time."""
 
 import itertools
+import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +22,8 @@ _DAMAGE = (
     pl.exceptions.PanicException,
     zipfile.BadZipFile,
     zlib.error,
+    lzma.LZMAError,
+    UnicodeError,  # in the name of a zip's member
     EOFError,
     NotImplementedError,  # a kind of compression
 )

@@ -11,6 +11,7 @@ import msgspec
 import polars as pl
 
 from streamer.errors import StreamerError
+from streamer.formats.files.confined import confined
 from streamer.formats.files.delimited import HeaderRule
 from streamer.formats.files.tables import Table, Typed, file_table, sheet_table, text_table
 
@@ -25,7 +26,7 @@ def _bundle(members: list[tuple[str, Opener]]) -> Bundle:
     for name, opener in members:
         key = re.sub(r"\W", "", name.lower())
         if key in bundle:
-            raise StreamerError(f"it holds more than one {name!r}: give one recording at a time")
+            raise StreamerError(f"it holds more than one {name[:80]!r}: give one recording at a time")
         bundle[key] = opener
     return bundle
 
@@ -47,21 +48,23 @@ def _zip(archive: zipfile.ZipFile) -> Bundle:
     )
 
 
-def _workbook(path: Path) -> Bundle:
+def _sheets(path: Path) -> dict[str, pl.DataFrame]:
     import fastexcel
-
-    def open_sheet(name: str, rule: HeaderRule) -> AbstractContextManager[Table]:
-        try:
-            sheet = book.load_sheet(name, header_row=None, dtypes="string").to_polars()
-        except fastexcel.FastExcelError as error:
-            raise StreamerError(f"its sheet {name!r} is damaged: save it again") from error
-        return nullcontext(sheet_table(sheet, rule))
 
     try:
         book = fastexcel.read_excel(path)
     except fastexcel.FastExcelError:
         raise StreamerError("it is not an Excel workbook: save it again, or as CSV") from None
-    return _bundle([(name, partial(open_sheet, name)) for name in book.sheet_names])
+    return {name: book.load_sheet(name, header_row=None, dtypes="string").to_polars() for name in book.sheet_names}
+
+
+def _workbook(path: Path) -> Bundle:
+    def open_sheet(name: str, rule: HeaderRule) -> AbstractContextManager[Table]:
+        return nullcontext(sheet_table(sheets[name], rule))
+
+    # One stray cell in a far corner, or one wrong byte, makes the library abort its process.
+    sheets = confined(_sheets, path, "save it as CSV")
+    return _bundle([(name, partial(open_sheet, name)) for name in sheets])
 
 
 class _Exported(msgspec.Struct, gc=False):
@@ -78,12 +81,16 @@ def _sensor_logger_json(path: Path) -> Bundle:
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise StreamerError(f"it is not a JSON export of Sensor Logger ({error}): export it as CSV") from None
 
+    by_sensor: dict[str, list[_Exported]] = {}
+    for row in rows:
+        by_sensor.setdefault(row.sensor, []).append(row)
+
     def open_sensor(sensor: str, rule: HeaderRule) -> AbstractContextManager[Table]:
-        own = [(row.time, None, row.x, row.y, row.z) for row in rows if row.sensor == sensor]
+        own = [(row.time, None, row.x, row.y, row.z) for row in by_sensor[sensor]]
         schema = dict.fromkeys(("time", "seconds_elapsed", "x", "y", "z"), pl.Float64)
         return nullcontext(Typed(pl.LazyFrame(own, schema, orient="row"), rule))
 
-    return _bundle([(sensor, partial(open_sensor, sensor)) for sensor in dict.fromkeys(row.sensor for row in rows)])
+    return _bundle([(sensor, partial(open_sensor, sensor)) for sensor in by_sensor])
 
 
 @contextmanager

@@ -2,8 +2,12 @@
 
 import polars as pl
 
+from streamer.errors import StreamerError
+
 
 def numbers(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_nested():
+        raise StreamerError("one of its columns holds lists or records: give each axis a column of numbers")
     if isinstance(cells.dtype, pl.Duration):
         return cells.dt.total_nanoseconds() / 1e9
     plain = cells.cast(pl.Float64, strict=False)
@@ -14,4 +18,4 @@ def numbers(cells: pl.Series) -> pl.Series:
 
 
 def labels(cells: pl.Series) -> pl.Series:
-    return cells.cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
+    return cells.cast(pl.String).str.normalize("NFKC").str.strip_chars().str.to_lowercase().fill_null("")

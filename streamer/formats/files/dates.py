@@ -10,14 +10,15 @@ from streamer.formats.wallclock import DAY_S
 
 _PATTERN = (
     r"(?i)^\W*(?:(?:[a-z]{3,9},\s)?(?P<day>\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{2,4})[ T_,]+)?"
-    r"(?P<h>\d\d?)[:-](?P<m>\d\d)[:-](?P<s>\d\d)(?:[.,:_](?P<fraction>\d+))?\s*(?P<half>[ap]m)?"
+    r"(?P<h>\d\d?)[:-](?P<m>\d\d)[:-](?P<s>\d\d)(?:(?P<point>[.,:_])(?P<fraction>\d+))?\s*(?P<half>[ap]m)?"
     r"\s*(?P<utc>Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zone_h>\d\d):?(?P<zone_m>\d\d)?)?[\s\"']*$"
 )
+_MINUTES = r"^\s*(\d\d:\d\d[.,]\d+)\s*$"  # as Excel saves a time that has a fraction
 
 
 def holds_dates(cells: pl.Series) -> bool:
     return isinstance(cells.dtype, pl.Datetime | pl.Time) or (
-        cells.dtype == pl.String and cells.drop_nulls().head(100).str.contains(_PATTERN).any()
+        cells.dtype == pl.String and cells.drop_nulls().head(100).str.contains(f"{_MINUTES}|{_PATTERN}").any()
     )
 
 
@@ -26,19 +27,26 @@ class Dates:
 
     def __init__(self, day_first: bool | None) -> None:
         self.zone_s: float | None = None  # of the first row that names a zone
-        self._day_first = day_first
+        self.has_hours = True
+        self._day_first, self._digits = day_first, 0
         self._last: float | None = None
 
     def seconds(self, cells: pl.Series) -> pl.Series:
         if isinstance(cells.dtype, pl.Datetime):
             self.zone_s = 0.0 if cells.dtype.time_zone else None
             return cells.dt.epoch("us") / 1e6
-        parts = cells.cast(pl.String).str.extract_groups(_PATTERN).struct.unnest()
+        if (cells := cells.cast(pl.String)).head(100).str.contains(_MINUTES).any():
+            cells, self.has_hours = cells.str.replace(_MINUTES, "0:$1"), False
+        parts = cells.str.extract_groups(_PATTERN).struct.unnest()
         h, m, s, zone_h, zone_m = (
             pl.col(name).cast(pl.Float64, strict=False) for name in ("h", "m", "s", "zone_h", "zone_m")
         )
         hour = pl.when(pl.col("half").is_null()).then(h).otherwise(h % 12 + 12 * pl.col("half").str.contains("(?i)p"))
-        fraction = ("0." + pl.col("fraction").fill_null("0")).cast(pl.Float64, strict=False)
+        # After a colon comes a count, such as of milliseconds, which loggers do not always pad.
+        self._digits = max([self._digits, *parts["fraction"].head(1000).str.len_bytes().drop_nulls().clip(0, 9)])
+        digits = pl.col("fraction").fill_null("0")
+        digits = pl.when(pl.col("point") == ":").then(digits.str.zfill(self._digits)).otherwise(digits)
+        fraction = ("0." + digits).cast(pl.Float64, strict=False)
         zone = (3600 * zone_h + 60 * zone_m.fill_null(0)) * (1 - 2 * (pl.col("sign") == "-"))
         zone = zone.fill_null(pl.when(pl.col("utc").is_not_null()).then(0.0))
         time, zones = parts.select(time=3600 * hour + 60 * m + s + fraction - zone.fill_null(0), zone=zone)
@@ -53,9 +61,10 @@ class Dates:
         known = time.drop_nulls().to_numpy()
         if not len(known):
             return time
-        unwrapped = np.unwrap(np.append(known[0] if self._last is None else self._last, known), period=DAY_S)[1:]
+        period = DAY_S if self.has_hours else 3600
+        unwrapped = np.unwrap(np.append(known[0] if self._last is None else self._last, known), period=period)[1:]
         self._last = unwrapped[-1]
-        return time.scatter(time.is_not_null().arg_true(), known + DAY_S * np.round((unwrapped - known) / DAY_S))
+        return time.scatter(time.is_not_null().arg_true(), known + period * np.round((unwrapped - known) / period))
 
     def _midnights(self, days: pl.Series) -> pl.Series:
         tidy, first = days.str.replace_all(r"[-/., ]+", " "), days[0]

@@ -12,6 +12,7 @@ import polars as pl
 
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
+from streamer.formats.extremes import HUGE, bounded
 from streamer.formats.fields import Fields
 from streamer.formats.files import cells
 from streamer.formats.files.bundles import Bundle, Opener, open_bundle
@@ -87,7 +88,7 @@ def _header(opener: Opener, hints: Hints) -> list[str]:
 
 def _without_repeats(raws: Iterator[Raw]) -> Iterator[Raw]:
     for raw in raws:
-        changed = np.flatnonzero(np.diff(raw.chunk.xyz, axis=0, prepend=np.nan).any(axis=1))
+        changed = np.flatnonzero(np.diff(bounded(raw.chunk.xyz), axis=0, prepend=np.nan).any(axis=1))
         yield raw._replace(chunk=raw.chunk.rows(changed))
 
 
@@ -111,7 +112,7 @@ def _with_gravity(linear: Iterator[Raw], gravity: Iterator[Raw]) -> Iterator[Raw
     for raw in linear:
         t, xyz = alongside.covering(raw.chunk.t)
         added = np.stack([np.interp(raw.chunk.t, t, axis) for axis in xyz.T], axis=1, dtype=np.float32)
-        yield raw._replace(chunk=replace(raw.chunk, xyz=raw.chunk.xyz + added))
+        yield raw._replace(chunk=replace(raw.chunk, xyz=bounded(raw.chunk.xyz) + bounded(added)))
 
 
 def _phyphox_clock(bundle: Bundle) -> WallClock | None:
@@ -123,7 +124,7 @@ def _phyphox_clock(bundle: Bundle) -> WallClock | None:
         starts = next(table.chunks(range(4))).filter(pl.col("0") == "START")
         t, utc = (cells.numbers(starts[column]).to_numpy() for column in "12")
         (dates := Dates(None)).seconds(starts["3"])
-        if len(t) and np.isfinite(utc - t).all():
+        if len(t) and (np.abs([t, utc]) < HUGE).all():
             return WallClock(tuple((utc - t).tolist()), tuple(t.tolist()), dates.zone_s or 0.0)
     return None
 
@@ -143,9 +144,10 @@ def _shl(path: Path, progress: Progress) -> Iterator[Raw]:
 
 def _shl_labels(path: Path) -> Iterator[tuple[Array, Array]]:
     with file_table(path, _NUMBERS) as table:
-        for rows in table.chunks([0, 1]):
+        for number, rows in enumerate(table.chunks([0, 1])):
             t, code = (cells.numbers(rows[column]).to_numpy() for column in "01")
             known = np.isin(code, range(len(SHL_MODES))) & np.isfinite(t)
-            if not known.any() and len(rows) > 1:
+            if known.any():
+                yield t[known], SHL_MODES[code[known].astype(int)]
+            elif len(rows) > 1 or not number:
                 raise StreamerError("its Label.txt has no labels: each line needs a time and a code from 0 to 8")
-            yield t[known], SHL_MODES[code[known].astype(int)]

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from streamer.errors import StreamerError
+from streamer.formats.extremes import HUGE
 from streamer.formats.fields import Fields, find_fields
 from streamer.formats.files import cells
 from streamer.formats.files.dates import Dates, holds_dates
@@ -75,7 +76,7 @@ class Rows:
                 yield Raw(chunk, time_unit, self._fields.unit)
             progress(self._table.share_read)
         if not self._good:
-            raise StreamerError(self._first_bad or "it has no samples")
+            raise StreamerError(self._first_bad or "it has no samples: no row has a time and all three axes")
         if self._bad:
             log.warning("%s: skipped %d unreadable rows; %s", self._name, self._bad, self._first_bad)
 
@@ -94,8 +95,8 @@ class Rows:
             t = read[0].to_numpy()
         mode = None if fields.mode is None else cells.labels(rows[str(fields.mode)]).to_numpy()
         chunk = Recording(t, xyz, mode, self._clock)
-        if not (np.isfinite(t).all() and np.isfinite(xyz).all()):
-            chunk = chunk.rows(np.isfinite(t) & np.isfinite(xyz).all(axis=1))
+        if not ((timed := np.abs(t) < HUGE).all() and np.isfinite(xyz).all()):
+            chunk = chunk.rows(timed & np.isfinite(xyz).all(axis=1))
             self._count_bad(rows[LINE], given, read)
         self._good += len(chunk.t)
         if self._bad > 3 + MAX_BAD_SHARE * self._good:
@@ -112,7 +113,7 @@ class Rows:
             ):
                 given = dated
             t = self._dates.seconds(given)
-            self._clock = WallClock(zone_s=self._dates.zone_s)
+            self._clock = WallClock(zone_s=self._dates.zone_s) if self._dates.has_hours else None
             return t
         t = cells.numbers(given)
         if (
@@ -122,7 +123,8 @@ class Rows:
             and holds_dates(text := rows[str(fields.clock)].head(100))
         ):
             dates = Dates(self._hints.day_first)
-            offsets = (dates.seconds(text) - t.head(100) / TICKS[fields.time_unit]).drop_nulls().drop_nans()
+            offsets = dates.seconds(text) - t.head(100) / TICKS[fields.time_unit]
+            offsets = offsets.filter(offsets.abs() < HUGE)
             self._clock = WallClock((offsets[0],), zone_s=dates.zone_s) if len(offsets) else None
         return t
 
@@ -138,5 +140,7 @@ class Rows:
         self._bad += len(bad)
         if len(bad) and not self._first_bad:
             row, column = int(bad[0]), int(unread[:, bad[0]].argmax())
-            kind = "a number" if column or self._hints.rate else "a number or a time such as 2024-01-31 08:00:00.25"
-            self._first_bad = f"line {lines[row]} has {str(given[column][row])[:40]!r} where {kind} should be"
+            kind, fix = "a number", "correct it"
+            if not (column or self._hints.rate):
+                kind, fix = "a number or a time such as 2024-01-31 08:00:00.25", "correct it, or give --rate"
+            self._first_bad = f"line {lines[row]} has {str(given[column][row])[:40]!r} where {kind} should be: {fix}"

@@ -19,6 +19,7 @@ import polars as pl
 
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
+from streamer.formats.extremes import HUGE
 from streamer.formats.files import cells
 from streamer.formats.files.delimited import HeaderRule
 from streamer.formats.files.tables import file_table
@@ -48,10 +49,10 @@ class Session(NamedTuple):
 def check_format(folder: Path) -> None:
     try:
         found = msgspec.json.decode((folder / MARKER).read_bytes(), type=_Marker).format
-    except (msgspec.DecodeError, UnicodeError):
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         raise StreamerError(f'{folder / MARKER} is damaged: it should hold {{"format": {FORMAT}}}') from None
     if found != FORMAT:
-        raise StreamerError(f"{folder} has format {found}, and this version reads {FORMAT}: upgrade streamer")
+        raise StreamerError(f"{folder} has format {found!s:.20}, and this version reads {FORMAT}: upgrade streamer")
 
 
 def sessions_in(folder: Path) -> list[Session] | None:
@@ -65,7 +66,7 @@ def sessions_in(folder: Path) -> list[Session] | None:
     for file in sorted(folder.glob("*/" * (2 - above.index(root)) + "*.samples.csv*")):
         if name := _SAMPLES.fullmatch(file.name):
             firsts.setdefault((file.resolve().parents[1], name[1]), file)
-    return [Session((device / DEVICE_FILE).read_text("utf-8"), file) for (device, _), file in firsts.items()]
+    return [Session((own / DEVICE_FILE).read_text("utf-8", "replace"), file) for (own, _), file in firsts.items()]
 
 
 def is_session(path: Path) -> bool:
@@ -79,11 +80,12 @@ def read_session(path: Path) -> Iterator[Recording]:
     labels, clock = _Labels(_parts(path, "labels")), None
     for part in _parts(path, "samples"):
         for rows in _rows(part, "samples") if part.parent >= path.parent else ():
-            t, x, y, z, utc, trip = (cells.numbers(rows[str(column)]).to_numpy() for column in range(6))
-            whole = np.isfinite(t + x + y + z + utc + trip)  # a full disk can cut the last line short
-            if whole.any():
-                clock = _extended(clock, t[whole], (utc - t)[whole], trip[whole])
-                yield Recording(t, np.stack([x, y, z], axis=1, dtype=np.float32), labels.of(t, trip), clock).rows(whole)
+            table = np.array([cells.numbers(rows[str(column)]).to_numpy() for column in range(6)])
+            # A full disk can cut the last line short.
+            t, x, y, z, utc, trip = table[:, (np.abs(table) < HUGE).all(axis=0)]
+            if len(t):
+                clock = _extended(clock, t, utc - t, trip)
+                yield Recording(t, np.stack([x, y, z], axis=1, dtype=np.float32), labels.of(t, trip), clock)
     if clock is None:
         raise StreamerError("it has no samples")
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from streamer.core.samples import Samples
+from streamer.core.limits import MAX_RATE_HZ, MIN_RATE_HZ
+from streamer.core.samples import Array, Samples
 from streamer.errors import StreamerError
 from streamer.formats.files.rows import Raw
 from streamer.formats.hints import Hints
@@ -24,7 +25,8 @@ def in_standard_units(raws: Iterator[Raw], hints: Hints) -> Iterator[Recording]:
         opening.append(raw)
     start = Recording.joined([raw.chunk for raw in opening]).rows(slice(OPENING_SAMPLES))
     time_unit = ("s" if hints.rate else hints.time_unit) or opening[0].time_unit or _time_unit(start)
-    unit = hints.unit or opening[0].unit or _unit(Samples(Timebase(time_unit).seconds(start.t), start.xyz))
+    _check_stamps(seconds := Timebase(time_unit).seconds(start.t))
+    unit = hints.unit or opening[0].unit or _unit(Samples(seconds, start.xyz))
     clock = start.clock or (WallClock(zone_s=0) if is_utc(start.t[0] / TICKS[time_unit]) else None)
     timebase = Timebase(time_unit)
     for chunk, _, _ in itertools.chain(opening, raws):
@@ -45,6 +47,28 @@ def _time_unit(start: Recording) -> str:
             f"count of rows: give --time-unit {unit} for the first, or --rate for the last"
         )
     return unit
+
+
+def _check_stamps(t: Array) -> None:
+    """The engine would blame the sampling for what is wrong with the stamps."""
+    steps = np.diff(t)
+    if len(steps) < MIN_RATE_HZ:
+        return
+    if not steps.any():
+        raise StreamerError("its time stands still, as when a spreadsheet has rounded it: give --rate")
+    rises = np.flatnonzero(steps > 0)
+    if len(rises) < 2:
+        return
+    step, rows = float(np.median(steps[rises])), float(np.diff(rises).mean())
+    if step * MIN_RATE_HZ > 1.1 and rows >= max(step * MIN_RATE_HZ, 1.5):
+        raise StreamerError(
+            f"its time changes only every {step:.3g} s, which is too coarse: give --rate, about {rows / step:.0f}"
+        )
+    if (usual_step(t) or 1) < 0.5 / MAX_RATE_HZ:
+        raise StreamerError(
+            f"its time rises by {step:.3g} s a row, too fast: sample at {MAX_RATE_HZ} Hz or less, "
+            "or give --rate if it counts minutes or days"
+        )
 
 
 def _unit(start: Samples) -> Unit:

@@ -88,14 +88,20 @@ class Decoder:
         found = self._pass_gathered(now) if self._gathered else []
         if type(message) is Push:
             if self.session is None or self.session.name != message.session_id:
-                found += self.flush(math.inf)
+                found += self._due(math.inf)
                 self.session, self._kind = Session(message.session_id), None
             return found + self._convert_all(self.session.take(message, now), now)
         assert type(message) is Readings
         return found + self._convert(self._without_repeats(message), now)
 
     def flush(self, now: float) -> list[Samples]:
-        """What has waited long enough. An infinite `now` ends the wait for messages."""
+        """What has waited long enough. An infinite `now` ends the stream."""
+        found = self._due(now)
+        if now == math.inf:
+            self._timing.held.dropped += self._timing.held.count + self._scaling.held.count
+        return found
+
+    def _due(self, now: float) -> list[Samples]:
         found = []
         if self._gathered and now - self._gathered_since >= GATHER_S:
             found += self._pass_gathered(min(now, self._gathered_since + GATHER_S))
@@ -153,7 +159,9 @@ class Decoder:
             return []
         if self._kind != (kind := (ticks is None, stated if ticks is None else stated[:2])):
             hints, self._kind = self._hints, kind
+            lost = sum(held.count + held.dropped for held in (self._timing.held, self._scaling.held))
             self._scaling = Scaling(stated.unit or hints.unit)
+            self._scaling.held.dropped = lost
             if ticks is None:
                 self._timing = Unstamped(stated.rate or hints.rate, now)
             else:

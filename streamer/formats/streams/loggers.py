@@ -13,8 +13,11 @@ from streamer.formats.timebase import TICKS, parse_time_unit
 from streamer.formats.units import SI, parse_unit
 
 MAX_FIELDS = 64
+MAX_LAYOUTS = 64  # new sets of fields in one message, each of which is slow to make sense of
 _ANDROID = Stated("ns", SI)
 _NO_AXES = "it has no x, y and z of acceleration"
+_UNLIKE = "each item in its list must be one sample, with the same fields"
+_TOO_MANY = f"it has more than {MAX_FIELDS} fields, or very long names: send only the samples"
 _Layout = tuple[Callable[[dict[str, Any]], tuple[Any, ...]], Stated, bool]
 
 
@@ -45,7 +48,7 @@ def parse_document(document: Any) -> Reading | Readings | None:
 @lru_cache(maxsize=1024)
 def _layout(keys: tuple[str, ...]) -> _Layout | None:
     if len(keys) > MAX_FIELDS or len("".join(keys)) > 30 * MAX_FIELDS:
-        raise StreamerError(f"it has more than {MAX_FIELDS} fields, or very long names: send only the samples")
+        raise StreamerError(_TOO_MANY)
     if (fields := find_fields(keys)) is None:
         return None
     if fields.linear:
@@ -88,12 +91,17 @@ def _from_list(items: list[Any]) -> Readings | None:
             raise StreamerError("each sample in a list of lists must be [t, x, y, z] or [x, y, z]")
         *t, x, y, z = zip(*items, strict=True)
         return readings_of([x, y, z, *t], Stated())
-    found = [one for item in items if (one := parse_document(item if type(item) is dict else None)) is not None]
+    found, layouts = [], _layout.cache_info().misses
+    for start in range(0, len(items), MAX_LAYOUTS):
+        some = items[start : start + MAX_LAYOUTS]
+        found += [one for item in some if (one := parse_document(item if type(item) is dict else None)) is not None]
+        if _layout.cache_info().misses - layouts > MAX_LAYOUTS:
+            raise StreamerError(_UNLIKE)
     if not found:
         return None
     singles = [one.values for one in found if isinstance(one, Reading)]
     if len(singles) < len(found) or len(set(map(len, singles))) > 1:
-        raise StreamerError("each item in its list must be one sample, with the same fields")
+        raise StreamerError(_UNLIKE)
     return readings_of(list(zip(*singles, strict=True)), found[0].stated)
 
 
@@ -113,6 +121,8 @@ def _from_nested(document: dict[str, Any]) -> Reading | Readings | None:
             inner = _from_list(value)
             return inner and inner._replace(stated=_restated(inner.stated, document))
         if type(value) is dict:
+            if len(value) > MAX_FIELDS:  # before the key is copied for each
+                raise StreamerError(_TOO_MANY)
             flat |= {f"{key}_{name}": item for name, item in value.items()}
         elif type(value) is list and len(value) == 3:
             flat |= {f"{key.removeprefix('values')}_{axis}": item for axis, item in zip("xyz", value, strict=True)}

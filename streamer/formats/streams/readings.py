@@ -8,6 +8,7 @@ import numpy as np
 
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
+from streamer.formats.extremes import bounded
 from streamer.formats.units import Unit
 
 
@@ -38,7 +39,7 @@ def readings_of(columns: Sequence[Any], stated: Stated, ends: bool = False) -> R
     try:
         x, y, z, *times = columns
         if len(x) == len(y) == len(z) == len(columns[-1]):
-            # The quickest way into an array, and it takes nothing but numbers in range.
+            # The quickest way into an array, and it takes nothing but numbers.
             xyz = np.ndarray((len(x), 3), np.float32, struct.pack(f"{3 * len(x)}f", *x, *y, *z), order="F")
             ticks = times[0] if times else None
             if ticks is not None and type(ticks) is not np.ndarray:
@@ -53,5 +54,5 @@ def readings_of(columns: Sequence[Any], stated: Stated, ends: bool = False) -> R
     if table.ndim != 2:
         raise StreamerError("its times and axes must be numbers, as many of each")
     table = table[:, np.isfinite(table).all(axis=0)]
-    xyz = table[:3].clip(-1e30, 1e30).T.astype(np.float32)
+    xyz = bounded(table[:3]).T.astype(np.float32)
     return Readings(table[3] if len(table) > 3 else None, xyz, stated, ends)

@@ -2,6 +2,7 @@
 
 from streamer.core.samples import Samples
 from streamer.core.windows import MAX_GRAVITY, MIN_GRAVITY
+from streamer.formats.extremes import bounded
 from streamer.formats.streams.timing import Held
 from streamer.formats.units import LONGER_THAN_ANY_PULL, SI, Unit, UnitEvidence, looks_like_si
 
@@ -28,7 +29,11 @@ class Scaling:
             if not self._decide(samples):
                 return None
             samples = self.held.take()
-        return samples if self.unit is SI or self.unit is None else Samples(samples.t, samples.xyz * self.unit.scale)
+        return (
+            samples
+            if self.unit is SI or self.unit is None
+            else Samples(samples.t, bounded(samples.xyz) * self.unit.scale)
+        )
 
     def _decide(self, samples: Samples) -> bool:
         """Whether the held samples can go on. With no unit found they go as they are, for the engine to refuse."""

@@ -5,11 +5,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from streamer.formats.extremes import bounded
 from streamer.formats.streams.readings import Readings, Stated, readings_of
 from streamer.formats.units import SI
 
 REORDER_S = 2.5  # how long to wait for a missing message; the app sends one a second
-MAX_WAITING = 32
+MAX_WAITING, MAX_WAITING_ENTRIES = 32, 100_000
+MAX_ANNOTATIONS = 100  # in one message
 MESSAGES_TO_REFUSE = 3
 TOTAL, LINEAR, GRAVITY, UNCALIBRATED = ("totalacceleration", "accelerometer", "gravity", "accelerometeruncalibrated")
 # The uncalibrated stream is in g on an iPhone, and the message does not say what it comes from.
@@ -80,10 +82,9 @@ class Session:
     def release(self, now: float) -> list[Readings]:
         found = []
         while self.waiting:
-            first, overdue = (
-                min(self.waiting),
-                now - self._waiting_since >= REORDER_S or len(self.waiting) > MAX_WAITING,
-            )
+            first, entries = min(self.waiting), sum(len(push.payload) for push in self.waiting.values())
+            full = len(self.waiting) > MAX_WAITING or entries > MAX_WAITING_ENTRIES
+            overdue = full or now - self._waiting_since >= REORDER_S
             if first != self._next and self._next is not None and not overdue:
                 break
             found += self._read(self.waiting.pop(first))
@@ -103,16 +104,16 @@ class Session:
                 (entry.values.text, entry.time / 1e9)
                 for entry in push.payload
                 if entry.name == "annotation" and type(entry.values) is Values and type(entry.values.text) is str
-            ]
+            ][-MAX_ANNOTATIONS:]
         if readings and self._source == LINEAR:
             readings = self._with_gravity(readings, push.sensor(GRAVITY, readings.stated))
         return [readings] if readings else []
 
     def _with_gravity(self, linear: Readings, fresh: Readings) -> Readings | None:
         assert fresh.ticks is not None and linear.ticks is not None
-        gravity = np.concatenate([self._gravity, np.column_stack([fresh.ticks, fresh.xyz])])
+        gravity = np.concatenate([self._gravity, np.column_stack([fresh.ticks, bounded(fresh.xyz)])])
         if not len(gravity):
             return None
         gravity, self._gravity = gravity[gravity[:, 0].argsort()], gravity[-1:].copy()
         added = np.array([np.interp(linear.ticks, gravity[:, 0], gravity[:, axis]) for axis in (1, 2, 3)]).T
-        return linear._replace(xyz=(linear.xyz + added).clip(-1e30, 1e30).astype(np.float32))
+        return linear._replace(xyz=bounded(linear.xyz + added).astype(np.float32))
