@@ -7,7 +7,10 @@ import psutil
 
 from benchmarks.live import ROOMY, serving, settled_cpu
 from benchmarks.load import Load, Replies, connect, payloads
+from streamer.formats.files import write_recording
+from streamer.live.simulation import simulate
 from tests.processes import Listener, Mosquitto, eventually, service
+from tests.processes import streamer as command
 
 
 def megabytes(process):
@@ -37,14 +40,23 @@ def capacity(xyz, folder, devices=10_000, seconds=300):
     yield f"{devices:,} devices for {seconds} s", seen, "", ""
 
 
+def heavy_model(folder):
+    for mode in "walk", "bus", "train":
+        write_recording(folder / f"{mode}.csv", simulate([(mode, 60)]))
+    (folder / "manifest.csv").write_text("file\nwalk.csv\nbus.csv\ntrain.csv\n")
+    command("train", folder, "--set", "ALL", "--classifier", "forest", "-o", folder / "heavy.onnx")
+    return folder / "heavy.onnx"
+
+
 def overload(xyz, folder, seconds=40):
-    """Devices at 1,000 Hz cost much more to serve than to send, so two cores can overload one."""
-    source = payloads("frames", xyz, rate=1000)
-    with Mosquitto(folder) as broker, service("--broker", broker.url) as process:
+    """With all 376 features a message costs much more to serve than to send, so two cores can overload one."""
+    source = payloads("frames", xyz)
+    with Mosquitto(folder) as broker, service("--broker", broker.url, "--model", heavy_model(folder)) as process:
         trial = Load(broker.port, 1000, source, name=lambda device, _: f"trial{device}")
+        trial.run(3, speed=2)
         cpu = settled_cpu(process)
-        trial.run(8)
-        devices = round(2 * trial.sent / (settled_cpu(process) - cpu))
+        trial.run(3, speed=2)
+        devices = round(trial.sent / (settled_cpu(process) - cpu))
         load, replies, memory, lags = Load(broker.port, devices, source), Replies(broker.port), [], []
         for _ in range(seconds // 5):
             load.run(5)
@@ -57,7 +69,7 @@ def overload(xyz, folder, seconds=40):
         f"in the last 10 s {whole:,} served whole, {partly:,} in part, {metrics['streamer_devices_shed']:,.0f} shed; "
     )
     seen += f"lag at most {max(lags):.1f} s; {memory[len(memory) // 2]:.0f} MB midway, {memory[-1]:.0f} MB at the end"
-    yield f"Twice the load of one core: {devices:,} devices at 1,000 Hz for {seconds} s", seen, "", ""
+    yield f"Twice the load of one core: {devices:,} devices for {seconds} s", seen, "", ""
 
 
 def soak(xyz, folder, minutes=30, devices=2000):

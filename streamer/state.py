@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -54,23 +55,41 @@ def read_stored(path: Path, kind: type[Stored], version: int) -> Stored | None:
         raise StreamerError(f"{path} is damaged ({error}): restore it, or delete it to start afresh") from None
 
 
+class Lan(msgspec.Struct):
+    """The ports of a running `run --lan`. Those of MQTT are 0 where it has no Mosquitto of its own."""
+
+    web_url: str
+    mqtt_port: int = 0
+    websocket_port: int = 0
+
+
 class Places(msgspec.Struct):
-    """Where the service has been, so that other commands need not be told."""
+    """Where the service is and has been, so that other commands need not be told."""
 
     format: int = 1
     recordings: list[str] = []
-    lan_port: int = 0  # of the Mosquitto that `run --lan` has running
+    lan: Lan | None = None
 
     @classmethod
     def load(cls, folder: Path) -> "Places":
         return read_stored(folder / "places.json", cls, 1) or cls()
 
     @classmethod
-    def update(cls, folder: Path, recording: Path | None = None, lan_port: int | None = None) -> None:
-        places = cls.load(folder)
-        places.recordings = sorted({*places.recordings, *([str(recording.resolve())] if recording else [])})
-        places.lan_port = places.lan_port if lan_port is None else lan_port
+    @contextmanager
+    def changing(cls, folder: Path) -> Iterator["Places"]:
+        yield (places := cls.load(folder))
         try:
             write_private(folder / "places.json", msgspec.json.encode(places))
         except OSError as error:
             raise StreamerError(f"cannot write in {folder} ({error.strerror}): choose a folder with --state") from None
+
+
+@contextmanager
+def announced(folder: Path, lan: Lan) -> Iterator[None]:
+    with Places.changing(folder) as places:
+        places.lan = lan
+    try:
+        yield
+    finally:
+        with Places.changing(folder) as places:
+            places.lan = None

@@ -20,7 +20,7 @@ class Bench(Outlet):
     def forgotten(self, device, erased):
         self.gone.append(device)
 
-    def label(self, device, mode, t, trip):
+    def label(self, device, mode, t, trip, moved=False):
         self.labels.append((device, mode, t))
 
     def send(self, device, payloads, every=0.0):

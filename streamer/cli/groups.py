@@ -71,12 +71,14 @@ class BrokerOptions:
         from streamer.live.address import LOOPBACK, Address
         from streamer.state import Places
 
-        address = Address.parse(self.broker or LOCAL_BROKER)
+        lan = Places.load(self.state_folder).lan
+        lan_port = lan.mqtt_port if lan else 0
+        address = Address.parse(self.broker or (f"{LOOPBACK}:{lan_port}" if lan_port else LOCAL_BROKER))
         user, password = self.user or address.user, self.password or address.password
         if password and not user:
             raise StreamerError("a password needs a user: give --user")
         # The Mosquitto of `run --lan` wants a login even from this machine.
-        if not user and address.host == LOOPBACK and Places.load(self.state_folder).lan_port == address.port:
+        if not user and address.host == LOOPBACK and lan_port == address.port:
             user, password = ADMIN, Keyring(self.state_folder).secrets.admin
         tls = {"ca_file": self.ca_file, "cert_file": self.cert_file, "key_file": self.key_file}
         return replace(address, user=user, password=password, version=int(self.mqtt_version[0]), **tls)  # type: ignore[arg-type]

@@ -21,7 +21,9 @@ def pair(
     mosquitto: Annotated[
         Path | None, Option(envvar="STREAMER_MOSQUITTO", help="Write passwords and acl here, for your own Mosquitto.")
     ] = None,
-    web_port: Annotated[int, Option(envvar="STREAMER_WEB_PORT", help="As given to `run`.")] = 8000,
+    web_port: Annotated[
+        int | None, Option(envvar="STREAMER_WEB_PORT", help="Default: the running one, or 8000.")
+    ] = None,
     mqtt_port: Annotated[
         int | None, Option(envvar="STREAMER_MQTT_PORT", help="Default: 1883, or 8883 with an https URL.")
     ] = None,
@@ -36,17 +38,18 @@ def pair(
     from streamer.access.mosquitto import find_mosquitto, share_logins
     from streamer.access.pairing import Endpoints, lan_address, parse_public_url
     from streamer.live.topics import Topics, plain_name
-    from streamer.state import state_folder
+    from streamer.state import Places, state_folder
 
     names, keyring = [plain_name(name) for name in devices or ()], Keyring(state_folder(state))
-    web = (
-        parse_public_url(public_url)._replace(path="").geturl() if public_url else f"http://{lan_address()}:{web_port}"
-    )
+    lan = Places.load(keyring.folder).lan  # a running service knows best
+    if public_url:
+        web = parse_public_url(public_url)._replace(path="").geturl()
+    else:
+        web = lan.web_url if lan and not web_port else f"http://{lan_address()}:{web_port or 8000}"
     usual = (8883, 8884) if web.startswith("https") else (1883, 9001)
-    has_mqtt = bool(mosquitto or mqtt_port or find_mosquitto())
-    endpoints = Endpoints(
-        web, Topics(prefix).prefix, mqtt_port or usual[0] if has_mqtt else None, websocket_port or usual[1]
-    )
+    usual = (lan.mqtt_port, lan.websocket_port) if lan and lan.mqtt_port and not public_url else usual
+    port = mqtt_port or usual[0] if mosquitto or mqtt_port or find_mosquitto() else None
+    endpoints = Endpoints(web, Topics(prefix).prefix, port, websocket_port or usual[1])
     if revoke and (unknown := [name for name in names if name not in keyring.secrets.devices]):
         raise StreamerError(f"{', '.join(unknown)} is not paired: `streamer pair` lists those that are")
     if names:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -67,7 +67,7 @@ def run(
     from streamer.live.routes import Routes, Share
     from streamer.live.topics import Topics
     from streamer.model.model import Model
-    from streamer.state import Places
+    from streamer.state import Lan, Places, announced
 
     if cluster.workers > 1 and not cluster.partitions:
         raise StreamerError("--workers divides the partitions of a NATS cluster: give --partitions too")
@@ -85,10 +85,14 @@ def run(
         address, reachable = stack.enter_context(_broker(connection, own, web, port.keyring))
         worker = stack.enter_context(assembled(Engine(loaded, max_devices, learners), address, settings))
         if record:
-            Places.update(state, recording=record)
+            with Places.changing(state) as places:
+                places.recordings = sorted({*places.recordings, str(record.resolve())})
         worker.consumer.connect(wait)
         websocket_port = own.websocket_port if reachable and not connection.broker else None
         endpoints = Endpoints(port.url, topics.prefix, address.port if reachable else None, websocket_port)
+        if web.lan:
+            ports = (address.port, websocket_port) if websocket_port else ()
+            stack.enter_context(announced(state, Lan(port.url, *ports)))
         stack.enter_context(port.serving(worker.feed, endpoints, worker.consumer))
         stop, where = stop_on_signals(), "" if str(address) == LOCAL_BROKER else f" --broker {address}"
         log.info("Ready on %s. Send samples to %s.", address, routes.samples[0].replace("+", "<device>"))
@@ -107,7 +111,6 @@ def _broker(
     from streamer.access.mosquitto import HOW_TO_INSTALL, find_mosquitto, own_mosquitto
     from streamer.live.address import LOOPBACK, PORTS, Address
     from streamer.live.embedded import embedded_broker, free_port
-    from streamer.state import Places
 
     if connection.broker:
         yield (address := connection.address()), bool(keyring) or address.host == LOOPBACK
@@ -115,11 +118,7 @@ def _broker(
         port = PORTS["mqtt"] if own.mqtt_port is None else own.mqtt_port or free_port()
         host = LOOPBACK if web.listen_on == "0.0.0.0" else web.listen_on
         with own_mosquitto(program, keyring, connection.prefix, web.listen_on, port, own.websocket_port):
-            Places.update(keyring.folder, lan_port=port)
-            try:
-                yield (replace(Address("mqtt", host, port), user=SERVICE, password=keyring.secrets.service), True)
-            finally:
-                Places.update(keyring.folder, lan_port=0)
+            yield Address("mqtt", host, port, user=SERVICE, password=keyring.secrets.service), True
     else:
         if web.lan:
             log.warning("Mosquitto is not installed, so phones must use HTTP. For MQTT: %s.", HOW_TO_INSTALL)

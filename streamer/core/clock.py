@@ -89,6 +89,16 @@ class Clocks:
         after_gap = rival["length"] > 1 and 0 < rival["last"] - clock["last"] <= TRIP_GAP_S
         return float(rival["last"] if after_gap else clock["last"]), int(clock["trip"])
 
+    def newest_held(self, row: int) -> float | None:
+        rival = self._rivals[row]
+        return float(rival["last"]) if rival["length"] else None
+
+    def may_restart(self, rows: Array) -> Array:
+        """Those of the rows whose held samples would begin a new trip, were they believed."""
+        rows = rows[self._rivals["length"][rows] > 0]
+        step = self._rivals["first"][rows] - self.state["last"][rows]
+        return rows[(step <= 0) | (step > TRIP_GAP_S) | (self.state["ended"][rows] > 0)]
+
     def count_dropped(self, row: int, reason: str, samples: int) -> None:
         """Count samples that the caller dropped."""
         self.health["received"][row] += samples

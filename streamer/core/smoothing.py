@@ -29,7 +29,7 @@ ByKind = tuple[Positive, Positive, Positive]  # still, foot, ride
 class Smoothing(msgspec.Struct, frozen=True):
     """Rates and weights are for one second. The defaults were tuned on out-of-fold predictions."""
 
-    still_boost: Positive = 6.0  # on the odds of rest, since calling it a vehicle is the worst mistake
+    still_boost: Positive = 8.0  # on the odds of rest, since calling it a vehicle is the worst mistake
     # How much a second says about each question.
     foot_weight: Weight = 0.35
     still_weight: Weight = 1.0
@@ -47,6 +47,7 @@ class Smoothing(msgspec.Struct, frozen=True):
     onto_foot_odds: Positive = 5.0
     other_odds: Positive = 20.0
     ride_prior: Positive = 0.13
+    start_odds: Positive = 3.0  # by which a ride must beat rest in a trip's first window
     # From each kind to each. People walk between vehicles, but no change is impossible.
     changes: tuple[ByKind, ByKind, ByKind] = ((1e-2, 7e-2, 1.5e-3), (1e-2, 1e-2, 1.5e-3), (1e-5, 7e-2, 1e-5))
     change_in_family: Positive = 1e-4
@@ -139,13 +140,24 @@ def _smooth(
         _filter(belief, changes, scratch[0], scratch[1])
         best = _largest(belief)
         needed = rules.onto_foot_odds if kind[best] == FOOT else rules.other_odds
-        if track.mode < 0 or belief[best] > needed * belief[track.mode]:
+        if track.mode < 0:
+            track.mode = _first_mode(rules, kind, belief, best)
+        elif belief[best] > needed * belief[track.mode]:
             track.mode = best
         decision.row, decision.t = window.row, np.rint(window.t * 1e6) / 1e6
         decision.mode, decision.family, decision.raw = track.mode, family[track.mode], _largest(evidence[i])
         log_odds(belief, family, track.mode, odds[i])
         sure = calibrate(belief, family, track.mode, odds[i], calibration, probabilities[i])
         decision.confidence, decision.family_confidence = sure
+
+
+@kernel
+def _first_mode(rules: Record, kind: Array, belief: Array, best: int) -> int:
+    """A ride, once begun, is held through rest. So a trip begins with one only if it is clear."""
+    for mode in range(len(kind)):
+        if kind[best] == RIDE and kind[mode] == STILL and belief[best] < rules.start_odds * belief[mode]:
+            return mode
+    return best
 
 
 @kernel

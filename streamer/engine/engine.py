@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass, field
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
-from streamer.core.clock import Opening
+from streamer.core.clock import Opening, Runs
 from streamer.core.health import DROP_REASONS, Condition, explain
 from streamer.core.legs import Legs
 from streamer.core.samples import Array, Batch, Samples
@@ -18,7 +19,15 @@ from streamer.engine.stream import Featured, FeatureStream
 from streamer.model.model import Model
 
 STATES = {Condition.WARMING_UP: "warming up", Condition.LIVE: "live", Condition.ENDED: "stale"}
-_ENDS_TRIP = Opening.ENDS_TRIP.value
+_NEW_TRIP = Opening.NEW_TRIP.value
+
+
+class TripStart(NamedTuple):
+    row: int
+    trip: int
+    t: float
+    before: float | None  # the last sample of the trip that it cut short, if any
+    labels: list[Label]  # that were taken for that trip's, and are this one's
 
 
 @dataclass(slots=True)
@@ -29,6 +38,7 @@ class Output:
     prediction_trips: list[int] = field(default_factory=list)
     legs: list[Leg] = field(default_factory=list)
     leg_trips: list[int] = field(default_factory=list)
+    trip_starts: list[TripStart] = field(default_factory=list)
 
 
 class Engine:
@@ -51,24 +61,29 @@ class Engine:
 
     def push(self, batch: Batch) -> Output:
         output, admitted = Output(), self.stream.clocks.admit(batch)
-        # A trip's legs must close between its last window and the next trip's first.
         start, runs = 0, admitted.runs
-        for end in [*(runs["opening"] == _ENDS_TRIP).nonzero()[0].tolist(), len(runs)]:
-            for featured in self.stream.features(admitted._replace(runs=runs[start:end])):
-                self._decide(featured, output)
-            if end < len(runs):
-                row, last = int(runs[end]["row"]), float(runs[end]["before"])
+        for place in (runs["opening"] >= _NEW_TRIP).nonzero()[0].tolist():
+            run = runs[place]
+            began = TripStart(int(run["row"]), int(run["trip"]), float(admitted.t[run["start"]]), None, [])
+            if run["opening"] == Opening.ENDS_TRIP.value:
+                # The old trip must close between its last window and the new one's first.
+                self._work_through(admitted._replace(runs=runs[start:place]), output)
+                start, row, last = place, began.row, float(run["before"])
                 self._add_legs(self._legs.close(row, last, self.stream.missing(row)), output)
-                self._labelled.end_trip(row, last)
-            start = end
+                began = began._replace(before=last, labels=list(self._labelled.end_trip(row, last, began.t)))
+            output.trip_starts.append(began)
+        self._work_through(admitted._replace(runs=runs[start:]) if start else admitted, output)
         return output
+
+    def is_labelled(self, row: int) -> bool:
+        return row in self._labelled
 
     def label(self, row: int, mode: str, t: float | None) -> tuple[float | None, int]:
         """The true mode from `t` on, or from the newest sample. Returns that time, and the trip that it is in."""
         newest, trip = self.stream.clocks.newest(row)
         start = newest if t is None else t
         self._labelled.admit(row, self.devices.names[row], create=True)
-        self._labelled.add(row, Label(start, mode, newest))
+        self._labelled.add(row, Label(start, mode, newest, self.stream.clocks.newest_held(row) if t is None else t))
         return start if math.isfinite(start) else None, trip
 
     def reset_learner(self, device: str) -> None:
@@ -107,6 +122,10 @@ class Engine:
             dropped={reason: health[reason] for reason in DROP_REASONS},
             accuracy=self._labelled.accuracy(row, self.stream.clocks.newest(row)[0]) if row in self._labelled else None,
         )
+
+    def _work_through(self, admitted: Runs, output: Output) -> None:
+        for featured in self.stream.features(admitted):
+            self._decide(featured, output)
 
     def _decide(self, featured: Featured, output: Output) -> None:
         windows, evidence = featured.windows, self.model.predict(featured.values)

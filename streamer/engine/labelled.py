@@ -39,6 +39,7 @@ class Label(NamedTuple):
     start: float
     mode: str
     sent_after: float  # the device's newest sample when it came
+    next_start: float | None  # its start, should the trip prove to have ended with that sample
 
 
 class _Device:
@@ -95,10 +96,16 @@ class Labelled(dict[int, _Device]):
             bisect.insort(labels, label, key=lambda one: one.start)
             del labels[MAX_LABELS:]
 
-    def end_trip(self, row: int, last: float = math.nan) -> None:
-        """A label with a time of its own that came after the `last` sample is meant for the next trip."""
-        if device := self.get(row):
-            device.labels = [label for label in device.labels if label.sent_after == last != label.start]
+    def end_trip(self, row: int, last: float = math.nan, first: float = math.nan) -> list[Label]:
+        """Gives the labels that came after the `last` sample, and were meant for the trip that begins at `first`."""
+        if not (device := self.get(row)):
+            return []
+        device.labels = [
+            Label(label.next_start, label.mode, math.nan, None)
+            for label in device.labels
+            if label.sent_after == last and label.next_start is not None and (first <= last or label.next_start > last)
+        ]
+        return device.labels
 
     def adapt(self, featured: Featured, evidence: Array) -> Adapted | None:
         windows, values = featured

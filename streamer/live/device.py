@@ -59,7 +59,10 @@ class Device:
 
     def fix_utc_offset(self, trip: int, newest: float, now: float) -> float:
         """Take the trip's newest sample to have been measured now, unless its clock is UTC already."""
-        offset = self.utc_offsets[trip] = 0.0 if is_utc(newest) else round(now - newest, 3)
+        return self.keep_utc_offset(trip, 0.0 if is_utc(newest) else round(now - newest, 3))
+
+    def keep_utc_offset(self, trip: int, offset: float) -> float:
+        self.utc_offsets[trip] = offset
         if len(self.utc_offsets) > REMEMBERED_TRIPS:
             del self.utc_offsets[next(iter(self.utc_offsets))]
         return offset

@@ -16,7 +16,9 @@ class Outlet:
     def leg(self, leg: Leg) -> None: ...
     def status(self, status: Status) -> None: ...
     def samples(self, device: str, samples: Samples, trip: int, utc_offset: float) -> None: ...
-    def label(self, device: str, mode: str, t: float | None, trip: int) -> None: ...
+    def label(self, device: str, mode: str, t: float | None, trip: int, moved: bool = False) -> None:
+        """If `moved`, it was given before under the previous trip, and that was wrong."""
+
     def trip_ended(self, device: str) -> None: ...
     def reconnected(self) -> None: ...
     def forgotten(self, device: str, erased: bool) -> None:
@@ -39,9 +41,9 @@ class Outlets(Outlet):
         for outlet in self.all:
             outlet.status(status)
 
-    def label(self, device: str, mode: str, t: float | None, trip: int) -> None:
+    def label(self, device: str, mode: str, t: float | None, trip: int, moved: bool = False) -> None:
         for outlet in self.all:
-            outlet.label(device, mode, t, trip)
+            outlet.label(device, mode, t, trip, moved)
 
     def trip_ended(self, device: str) -> None:
         for outlet in self.all:

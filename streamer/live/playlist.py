@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.core.limits import MAX_GAP_S
+from streamer.core.limits import MAX_GAP_S, TRIP_GAP_S
 from streamer.core.samples import Samples
 from streamer.formats.labels import encode_label
 from streamer.formats.recording import Recording
@@ -36,7 +36,7 @@ class Playlist:
 
     @property
     def seconds(self) -> float:
-        return sum(float(_steps(recording).clip(0, MAX_PAUSE_S).sum()) for recording in self.recordings)
+        return sum(float(_elapsed(_steps(recording))[-1]) for recording in self.recordings)
 
     def messages(self, loop: bool) -> Iterator[Message]:
         began = 0.0
@@ -50,15 +50,23 @@ class Playlist:
                 return
 
 
+def _elapsed(steps: np.ndarray) -> np.ndarray:
+    """A clock that restarts is given a pause too, so that a message holds samples of one trip only."""
+    return np.where(steps < -MAX_GAP_S, MAX_PAUSE_S, steps.clip(0, MAX_PAUSE_S)).cumsum()
+
+
 def _steps(recording: Recording) -> np.ndarray:
     return np.diff(recording.t, prepend=recording.t[0])
 
 
 def _cut(recording: Recording, began: float, with_labels: bool) -> Iterator[Message]:
     steps = _steps(recording)
-    elapsed, broken = steps.clip(0, MAX_PAUSE_S).cumsum(), (steps < 0) | (steps > MAX_GAP_S)
+    elapsed, broken = _elapsed(steps), (steps < 0) | (steps > MAX_GAP_S)
     start, mode = 0, recording.mode if with_labels else None
-    changes = np.empty(0, int) if mode is None else np.flatnonzero(mode != np.append("", mode[:-1]))
+    changes = np.empty(0, int)
+    if mode is not None:  # a label ends with its trip, so it is said again where another may begin
+        new_trip = (steps < -MAX_GAP_S) | (steps > TRIP_GAP_S)
+        changes = np.flatnonzero((mode != np.append("", mode[:-1])) | (new_trip & (mode != "")))
     while start < len(elapsed):
         end = int(np.searchsorted(elapsed, np.floor(elapsed[start] + 1e-6) + MESSAGE_S - 1e-6))
         end = min(max(end, start + 1), start + MAX_MESSAGE_SAMPLES)

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -77,8 +78,8 @@ class Recorder(Outlet):
         row = leg.mode, leg.start, leg.end, leg.start_utc, leg.end_utc, leg.confidence, leg.coverage
         self._queue.append((self._session(leg.device), "legs", row))
 
-    def label(self, device: str, mode: str, t: float | None, trip: int) -> None:
-        self._queue.append((self._session(device), "labels", (t, mode, trip, round(time.time(), 3))))
+    def label(self, device: str, mode: str, t: float | None, trip: int, moved: bool = False) -> None:
+        self._queue.append((self._session(device), "labels", (t, mode, trip, round(time.time(), 3), int(moved))))
 
     def trip_ended(self, device: str) -> None:
         if session := self._sessions.pop(device, None):
@@ -122,15 +123,15 @@ class Recorder(Outlet):
             self.problem = ""
 
     def _append(self, session: _Session, kind: str, day: str, text: bytes | memoryview) -> None:
-        file = session.open_files.get(kind)
         if session.erased:
             return
-        if file is None or file.parent.name != day:
-            new = self._shelf.create(session.device, day, session.name, kind)
-            if file:
-                self._compressor.submit(compress, file)
-            file = session.open_files[kind] = new
-        self._shelf.append(file, kind, text)
+        if (file := session.open_files.get(kind)) and file.parent.name == day:
+            with suppress(FileNotFoundError):  # someone has removed the folder, so it is made again
+                return self._shelf.append(file, kind, text)
+        new = session.open_files[kind] = self._shelf.create(session.device, day, session.name, kind)
+        if file and file != new:
+            self._compressor.submit(compress, file)
+        self._shelf.append(new, kind, text)
 
     def _complain(self, cause: str, samples: int) -> None:
         self.lost_samples += samples

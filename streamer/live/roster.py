@@ -15,6 +15,7 @@ from streamer.live.outlet import Outlet
 STALE_S = 10.0
 REFRESH_SWEEPS = 60  # a status in which only counts have changed goes out this rarely
 CLOCK_DRIFT = 1e-3  # seconds a batch, so that a slow device clock does not pass for lag
+GAIN_S = 0.1
 _UNKNOWN = -1
 
 
@@ -25,7 +26,7 @@ class Roster(dict[str, Device]):
         self._engine, self._outlet, self._check_name = engine, outlet, check_name
         self._conditions, self._newest = engine.stream.health["condition"], engine.stream.clocks.state["last"]
         self._reported = np.zeros(capacity, np.int64)  # each one's condition when its status was last looked at
-        self._heard, self._least_delay = np.zeros(capacity), np.zeros(capacity)
+        self._heard, self._least_delay, self._gained = np.zeros((3, capacity))
         self._retired: Counter[str] = Counter()
         self._turn = 0
 
@@ -63,10 +64,16 @@ class Roster(dict[str, Device]):
             self._least_delay[row] = np.inf
             self.report(self.at(row), now)
         delay = now - self._newest[rows]
-        least = self._least_delay[rows] = np.minimum(self._least_delay[rows] + CLOCK_DRIFT, delay)
-        lags = delay - least
+        lags = delay - self._least_delay[rows] - CLOCK_DRIFT
+        self._least_delay[rows] = delay - np.maximum(lags, 0)
+        self._gained[rows[lags < -GAIN_S]] = now
         lags.sort()
-        self.lag = lags.item(len(lags) // 2)
+        self.lag = max(lags.item(len(lags) // 2), 0.0)
+
+    def catching_up(self, since: float) -> bool:
+        """Whether most devices' clocks are gaining on real time, as they do when a queue is being worked off."""
+        rows = len(self._engine.devices.names)
+        return bool(2 * (self._gained[:rows] >= since).sum() > (self._heard[:rows] >= since).sum())
 
     def fell_silent(self, seconds: float, before: float, now: float) -> list[Device]:
         """Those whose silence has reached `seconds` since `before`."""

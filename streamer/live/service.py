@@ -9,16 +9,18 @@ import numpy as np
 
 from streamer.core.limits import MAX_ACCELERATION, MAX_MESSAGE_BYTES, TRIP_GAP_S
 from streamer.core.samples import Batch, Samples
-from streamer.engine.engine import Engine, Output
+from streamer.engine.engine import Engine, Output, TripStart
 from streamer.errors import StreamerError
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.labels import parse_label
 from streamer.formats.streams.decoder import Decoder, Message, parse
 from streamer.formats.streams.readings import Readings
 from streamer.formats.streams.sensor_logger import Push
+from streamer.formats.text import is_utc
 from streamer.live.device import Device
 from streamer.live.outlet import Outlet, Outlets
 from streamer.live.roster import STALE_S, Roster
+from streamer.live.tap import Tap
 from streamer.live.throttle import ThrottledLog
 from streamer.live.topics import checked_device
 
@@ -45,6 +47,7 @@ class Service:
         self.predictions = 0
         self.waiting: set[Device] = set()  # whose decoders hold samples back
         self._log = ThrottledLog()
+        self._tap = Tap(engine, outlets, lambda row, trip: self._utc_offset(self.roster.at(row), trip, 0.0))
         self._rows: list[int] = []
         self._messages: list[Samples] = []
         self._swept = self._flushed = 0.0
@@ -101,6 +104,7 @@ class Service:
         if device.decoder:
             self._flush(device, math.inf, now)
         self._classify(now)
+        self._tap.release(device.row)
         self._send(self.engine.end(device.row))
         self.roster.report(device, now)
         self.outlets.trip_ended(device.name)
@@ -111,6 +115,7 @@ class Service:
         self._classify(now)
         if device := self.roster.get(name):
             self.waiting.discard(device)
+            self._tap.release(device.row)
             self.roster.remove(device)
         self.outlets.forgotten(name, erase)
 
@@ -190,6 +195,8 @@ class Service:
         if device.row in self._rows:  # the label comes after those samples
             self._classify(now)
         self.outlets.label(device.name, mode, *self.engine.label(device.row, mode, t))
+        if not self._is_travelling(device):
+            self.roster.touch(device, now)
         self.roster.report(device, now)
 
     def _skip(self, device: Device, reason: str, problem: str, now: float) -> str:
@@ -216,17 +223,22 @@ class Service:
                     self._skip(self.roster.at(row), "non-finite", "it holds NaN or an impossible number", now)
             return self._classify(now)
         output = self.engine.push(batch)
-        for outlet in self.outlets.all:
-            if outlet.tapped:
-                self._tap(outlet, rows, messages)
+        for start in output.trip_starts:
+            self._begin_trip(self.roster.at(start.row), start)
+        self._tap.take(rows, messages, output.trip_starts, now)
         self._send(output)
         self.roster.heard(batch.rows, now)
 
-    def _tap(self, outlet: Outlet, rows: list[int], messages: list[Samples]) -> None:
-        names, trips = self.engine.devices.names, self.engine.stream.clocks.state["trip"][rows].tolist()
-        for row, trip, samples in zip(rows, trips, messages, strict=True):
-            if (name := names[row]) in outlet.tapped:
-                outlet.samples(name, samples, trip, self._utc_offset(self.roster[name], trip, 0.0))
+    def _begin_trip(self, device: Device, start: TripStart) -> None:
+        for label in start.labels:
+            self.outlets.label(device.name, label.mode, label.start, start.trip, moved=True)
+        if start.before is not None and start.before < start.t and is_utc(start.before) == is_utc(start.t):
+            # In a backlog this is a gap on the same clock. Live, so long a gap in no time is the clock jumping.
+            offset = device.utc_offsets.get(start.trip - 1)
+            if offset is None:
+                device.utc_offsets[start.trip - 1] = self._utc_offset(device, start.trip, start.t)
+            elif abs(start.before + offset - time.time()) > STALE_S:
+                device.keep_utc_offset(start.trip, offset)
 
     def _send(self, output: Output) -> None:
         roster, self.predictions = self.roster, self.predictions + len(output.predictions)
@@ -249,13 +261,18 @@ class Service:
         for device in roster.fell_silent(STALE_S, before, now):
             roster.report(device, now)
         for device in roster.fell_silent(FORGET_UNPROVEN_S, before, now):
-            if not device.utc_offsets:
+            if not (device.utc_offsets or self.engine.is_labelled(device.row)):
                 self.forget(device.name, now)
         for device in roster.fell_silent(TRIP_GAP_S, before, now):
-            self.end_trip(device, now)
+            if self._is_travelling(device):  # otherwise a label may be waiting for the first sample
+                self.end_trip(device, now)
         for device in roster.fell_silent(FORGET_S, before, now):
             self.forget(device.name, now)
         roster.refresh_some(now)
+        self._tap.release_overdue(now)
+
+    def _is_travelling(self, device: Device) -> bool:
+        return self.engine.stream.clocks.newest(device.row)[0] > -math.inf
 
 
 def _is_finite(samples: Samples | Batch) -> bool:

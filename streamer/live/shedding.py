@@ -38,6 +38,7 @@ class Shedder:
         # Catching up is busy too, but then the lag falls and the broker drops nothing.
         losing = roster.lag > max(LAG_S, self._lag + 0.05) or gaps - self._gaps > GAP_SHARE * self._messages
         behind = (self._all_full and not roster.lag < self._lag - 0.2) or (busy > BUSY and losing)
+        behind = behind and not roster.catching_up(since=now - seconds)
         self._lag, self._gaps, self._behind_for = roster.lag, gaps, self._behind_for + 1 if behind else 0
         if behind or self.shed:
             served = sum(device.load for device in roster.values() if not device.shed) / seconds

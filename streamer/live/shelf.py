@@ -59,9 +59,16 @@ class Shelf:
 
     def compress_abandoned(self) -> None:
         """Those that a killed run left open."""
+        sessions: dict[str, list[Path]] = {}
         for file in self.folder.glob("*/*/*Z-*.csv*"):
-            if time.time() - file.stat().st_mtime > ABANDONED_S:
-                compress(file) if file.suffix == ".csv" else file.unlink() if file.suffix == ".part" else None
+            if file.suffix != ".gz":
+                sessions.setdefault(file.name.lstrip(".").partition(".")[0], []).append(file)
+        for files in sessions.values():
+            # Another worker's live session may have left its labels alone for hours, but not its samples.
+            with suppress(FileNotFoundError):
+                if time.time() - max(file.stat().st_mtime for file in files) > ABANDONED_S:
+                    for file in sorted(files):
+                        compress(file) if file.suffix == ".csv" else file.unlink(missing_ok=True)
 
 
 def compress(file: Path) -> None:

@@ -20,6 +20,7 @@ from streamer.model.description import MAX_MODES
 from streamer.training.manifest import Entry, read_manifest
 from streamer.training.parallel import run_all
 
+STRAY_S = 15  # less of a mode than this is most likely a slip
 LEVELS = ("source", "subject", "recording")
 
 log = logging.getLogger(__name__)
@@ -81,6 +82,10 @@ def load_corpus(folder: Path, modes: Sequence[str], windowing: Windowing) -> Cor
         if rail:
             log.info("Counting %s as train; name them in --modes to keep them apart.", " and ".join(sorted(rail)))
     present = {stretch.mode for stretch in stretches}
+    stray = {mode for mode in present if sum(one.seconds for one in stretches if one.mode == mode) < STRAY_S}
+    if stray and not modes and len(present - stray) >= 2:
+        log.warning("Leaving out %s, with under %d s each; --modes can name them.", ", ".join(sorted(stray)), STRAY_S)
+        present -= stray
     if absent := [mode for mode in modes if mode not in present]:
         raise StreamerError(f"the corpus has no usable {', '.join(absent)}: it has {', '.join(sorted(present))}")
     taxonomy = Taxonomy(usual_families(modes or present))

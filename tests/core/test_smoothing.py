@@ -41,7 +41,7 @@ def test_a_minute_of_clear_evidence_overturns_any_mode(hop):
 @pytest.mark.parametrize("hop", [0.5, 1, 2])
 @pytest.mark.parametrize("vehicle", ["car", "bus", "train"])
 def test_a_vehicle_keeps_its_mode_through_a_stop_but_not_once_parked(vehicle, hop):
-    assert set(follow((vehicle, 60), ("still", 90), (vehicle, 60), hop=hop)[0]) == {vehicle}
+    assert set(follow((vehicle, 60), ("still", 90), (vehicle, 60), hop=hop)[0][20:]) == {vehicle}
     live, legs = follow((vehicle, 60), ("still", 300), hop=hop)
     assert live[-1] == "still"
     assert legs == [(vehicle, 0), ("still", pytest.approx(63, abs=2))]

@@ -172,3 +172,14 @@ def test_short_lived_ids_leave_nothing_behind():
     assert (len(bench.gone), len(bench.service.roster), bench.service.skipped) == (1500, 0, {})
     assert len(bench.service.engine.devices.names) == 150
     assert bench.service.roster.totals()["received"] == 150_000
+
+
+def test_working_off_a_queue_is_not_an_overload():
+    bench = Bench()
+    shedder = Shedder(bench.service.roster, bench.now)
+    for second in range(6):
+        for number in range(10):
+            bench.send(f"p{number}", FRAMES[10 * second : 10 * second + 10], every=0.01)
+        shedder.note(100, full=True, working=1, now=bench.now + 1e-3)
+        bench.now += 1e-3
+    assert len(bench.said) == 10 * 56

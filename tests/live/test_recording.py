@@ -1,4 +1,5 @@
 import json
+import os
 import resource
 import signal
 import time
@@ -150,3 +151,42 @@ def test_a_full_disk_stops_the_recording_loudly_and_not_the_predictions(mosquitt
             eventually(lambda: len(listener.got("p", "mode")) == 126)
     assert table(store / "p", "samples").notna().all(axis=None)
     assert store.stat().st_mode & 0o077 == 0
+
+
+BUS = simulate([("bus", 20)])
+
+
+@pytest.mark.parametrize("shift", [0, 5000])
+@pytest.mark.parametrize("how", ["timed", "two seconds in", "one batch"])
+def test_labels_and_samples_stay_with_their_trip_when_the_clock_restarts_or_jumps(tmp_path, shift, how):
+    second = frames(streamer.Recording(BUS.t + shift, BUS.xyz))
+    with recording(tmp_path) as recorder:
+        bench = Bench(outlets=[recorder])
+        bench.send_label("p", "walk", 0)
+        bench.wait(130)  # a label may come long before the first sample
+        bench.send("p", FRAMES[:10])
+        if how == "one batch":
+            for frame in FRAMES[10:] + second[:5]:
+                bench.service.offer("p", frame, bench.now)
+        else:
+            bench.send("p", FRAMES[10:] + second[: 0 if how == "timed" else 2])
+        bench.send_label("p", "bus", None if how == "two seconds in" else shift)
+        bench.send("p", second[{"timed": 0, "two seconds in": 2, "one batch": 5}[how] :])
+    mode, samples = streamer.read(tmp_path / "p").mode, table(tmp_path / "p", "samples")
+    assert (set(mode[:2000]), set(mode[2200:])) == ({"walk"}, {"bus"})
+    assert samples["trip"].tolist() == [1] * 2000 + [2] * 2000
+    assert np.ptp((samples["utc"] - samples["t"])[2000:]) < 0.01
+
+
+def test_another_worker_s_start_leaves_a_live_session_alone(tmp_path):
+    with recording(tmp_path) as recorder:
+        bench = Bench(outlets=[recorder])
+        bench.send_label("p", "walk")
+        bench.send("p", FRAMES)
+        (labels,) = eventually(
+            lambda: list(tmp_path.glob("p/*/*.samples.csv")) and list(tmp_path.glob("p/*/*.labels.csv"))
+        )
+        os.utime(labels, (0, 0))
+        with recording(tmp_path):
+            pass
+        assert labels.exists()

@@ -113,3 +113,10 @@ def test_utc_is_the_device_clock_or_a_fixed_offset_from_it(bench):
     bench.send("uptime", [*FRAMES, native.END_OF_TRIP])
     assert before - 0.1 < bench.said[0].utc < time.time() + 0.1
     assert np.ptp([p.utc - p.t for p in bench.said] + [bench.legs[0].start_utc]) < 0.002
+
+
+@pytest.mark.parametrize("one_message", [True, False])
+def test_a_long_gap_in_a_backlog_keeps_its_clock_s_offset(bench, one_message):
+    gapped = Samples(np.append(WALK.t, WALK.t + 300), np.tile(WALK.xyz, (2, 1)))
+    bench.send("p", [native.encode_json(gapped)] if one_message else frames(gapped))
+    assert np.ptp([p.utc - p.t for p in bench.said]) < 0.002

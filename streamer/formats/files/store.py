@@ -9,6 +9,7 @@ under the same name in the next day's folder.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +33,7 @@ HEADERS = {
     "samples": ["t", "x", "y", "z", "utc", "trip"],
     "predictions": ["t", "utc", "mode", "confidence", "family", "family_confidence", "raw", "base_mode"],
     "legs": ["mode", "start", "end", "start_utc", "end_utc", "confidence", "coverage"],
-    "labels": ["t", "mode", "trip", "sent_utc"],
+    "labels": ["t", "mode", "trip", "sent_utc", "moved"],
 }
 _SAMPLES = re.compile(r"(\d{8}T\d{6}Z-[0-9a-f]+)\.samples\.csv(\.gz)?")
 
@@ -115,21 +116,20 @@ def _extended(clock: WallClock | None, t: Array, offset: Array, trip: Array) -> 
 
 class _Labels:
     def __init__(self, parts: list[Path]) -> None:
-        tables = [rows for part in parts for rows in _rows(part, "labels")]
-        self._by_trip: dict[float, pl.DataFrame] = {}
-        if tables:
-            rows = pl.concat(tables)
-            t, mode = (cells.numbers(rows["0"]).fill_null(-np.inf), cells.labels(rows["1"]).str.strip_prefix("'"))
-            table = pl.DataFrame({"t": t, "mode": mode, "trip": cells.numbers(rows["2"])}).sort(
-                "t", maintain_order=True
-            )
-            self._by_trip = {trip: own for (trip,), own in table.partition_by("trip", as_dict=True).items()}
+        self._by_trip: dict[float, list[tuple[float, str]]] = defaultdict(list)
+        for rows in (rows for part in parts for rows in _rows(part, "labels")):
+            starts, modes = cells.numbers(rows["0"]).fill_null(-np.inf), cells.labels(rows["1"]).str.strip_prefix("'")
+            for start, mode, trip, moved in zip(starts, modes, cells.numbers(rows["2"]), rows["4"], strict=True):
+                if trip is not None:
+                    self._by_trip[trip].append((start, mode))
+                    earlier = self._by_trip[trip - 1] if moved == "1" else []
+                    for place in [place for place, (_, said) in enumerate(earlier) if said == mode][-1:]:
+                        del earlier[place]
 
     def of(self, t: Array, trip: Array) -> Array:
         mode = np.full(len(t), "", object)
         for number in set(np.unique(trip).tolist()) & set(self._by_trip):
-            labels, own = self._by_trip[number], trip == number
-            mode[own] = np.array(["", *labels["mode"]], object)[
-                np.searchsorted(labels["t"].to_numpy(), t[own], "right")
-            ]
+            labels, own = sorted(self._by_trip[number], key=lambda label: label[0]), trip == number
+            latest = np.searchsorted([start for start, _ in labels], t[own], "right")
+            mode[own] = np.array(["", *(said for _, said in labels)], object)[latest]
         return mode
