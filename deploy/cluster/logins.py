@@ -1,0 +1,39 @@
+"""Writes the logins that `streamer pair` has made as NATS users: logins.py FILE"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets
+from streamer.state import state_folder, write_private
+
+# A subscription at QoS 1 is delivered through $MQTT.sub. Devices get none, so they cannot make the store grow.
+TRUSTED = ["streamer.>", "part.>", "homeassistant.>"]
+QOS_1 = "$MQTT.sub.>"
+
+
+def user(name: str, password: str, publish: list[str], subscribe: list[str]) -> str:
+    permissions = {"publish": publish, "subscribe": subscribe}
+    return json.dumps(
+        {"user": name, "password": password, "allowed_connection_types": ["MQTT"], "permissions": permissions}
+    )
+
+
+def authorization(secrets: Secrets) -> str:
+    trusted = {ADMIN: secrets.admin, SERVICE: secrets.service}
+    users = [user(name, secret, TRUSTED, [*TRUSTED, QOS_1]) for name, secret in trusted.items()]
+    # NATS checks a publication after it has mapped the subject.
+    users += [
+        user(device, secret, [f"part.*.{device}.accel", f"part.*.{device}.label"], [f"streamer.{device}.mode"])
+        for device, secret in secrets.devices.items()
+    ]
+    return "authorization {\n  timeout: 10\n  users: [\n" + "".join(f"    {line}\n" for line in users) + "  ]\n}\n"
+
+
+if __name__ == "__main__":
+    chosen = os.environ.get("STREAMER_STATE")
+    keyring = Keyring(state_folder(Path(chosen) if chosen else None))
+    if len(sys.argv) != 2 or not keyring.exists:
+        sys.exit("usage: logins.py FILE, after `streamer pair` and with the same STREAMER_STATE")
+    write_private(Path(sys.argv[1]), authorization(keyring.secrets).encode())

@@ -1,0 +1,48 @@
+"""Deletes stopped workers' sessions, for which NATS would store messages for ever: retire.py worker-3 ...
+
+It takes the workers' own STREAMER_BROKER, STREAMER_USER, STREAMER_PASSWORD and STREAMER_CA_FILE.
+"""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from paho.mqtt import MQTTException
+from paho.mqtt.publish import single
+
+from streamer.errors import StreamerError
+from streamer.live.address import Address
+from streamer.live.presence import NameTaken, Presence
+from streamer.live.topics import Topics
+
+
+def retire(address: Address, name: str) -> None:
+    presence = Presence(address, Topics(), name, salt=address.password or "")
+    presence.look_around(for_orphans=False)  # raises if it is still running
+    # Connecting with a clean session discards the stored one. The empty message clears the retained state.
+    single(
+        presence.state,
+        qos=1,
+        retain=True,
+        hostname=address.host,
+        port=address.port,
+        client_id=presence.session.client_id,
+        auth={"username": address.user, "password": address.password},
+        tls=address.tls(),
+    )
+
+
+if __name__ == "__main__":
+    broker, user, password, ca = (
+        os.environ.get(f"STREAMER_{name}") for name in ("BROKER", "USER", "PASSWORD", "CA_FILE")
+    )
+    if not (sys.argv[1:] and broker and user and password):
+        sys.exit(__doc__)
+    try:
+        for name in sys.argv[1:]:
+            retire(replace(Address.parse(broker), user=user, password=password, ca_file=Path(ca) if ca else None), name)
+    except NameTaken:
+        sys.exit(f"{name} is still running: stop it first")
+    except (StreamerError, MQTTException, OSError) as error:
+        sys.exit(str(error))

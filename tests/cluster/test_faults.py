@@ -1,0 +1,114 @@
+"""Three nodes, three workers and 300 devices at QoS 1. The tests are the stages of one run; -s prints its figures."""
+
+import signal
+import time
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+
+import streamer
+from streamer.access.keyring import ADMIN
+from streamer.live.simulation import simulate
+from tests.cluster.crowd import Audience, Crowd
+from tests.cluster.nats import Cluster, cpu_seconds, wait_until_subscribed
+from tests.processes import eventually
+from tests.streams import assert_same, frames, messages, push_all
+
+DEVICES = [f"d{number}" for number in range(300)]
+MODES = "still", "walk", "run", "bike", "car", "train"
+RECOVERY_S, FROZEN_S, LONGEST_S = 30, 5, 300
+WARM_UP = 4  # predictions
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    trips = [simulate([(mode, LONGEST_S)], seed=seed) for seed, mode in enumerate(MODES)]
+    encoded, kind = [frames(trip) for trip in trips], {name: n % len(trips) for n, name in enumerate(DEVICES)}
+    with Cluster(tmp_path_factory.mktemp("cluster"), DEVICES) as cluster:
+        cluster.start()
+        workers = [cluster.worker(number, 3) for number in range(3)]
+        wait_until_subscribed(*workers)
+        with Audience(cluster, ADMIN, cluster.secrets.admin) as audience:
+            with Crowd(cluster, {name: encoded[kind[name]] for name in DEVICES}) as crowd:
+                eventually(lambda: all(phone.is_connected() for phone in crowd.phones))
+                yield SimpleNamespace(
+                    cluster=cluster, workers=workers, crowd=crowd, heard=audience.heard, trips=trips, kind=kind
+                )
+
+
+def wait_until_served(site, node, since):
+    """Until every device has a prediction from samples that were measured after this call."""
+    heard, second = site.heard[node], site.crowd.second + 2
+    eventually(lambda: all(heard[name] and heard[name][-1]["t"] >= second for name in DEVICES), 60)
+    print(f"\nAll were served again {(seconds := time.monotonic() - since):.1f} s after the kill.")
+    assert seconds < RECOVERY_S
+
+
+def assert_nothing_lost_or_repeated(site, node):
+    acknowledged, heard = site.crowd.finish(), site.heard[node]
+    eventually(
+        lambda: acknowledged <= {arrival for number in range(3) for arrival in site.cluster.arrivals(number)}, 40
+    )
+    eventually(lambda: not site.cluster.store(node)["state"]["messages"], 40)  # no redelivery is still to come
+    arrivals = [site.cluster.arrivals(number) for number in range(3)]
+    assert sum(len({device for device, _ in each}) for each in arrivals) == len(DEVICES)
+    for name in DEVICES:
+        times = [round(prediction["t"], 2) for prediction in heard[name]]
+        assert times == sorted(set(times)), name
+    metrics = [worker.metrics() for worker in site.workers]
+    assert [each["streamer_clock_restarts_total"] for each in metrics] == [0, 0, 0]
+    late = sum(each['streamer_samples_dropped_total{reason="late"}'] for each in metrics) / 100
+    repeats = sum(map(len, arrivals)) - len(acknowledged)
+    print(f"So far {len(acknowledged)} messages, {repeats} repeated, {late:g} too late to use.")
+
+
+def test_each_device_has_one_worker_and_the_predictions_of_a_single_process(site):
+    seconds, heard, processes = 15, site.heard[0], (site.cluster.nodes.values(), site.workers)
+    before = [cpu_seconds(group) for group in processes]
+    site.crowd.play(seconds)
+    sent = site.crowd.finish(seconds)
+    classifier = streamer.Classifier(max_devices=len(MODES))
+    expected = [
+        push_all(messages(trip)[:seconds], mode, classifier) for mode, trip in zip(MODES, site.trips, strict=True)
+    ]
+    eventually(lambda: all(len(heard[name]) >= len(expected[site.kind[name]]) for name in DEVICES), 30)
+    nodes, workers = (
+        1000 * (cpu_seconds(group) - was) / len(sent) for group, was in zip(processes, before, strict=True)
+    )
+    print(f"\nCPU a message: {nodes:.2f} ms in the three nodes together, {workers:.2f} ms in a worker.")
+    for name in DEVICES:
+        assert_same(heard[name], expected[site.kind[name]])
+    shares = [{device for device, _ in site.cluster.arrivals(number)} for number in range(3)]
+    assert Counter(device for share in shares for device in share) == Counter(DEVICES)
+    assert min(map(len, shares)) > 60
+    assert site.cluster.store()["config"]["num_replicas"] == 3
+
+
+def test_a_killed_worker_carries_on_once_restarted(site):
+    site.crowd.play(90)
+    time.sleep(2)
+    # Frozen first, so that it is certain to die with messages that it has not acknowledged.
+    site.workers[1].send_signal(signal.SIGSTOP)
+    time.sleep(FROZEN_S)
+    site.workers[1].kill()
+    killed_at = time.monotonic()
+    time.sleep(5)
+    site.workers[1] = site.cluster.worker(1, 3)
+    wait_until_served(site, 0, killed_at)
+    assert_nothing_lost_or_repeated(site, 0)
+    # NATS shuffles what was unacknowledged, which may cost those seconds. The rest of the backlog is used.
+    least = site.crowd.second - 3 * WARM_UP - (FROZEN_S + 2)
+    eventually(lambda: min(len(site.heard[0][name]) for name in DEVICES) >= least, 10)
+
+
+def test_the_node_that_leads_the_store_is_killed(site):
+    site.crowd.play(90)
+    time.sleep(2)
+    leader = int(site.cluster.store()["cluster"]["leader"].removeprefix("nats-"))
+    site.cluster.nodes[leader].kill()
+    killed_at, survivor = time.monotonic(), (leader + 1) % 3
+    time.sleep(1)
+    wait_until_served(site, survivor, killed_at)
+    assert_nothing_lost_or_repeated(site, survivor)
+    assert any("Lost the broker" in worker.log for worker in site.workers)
