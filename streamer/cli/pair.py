@@ -65,7 +65,7 @@ def pair(
     elif names:
         for name in names:
             _print_guides(endpoints, name, keyring.secrets.devices[name])
-        log.info("These settings work while `streamer run --lan` runs. Keep them private.")
+        log.info("Keep these private. They need `streamer run --lan`, or a deployment with logins.")
     elif not admin:
         print(*sorted(keyring.secrets.devices) or ["No device is paired yet: name one."], sep="\n")
 
