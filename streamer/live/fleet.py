@@ -74,7 +74,7 @@ class Fleet(Outlet):
             self.forgotten(device, erased=False)
         try:
             result = msgspec.json.decode(payload, type=_KINDS[kind])
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except (KeyError, msgspec.DecodeError, UnicodeError, RecursionError):
             return None
         if result.device != device:
             return None

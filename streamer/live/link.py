@@ -189,6 +189,9 @@ class Link:
             self.subscriptions.request_all()
 
     def _on_message(self, _client: Any, _data: Any, message: Any) -> None:
+        # The embedded broker greets a new client with whatever is retained for any other's subscriptions.
+        if message.retain and not self._session and not self.subscriptions.cover(message.topic):
+            return
         self._inbox.append(message)
         self._inbox_bytes += len(message.payload)
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, topic_matches_sub
 
 RETRY_S = 2.0
 
@@ -23,6 +23,9 @@ class Subscriptions:
     @property
     def awaited(self) -> bool:
         return bool(self._requests)
+
+    def cover(self, topic: str) -> bool:
+        return any(topic_matches_sub(wanted, topic) for wanted in self._wanted)
 
     def request_all(self) -> None:
         self._requests.clear()

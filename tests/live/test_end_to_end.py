@@ -10,7 +10,9 @@ import pytest
 
 from streamer.formats.files import write_recording
 from streamer.formats.recording import Recording
+from streamer.live.address import Address
 from streamer.live.embedded import free_port
+from streamer.live.link import Link
 from streamer.live.simulation import simulate
 from tests.processes import Listener, Mosquitto, Running, error_of, eventually, json_lines, listens, service, streamer
 from tests.streams import assert_same, frames
@@ -133,3 +135,13 @@ def test_the_demo_runs_with_the_usual_port_taken_and_no_terminal(tmp_path):
     assert "are simulated" in done.stderr
     assert len({line.split()[0] for line in done.stdout.splitlines()}) == 4
     assert "train" in streamer("classify", tmp_path / "trip.csv").stdout
+
+
+def test_a_link_gets_no_retained_message_that_it_did_not_ask_for(any_broker):
+    with Listener(any_broker, ["streamer/#"]) as other:
+        for kind in "state", "status":
+            other.send("p", b"kept", kind, retain=True)
+        eventually(lambda: len(other.messages) == 2)
+        with Link(Address.parse(any_broker), ["streamer/+/status"]) as link:
+            messages = eventually(lambda: link.receive(0.1)) + link.receive(0.2)
+    assert {message.topic for message in messages} == {"streamer/p/status"}
