@@ -5,11 +5,11 @@ import time
 import numpy as np
 import psutil
 
-from benchmarks.live import ROOMY, serving, settled_cpu
+from benchmarks.live import serving, settled_cpu
 from benchmarks.load import Load, Replies, connect, payloads
 from streamer.formats.files import write_recording
 from streamer.live.simulation import simulate
-from tests.processes import Listener, Mosquitto, eventually, service
+from tests.processes import ROOMY, Listener, Mosquitto, eventually, service
 from tests.processes import streamer as command
 
 

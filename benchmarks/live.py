@@ -10,10 +10,8 @@ import psutil
 
 from benchmarks.common import beside, shown
 from benchmarks.load import Load, Replies, payloads
-from tests.processes import Mosquitto, service
+from tests.processes import ROOMY, Mosquitto, service
 
-# With room to queue, so that a busy machine delays messages and does not drop them.
-ROOMY = "allow_anonymous true\nmax_queued_messages 200000\nmax_inflight_messages 500\nset_tcp_nodelay true"
 ECHO = "paho echo"
 
 

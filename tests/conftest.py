@@ -10,7 +10,7 @@ from streamer.formats.files import read_recording, write_recording
 from streamer.formats.recording import Recording
 from streamer.live.embedded import embedded_broker
 from streamer.live.simulation import simulate
-from tests.processes import Mosquitto
+from tests.processes import ROOMY, Mosquitto
 
 settings.register_profile(
     "quick", max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -81,6 +81,12 @@ def trip_file(trip, tmp_path_factory):
 @pytest.fixture
 def mosquitto(tmp_path):
     with Mosquitto(tmp_path) as broker:
+        yield broker
+
+
+@pytest.fixture
+def roomy_mosquitto(tmp_path):
+    with Mosquitto(tmp_path, ROOMY) as broker:
         yield broker
 
 

@@ -22,6 +22,8 @@ from streamer.live.address import Address
 from streamer.live.embedded import free_port
 
 COMMAND = [sys.executable, "-m", "streamer"]
+# Mosquitto with room to queue, so that a busy machine delays messages and does not drop them.
+ROOMY = "allow_anonymous true\nmax_queued_messages 200000\nmax_inflight_messages 500\nset_tcp_nodelay true"
 
 
 def eventually(condition, seconds=90):

@@ -97,8 +97,8 @@ def test_the_page_says_when_it_is_cut_off_and_recovers(page, mosquitto, trip_fil
         expect(page.locator("#link")).to_have_text("Live")
 
 
-def test_two_thousand_devices_are_counted_and_searched(page, mosquitto, trip):
-    with service("--broker", mosquitto.url) as running, Listener(mosquitto.url, ["none"]) as phones:
+def test_two_thousand_devices_are_counted_and_searched(page, roomy_mosquitto, trip):
+    with service("--broker", roomy_mosquitto.url) as running, Listener(roomy_mosquitto.url, ["none"]) as phones:
         for number in range(2000):
             phones.send(f"p{number}", native.encode_frame(0, 100, trip.xyz[:500]))
         page.goto(running.web)
