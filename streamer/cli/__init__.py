@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated, NoReturn
@@ -45,6 +47,9 @@ def overview(
 
 
 def main() -> None:
+    # Searching the libraries' objects for cycles, as they load and again at exit, takes a third of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     log_to_stderr()
     try:
         status = app(standalone_mode=False)

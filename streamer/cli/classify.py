@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,11 +12,10 @@ from streamer.errors import StreamerError, about
 from streamer.progress import progress
 
 if TYPE_CHECKING:
-    from streamer.engine.engine import Output
+    from streamer.engine.engine import Engine, Output
     from streamer.engine.results import Leg
-    from streamer.formats.hints import Hints
+    from streamer.formats.files.ahead import ReadAhead
     from streamer.formats.recording import Recording
-    from streamer.model.model import Model
 
 
 def classify(
@@ -30,15 +29,26 @@ def classify(
     model: ModelFile = None,
 ) -> None:
     """Classify recordings, with no broker."""
-    from streamer.cli.legs_table import print_legs
     from streamer.formats.files import by_device
+    from streamer.formats.files.ahead import ReadAhead
+
+    recordings = [(device, path) for device, paths in by_device(files).items() for path in paths]
+    with ReadAhead([path for _, path in recordings], reading.hints()) as reader:
+        raise Exit(0 if _report(recordings, reader, model, format, plot) else 1)
+
+
+def _report(
+    recordings: list[tuple[str, Path]], reader: "ReadAhead", model: Path | None, format: str, plot: Path | None
+) -> bool:
+    """False if any of the recordings could not be classified."""
+    from streamer.cli.legs_table import print_legs
+    from streamer.engine.engine import Engine
     from streamer.formats.tables import JsonLines, LegCsv, PredictionCsv
     from streamer.model.model import Model
 
-    loaded, hints, failed = Model.load(model), reading.hints(), False
-    recordings = [(device, path) for device, paths in by_device(files).items() for path in paths]
+    loaded, failed = Model.load(model), False
     writer = JsonLines(sys.stdout) if format == "jsonl" else PredictionCsv(sys.stdout, loaded.description.modes)
-    diary = LegCsv(sys.stdout)
+    diary, legs_only = LegCsv(sys.stdout), format in ("table", "diary") and not plot
     for number, (device, path) in enumerate(recordings, 1):
         legs: list[Leg] = []
         clock = picture = None
@@ -49,8 +59,11 @@ def classify(
             picture = TripPlot(target, loaded.description.modes)
         try:
             with about(path), progress(path.name) as advance:
-                for chunk, output in _outputs(loaded, device, path, hints, advance):
-                    legs, clock = legs + output.legs, chunk.clock
+                for chunk, output in _outputs(
+                    Engine(loaded, 1, legs_only=legs_only), device, reader.next_file(advance)
+                ):
+                    legs += output.legs
+                    clock = chunk.clock
                     if format in ("jsonl", "csv"):
                         for prediction in output.predictions if clock else ():
                             prediction.utc = clock and clock.utc(prediction.t)
@@ -67,23 +80,18 @@ def classify(
             diary.write(legs, clock)
         if picture:
             picture.save(path.name)
-    raise Exit(int(failed))
+    return not failed
 
 
-def _outputs(
-    model: "Model", device: str, path: Path, hints: "Hints", advance: Callable[[float], None]
-) -> Iterator[tuple["Recording", "Output"]]:
+def _outputs(engine: "Engine", device: str, chunks: Iterator["Recording"]) -> Iterator[tuple["Recording", "Output"]]:
     from streamer.core.samples import Batch
-    from streamer.engine.engine import Engine
-    from streamer.formats.files import read_ahead, read_chunks
 
-    engine, found = Engine(model, capacity=1), False
-    row = engine.row(device)
-    for chunk in read_ahead(read_chunks(path, hints, advance)):
+    row, found = engine.row(device), False
+    for chunk in chunks:
         output = engine.push(Batch.of([row], [chunk.samples]))
-        found |= bool(output.predictions)
+        found |= bool(output.legs)
         yield chunk, output
     last = engine.end(row)
-    if not found:
+    if not (found or last.legs):
         raise StreamerError(engine.stream.why_nothing(row))
     yield chunk.rows(slice(0)), last

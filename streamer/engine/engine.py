@@ -13,7 +13,7 @@ from streamer.core.legs import Legs
 from streamer.core.samples import Array, Batch, Samples
 from streamer.core.smoothing import Smoother
 from streamer.engine.devices import DeviceTable
-from streamer.engine.labelled import Label, Labelled, Learners
+from streamer.engine.labelled import Adapted, Label, Labelled, Learners
 from streamer.engine.results import Leg, Prediction, Status
 from streamer.engine.stream import Featured, FeatureStream
 from streamer.model.model import Model
@@ -42,7 +42,7 @@ class Output:
 
 
 class Engine:
-    def __init__(self, model: Model, capacity: int, learners: Learners | None = None) -> None:
+    def __init__(self, model: Model, capacity: int, learners: Learners | None = None, legs_only: bool = False) -> None:
         description = model.description
         taxonomy, windowing = description.taxonomy, description.windowing
         self.model, self.devices = model, DeviceTable(capacity)
@@ -50,7 +50,7 @@ class Engine:
         self._smoother = Smoother(description.smoothing, taxonomy, windowing, capacity)
         self._legs = Legs(taxonomy, windowing, capacity)
         self._labelled = Labelled(description, self._smoother, capacity, learners)
-        self._modes, self._families = taxonomy.modes, taxonomy.families
+        self._modes, self._families, self._legs_only = taxonomy.modes, taxonomy.families, legs_only
 
     def row(self, device: str) -> int:
         """The device's row, which a new device is given now."""
@@ -132,6 +132,14 @@ class Engine:
         adapted = self._labelled.adapt(featured, evidence) if self._labelled else None
         evidence = adapted.evidence if adapted else evidence
         decisions, probabilities, _ = self._smoother.smooth(windows, evidence)
+        if adapted:
+            self._labelled.score(adapted, decisions)
+        if not self._legs_only:
+            output.predictions += self._predictions(decisions, probabilities, adapted)
+            output.prediction_trips += windows["trip"].tolist()
+        self._add_legs(self._legs.extend(windows, evidence, decisions, probabilities), output)
+
+    def _predictions(self, decisions: Array, probabilities: Array, adapted: Adapted | None) -> list[Prediction]:
         names, modes, families = self.devices.names, self._modes, self._families
         by_mode = map(dict, map(zip, repeat(modes), probabilities.tolist()))
         predictions = [
@@ -141,12 +149,9 @@ class Engine:
         for prediction in predictions if self._labelled.learners else ():
             prediction.base_mode = prediction.mode
         if adapted:
-            self._labelled.score(adapted, decisions)
             for place, base in zip(adapted.places, adapted.base_modes, strict=False):
                 predictions[place].base_mode = modes[base]
-        output.predictions += predictions
-        output.prediction_trips += windows["trip"].tolist()
-        self._add_legs(self._legs.extend(windows, evidence, decisions, probabilities), output)
+        return predictions
 
     def _add_legs(self, legs: Array, output: Output) -> None:
         for row, trip, mode, start, end, confidence, coverage in legs.tolist():

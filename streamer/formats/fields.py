@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from streamer.formats.timebase import TICKS
 from streamer.formats.units import IN_G, IN_MG, SI, Unit
 
 Axes = tuple[int, int, int]
@@ -31,7 +30,7 @@ _TIMES = (
 )
 _CLOCK_TEXT = r"datetime|loggingtime|yyyy.*"
 _TIME_UNITS = {
-    **{unit: unit for unit in TICKS},
+    **{unit: unit for unit in ("s", "ms", "us", "ns")},
     **dict.fromkeys(("sec", "secs", "seconds"), "s"),
     **dict.fromkeys(("millis", "msec", "milliseconds"), "ms"),
     **dict.fromkeys(("µs", "μs", "micros", "microseconds"), "us"),
@@ -84,7 +83,7 @@ def _times(names: Sequence[str]) -> dict[str, tuple[int, str | None]]:
     found: dict[str, tuple[int, str | None]] = {}
     for column, name in enumerate(names):
         words, bracket = _words(name)
-        unit = _TIME_UNITS.get(bracket)
+        unit = "min" if bracket in ("min", "minutes") else _TIME_UNITS.get(bracket)
         if words and words[-1] in _TIME_UNITS:
             unit = _TIME_UNITS[words.pop()]
             words = words[:-1] if words[-1:] == ["in"] else words

@@ -8,7 +8,7 @@ from streamer.errors import StreamerError
 from streamer.formats.extremes import bounded
 from streamer.formats.text import is_utc
 
-TICKS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
+TICKS = {"min": 1 / 60, "s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
 WRAP = 2.0**32
 
 

@@ -62,9 +62,7 @@ class Consumer:
 
     def serve(self, stop: threading.Event) -> None:
         reconnector = Reconnector(self.link, self._connect)
-        # Serving makes no cycles, so the search for garbage can be rare, and can skip what start-up made.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        gc.freeze()  # the search for cycles need not visit what start-up made
         try:
             while not stop.is_set():
                 reconnector.keep_up()

@@ -141,5 +141,10 @@ WRITERS = {
     "counts.csv": lambda trip, path: table(trip, path, ["ts", "ax", "ay", "az"], (1000 * trip.t).tolist(), 8192 / G),
     "wrapping.csv": lambda trip, path: table(trip, path, "TXYZ", ((1e6 * trip.t - 3e7) % 2**32).tolist(), 1 / G),
     "day first.csv": lambda trip, path: table(trip, path, ["Timestamp", *"xyz"], clock(trip, "%d/%m/%Y %H:%M:%S.%f")),
+    "run together.csv": lambda trip, path: table(trip, path, "txyz", [t[:-3] for t in clock(trip, "%Y%m%d%H%M%S%f")]),
+    "uptime like a date.csv": lambda trip, path: table(
+        trip, path, "txyz", [20240325000000 + round(1e9 * t) for t in trip.t]
+    ),
+    "minutes.csv": lambda trip, path: table(trip, path, ["Time (min)", *"xyz"], (trip.t / 60).tolist()),
     "month name.csv": lambda trip, path: table(trip, path, ["Date", *"xyz"], clock(trip, "%d %b %Y %I:%M:%S.%f %p")),
 }

@@ -5,7 +5,6 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -54,15 +53,6 @@ def read_chunks(
         ) from None
     except _DAMAGE as error:
         raise StreamerError(f"it is damaged ({str(error).partition(chr(10))[0][:120]}): save it again") from None
-
-
-def read_ahead(chunks: Iterator[Recording]) -> Iterator[Recording]:
-    """Read the next chunk on another core while this one is being worked on."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, chunks, None)
-        while chunk := coming.result():
-            coming = reader.submit(next, chunks, None)
-            yield chunk
 
 
 def by_device(paths: Sequence[Path]) -> dict[str, list[Path]]:

@@ -4,7 +4,8 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
+from functools import cache, partial
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -85,10 +86,13 @@ def _sensor_logger_json(path: Path) -> Bundle:
     for row in rows:
         by_sensor.setdefault(row.sensor, []).append(row)
 
+    @cache
+    def frame(sensor: str) -> pl.LazyFrame:
+        columns = {name: list(map(attrgetter(name), by_sensor[sensor])) for name in ("time", "x", "y", "z")}
+        return pl.LazyFrame(columns, dict.fromkeys(columns, pl.Float64)).with_columns(seconds_elapsed=None)
+
     def open_sensor(sensor: str, rule: HeaderRule) -> AbstractContextManager[Table]:
-        own = [(row.time, None, row.x, row.y, row.z) for row in by_sensor[sensor]]
-        schema = dict.fromkeys(("time", "seconds_elapsed", "x", "y", "z"), pl.Float64)
-        return nullcontext(Typed(pl.LazyFrame(own, schema, orient="row"), rule))
+        return nullcontext(Typed(frame(sensor), rule))
 
     return _bundle([(sensor, partial(open_sensor, sensor)) for sensor in by_sensor])
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from streamer.core.samples import Array
 from streamer.errors import StreamerError
 
 
@@ -17,5 +18,8 @@ def numbers(cells: pl.Series) -> pl.Series:
     return tidied.cast(pl.Float64, strict=False)
 
 
-def labels(cells: pl.Series) -> pl.Series:
-    return cells.cast(pl.String).str.normalize("NFKC").str.strip_chars().str.to_lowercase().fill_null("")
+def labels(cells: pl.Series) -> Array:
+    """Equal labels share one string, which saves time and memory."""
+    kinds = (texts := cells.cast(pl.String).fill_null("")).unique()
+    tidied = kinds.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+    return tidied.to_numpy()[texts.cast(pl.Enum(kinds)).to_physical().to_numpy()]

@@ -14,12 +14,23 @@ _PATTERN = (
     r"\s*(?P<utc>Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zone_h>\d\d):?(?P<zone_m>\d\d)?)?[\s\"']*$"
 )
 _MINUTES = r"^\s*(\d\d:\d\d[.,]\d+)\s*$"  # as Excel saves a time that has a fraction
+_COMPACT = r"^(20\d\d)(0[1-9]|1[0-2])([0-3]\d)[ T_-]?([01]\d|2[0-3])([0-5]\d)([0-5]\d)[.,_]?(\d*)"
 
 
 def holds_dates(cells: pl.Series) -> bool:
-    return isinstance(cells.dtype, pl.Datetime | pl.Time) or (
-        cells.dtype == pl.String and cells.drop_nulls().head(100).str.contains(f"{_MINUTES}|{_PATTERN}").any()
+    return (
+        isinstance(cells.dtype, pl.Datetime | pl.Time)
+        or _is_compact(cells)
+        or (cells.dtype == pl.String and cells.drop_nulls().head(100).str.contains(f"{_MINUTES}|{_PATTERN}").any())
     )
+
+
+def _is_compact(cells: pl.Series) -> bool:
+    """As in 20240131080000250. A count of nanoseconds can look the same, but not for many rows."""
+    if not (cells.dtype == pl.String or cells.dtype.is_integer()):
+        return False
+    fits = cells.drop_nulls().head(100).cast(pl.String).str.contains(_COMPACT)
+    return bool(fits.sum() > 0.9 * len(fits))
 
 
 class Dates:
@@ -28,7 +39,7 @@ class Dates:
     def __init__(self, day_first: bool | None) -> None:
         self.zone_s: float | None = None  # of the first row that names a zone
         self.has_hours = True
-        self._day_first, self._digits = day_first, 0
+        self._day_first, self._digits, self._compact = day_first, 0, False
         self._last: float | None = None
 
     def seconds(self, cells: pl.Series) -> pl.Series:
@@ -37,6 +48,8 @@ class Dates:
             return cells.dt.epoch("us") / 1e6
         if (cells := cells.cast(pl.String)).head(100).str.contains(_MINUTES).any():
             cells, self.has_hours = cells.str.replace(_MINUTES, "0:$1"), False
+        self._compact |= _is_compact(cells)
+        cells = cells.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6.${7}0") if self._compact else cells
         parts = cells.str.extract_groups(_PATTERN).struct.unnest()
         h, m, s, zone_h, zone_m = (
             pl.col(name).cast(pl.Float64, strict=False) for name in ("h", "m", "s", "zone_h", "zone_m")

@@ -4,6 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import IO, NamedTuple
 
 import polars as pl
@@ -13,9 +15,10 @@ from streamer.errors import StreamerError
 SEPARATORS = ",;\t| "
 MAX_LINES_ABOVE_HEADER = 100
 MAX_LINE = 2**16
-CHUNK = 2**22
+CHUNK = 2**21
 LINE = "line"
 _NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
+_PLAIN = re.compile(r"(?!20\d{12})-?\d+([.,]\d+)?(e[-+]?\d+)?", re.IGNORECASE)  # and no date run together
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -57,32 +60,38 @@ class Delimited:
     def share_read(self) -> float:
         return self._share_read()
 
-    def chunks(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        while text := self._first_row + self._text.read(CHUNK) + self._text.readline(MAX_LINE):
-            self._first_row = ""
+    def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
+        bytes(8 * CHUNK)  # once it has freed so large a block, glibc reuses smaller ones and does not map each afresh
+        header = self._separator.join(map(str, range(len(self.header)))) + "\n"
+        while (text := self._text.read(CHUNK)) or self._first_row:
+            parts, self._first_row = [header, self._first_row, text, self._text.readline(MAX_LINE)], ""
+            text = "".join(parts)
+            data = (text.replace("−", "-") if numeric else text).encode()
             # A last line that was cut short goes alone, so that it can spoil no other.
-            end = text.rfind("\n") + 1
-            for part in filter(None, (text[:end], text[end:])):
-                rows = self._parse(part.encode(), columns).with_row_index(LINE, self._line + 1)
-                self._line += len(rows)
-                yield rows
+            end = data.rfind(b"\n") + 1
+            for part in data[:end], header.encode() + data[end:]:
+                if len(part) > len(header):
+                    rows = self._parse(part, columns, numeric).with_row_index(LINE, self._line + 1)
+                    self._line += len(rows)
+                    yield rows
 
-    def _parse(self, data: bytes, columns: Sequence[int]) -> pl.DataFrame:
-        if self._separator == " " and (b"  " in data or b"\n " in data or data.startswith(b" ")):
+    def _parse(self, data: bytes, columns: Sequence[int], numeric: Sequence[int]) -> pl.DataFrame:
+        if self._separator == " " and (b"  " in data or b"\n " in data):
             data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
-        names = [str(column) for column in range(len(self.header))]
-
-        def parse(quote: str | None) -> pl.DataFrame:
-            return pl.read_csv(
-                (self._separator.join(names) + "\n").encode() + data,
-                separator=self._separator,
-                quote_char=quote,
-                columns=sorted(set(columns)),
-                infer_schema=False,
-                truncate_ragged_lines=True,
-            )
-
+        parse = partial(
+            pl.read_csv,
+            data,
+            separator=self._separator,
+            columns=sorted(set(columns)),
+            infer_schema=False,
+            truncate_ragged_lines=True,
+        )
+        first = split(data[:MAX_LINE].partition(b"\n")[2].partition(b"\n")[0].decode(errors="replace"), self._separator)
+        if plain := [column for column in numeric if column < len(first) and _PLAIN.fullmatch(first[column])]:
+            with suppress(pl.exceptions.ComputeError):  # as text, an odd cell can be mended or named
+                types = {str(column): pl.Float64 for column in plain}
+                return parse(schema_overrides=types, decimal_comma=self._separator != "," and b"," in data)
         try:
-            return parse('"')
+            return parse()
         except pl.exceptions.ComputeError:  # a quote that never closes is plain text
-            return parse(None)
+            return parse(quote_char=None)

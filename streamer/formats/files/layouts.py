@@ -144,7 +144,7 @@ def _shl(path: Path, progress: Progress) -> Iterator[Raw]:
 
 def _shl_labels(path: Path) -> Iterator[tuple[Array, Array]]:
     with file_table(path, _NUMBERS) as table:
-        for number, rows in enumerate(table.chunks([0, 1])):
+        for number, rows in enumerate(table.chunks([0, 1], numeric=[0, 1])):
             t, code = (cells.numbers(rows[column]).to_numpy() for column in "01")
             known = np.isin(code, range(len(SHL_MODES))) & np.isfinite(t)
             if known.any():

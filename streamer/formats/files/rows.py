@@ -70,10 +70,12 @@ class Rows:
         self._first_bad = ""
 
     def read(self, progress: Callable[[float], object] = float) -> Iterator[Raw]:
-        for rows in self._table.chunks(self._fields.columns):
+        fields = self._fields
+        texts = fields.clock, fields.date, fields.mode
+        for rows in self._table.chunks(fields.columns, [column for column in fields.columns if column not in texts]):
             if len((chunk := self._chunk(rows)).t):
-                time_unit = "s" if self._dates or self._hints.rate else self._fields.time_unit
-                yield Raw(chunk, time_unit, self._fields.unit)
+                time_unit = "s" if self._dates or self._hints.rate else fields.time_unit
+                yield Raw(chunk, time_unit, fields.unit)
             progress(self._table.share_read)
         if not self._good:
             raise StreamerError(self._first_bad or "it has no samples: no row has a time and all three axes")
@@ -93,7 +95,7 @@ class Rows:
             given.insert(0, rows[str(fields.t)])
             read.insert(0, self._times(rows, given[0]))
             t = read[0].to_numpy()
-        mode = None if fields.mode is None else cells.labels(rows[str(fields.mode)]).to_numpy()
+        mode = None if fields.mode is None else cells.labels(rows[str(fields.mode)])
         chunk = Recording(t, xyz, mode, self._clock)
         if not ((timed := np.abs(t) < HUGE).all() and np.isfinite(xyz).all()):
             chunk = chunk.rows(timed & np.isfinite(xyz).all(axis=1))

@@ -102,7 +102,7 @@ def _rows(part: Path, kind: str) -> Iterator[pl.DataFrame]:
     header = HEADERS[kind]
     if part.stat().st_size:
         with file_table(part, HeaderRule(lambda found: found == header, ",".join(header))) as table:
-            yield from table.chunks(range(len(header)))
+            yield from table.chunks(range(len(header)), numeric=range(len(header) if kind == "samples" else 0))
 
 
 def _extended(clock: WallClock | None, t: Array, offset: Array, trip: Array) -> WallClock:
@@ -118,7 +118,10 @@ class _Labels:
     def __init__(self, parts: list[Path]) -> None:
         self._by_trip: dict[float, list[tuple[float, str]]] = defaultdict(list)
         for rows in (rows for part in parts for rows in _rows(part, "labels")):
-            starts, modes = cells.numbers(rows["0"]).fill_null(-np.inf), cells.labels(rows["1"]).str.strip_prefix("'")
+            starts, modes = (
+                cells.numbers(rows["0"]).fill_null(-np.inf),
+                [mode.removeprefix("'") for mode in cells.labels(rows["1"])],
+            )
             for start, mode, trip, moved in zip(starts, modes, cells.numbers(rows["2"]), rows["4"], strict=True):
                 if trip is not None:
                     self._by_trip[trip].append((start, mode))

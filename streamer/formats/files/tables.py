@@ -20,8 +20,11 @@ class Table(Protocol):
     @property
     def share_read(self) -> float: ...
 
-    def chunks(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
-        """These columns, named by their numbers, and each row's `LINE` in the file."""
+    def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
+        """These columns, named by their numbers, and each row's `LINE` in the file.
+
+        Those that should be `numeric` may come as numbers, which is quicker than as text.
+        """
         ...
 
 
@@ -34,7 +37,7 @@ class Typed:
         if not rule.accepts(self.header):
             raise StreamerError(f"it has the columns {', '.join(self.header)[:80]!r}, and needs {rule.wanted}")
 
-    def chunks(self, columns: Sequence[int]) -> Iterator[pl.DataFrame]:
+    def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
         length = self._frame.select(pl.len()).collect().item()
         chosen = self._frame.select(pl.nth(column).alias(str(column)) for column in columns)
         for start in range(0, length, ROWS):

@@ -67,7 +67,7 @@ def _check_stamps(t: Array) -> None:
     if (usual_step(t) or 1) < 0.5 / MAX_RATE_HZ:
         raise StreamerError(
             f"its time rises by {step:.3g} s a row, too fast: sample at {MAX_RATE_HZ} Hz or less, "
-            "or give --rate if it counts minutes or days"
+            "take out any thousands separators, or give --rate if it counts minutes or days"
         )
 
 
