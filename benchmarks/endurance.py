@@ -1,16 +1,15 @@
 """Long and heavy runs. Each asserts what must hold, and reports what it saw."""
 
+import threading
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import psutil
 
 from benchmarks.live import serving, settled_cpu
-from benchmarks.load import Load, Replies, connect, payloads
-from streamer.formats.files import write_recording
-from streamer.live.simulation import simulate
+from tests.load import Load, Replies, connect, payloads, slow_model
 from tests.processes import ROOMY, Listener, Mosquitto, eventually, service
-from tests.processes import streamer as command
 
 
 def megabytes(process):
@@ -21,55 +20,61 @@ def total(metrics, name):
     return sum(value for key, value in metrics.items() if key.startswith(f"streamer_{name}"))
 
 
+def midway_and_last(memory):
+    return f"{memory[(len(memory) - 1) // 2]:.0f} MB midway, {memory[-1]:.0f} MB at the end"
+
+
+@contextmanager
+def watching_lag(process):
+    """From a thread, so that the load never pauses."""
+    lags, stop = [], threading.Event()
+
+    def watch():
+        while not stop.wait(2):
+            lags.append(process.metrics()["streamer_lag_seconds"])
+
+    (thread := threading.Thread(target=watch)).start()
+    yield lags
+    stop.set()
+    thread.join()
+
+
 def capacity(xyz, folder, devices=10_000, seconds=300):
     with serving(folder, "streamer") as (broker, process):
-        load, idle, cpu, lags = (
-            Load(broker.port, devices, payloads("frames", xyz)),
-            megabytes(process),
-            settled_cpu(process),
-            [],
-        )
-        for _ in range(seconds // 10):
-            load.run(10)
-            lags.append(process.metrics()["streamer_lag_seconds"])
+        load, idle, cpu = Load(broker.port, devices, payloads("frames", xyz)), megabytes(process), settled_cpu(process)
+        with watching_lag(process) as lags:
+            load.run(seconds)
         share, each = (settled_cpu(process) - cpu) / seconds, 1e3 * (megabytes(process) - idle) / devices
         lost = devices * (seconds - 4) - process.metrics()["streamer_predictions_total"]
-    seen = (
-        f"{share:.0%} of a core, {lost:.0f} predictions lost, {each:.0f} kB a device, lag {lags[-1]:.2f} s at the end"
+    first, *_, last = (1e3 * np.median(part) for part in np.array_split(lags, 5))
+    seen = f"{share:.0%} of a core, {lost:.0f} predictions lost, {each:.0f} kB a device; "
+    seen += (
+        f"median lag {first:.0f} ms in the first fifth and {last:.0f} ms in the last, at most {1e3 * max(lags):.0f} ms"
     )
     yield f"{devices:,} devices for {seconds} s", seen, "", ""
 
 
-def heavy_model(folder):
-    for mode in "walk", "bus", "train":
-        write_recording(folder / f"{mode}.csv", simulate([(mode, 60)]))
-    (folder / "manifest.csv").write_text("file\nwalk.csv\nbus.csv\ntrain.csv\n")
-    command("train", folder, "--set", "ALL", "--classifier", "forest", "-o", folder / "heavy.onnx")
-    return folder / "heavy.onnx"
-
-
-def overload(xyz, folder, seconds=40):
+def overload(xyz, folder, seconds=60):
     """With all 376 features a message costs much more to serve than to send, so two cores can overload one."""
-    source = payloads("frames", xyz)
-    with Mosquitto(folder) as broker, service("--broker", broker.url, "--model", heavy_model(folder)) as process:
-        trial = Load(broker.port, 1000, source, name=lambda device, _: f"trial{device}")
-        trial.run(3, speed=2)
+    source, model = payloads("frames", xyz), slow_model(folder)
+    with serving(folder, "streamer", "--model", model) as (broker, process):
+        (trial := Load(broker.port, 3000, source)).run(4, speed=2)
         cpu = settled_cpu(process)
-        trial.run(3, speed=2)
-        devices = round(trial.sent / (settled_cpu(process) - cpu))
-        load, replies, memory, lags = Load(broker.port, devices, source), Replies(broker.port), [], []
-        for _ in range(seconds // 5):
-            load.run(5)
-            memory.append(megabytes(process))
-            lags.append((metrics := process.metrics())["streamer_lag_seconds"])
-        since = time.perf_counter() - 10
-        recent = np.array([np.sum(np.array(times) > since) for times in list(replies.times.values())])
-    whole, partly = (recent >= 9).sum(), ((recent > 0) & (recent < 9)).sum()
-    seen = (
-        f"in the last 10 s {whole:,} served whole, {partly:,} in part, {metrics['streamer_devices_shed']:,.0f} shed; "
-    )
-    seen += f"lag at most {max(lags):.1f} s; {memory[len(memory) // 2]:.0f} MB midway, {memory[-1]:.0f} MB at the end"
-    yield f"Twice the load of one core: {devices:,} devices for {seconds} s", seen, "", ""
+        trial.run(0.1, speed=30)  # at once, so that every batch is full
+        devices = 2 * round(9000 / (settled_cpu(process) - cpu))
+    with Mosquitto(folder) as broker, service("--broker", broker.url, "--model", model) as process:
+        load, replies, memory = Load(broker.port, devices, source), Replies(broker.port), []
+        with watching_lag(process) as lags:
+            for _ in range(2):
+                load.run(seconds // 2)
+                memory.append(megabytes(process))
+        settled_cpu(process)
+        metrics = process.metrics()
+    whole = sum(len(times) == seconds - 4 for times in replies.times.values())
+    unseen = load.sent - total(metrics, "samples_received") / 100 - total(metrics, "messages_skipped")
+    seen = f"{whole:,} got every prediction, and {metrics['streamer_devices_shed']:,.0f} were shed at the end; "
+    seen += f"{unseen:,.0f} messages uncounted; lag at most {max(lags):.1f} s, and {lags[-1]:.2f} s at the end; "
+    yield f"Twice the load of one core: {devices:,} devices for {seconds} s", seen + midway_and_last(memory), "", ""
 
 
 def soak(xyz, folder, minutes=30, devices=2000):
@@ -92,7 +97,7 @@ def soak(xyz, folder, minutes=30, devices=2000):
     )
     assert received == used + dropped + held
     seen = f"{received:,.0f} samples received = {used:,.0f} used + {dropped:,.0f} dropped + {held:,.0f} held; "
-    seen += f"{memory[minutes // 2 - 1]:.0f} MB midway, {memory[-1]:.0f} MB at the end"
+    seen += midway_and_last(memory)
     yield f"Soak: {devices:,} devices for {minutes} minutes, with churn and broker restarts", seen, "", ""
 
 
@@ -106,7 +111,5 @@ def ids(xyz, folder, count=1_000_000):
         with Listener(broker.url) as latecomer:
             time.sleep(2)
             retained = len(latecomer.messages)
-    seen = (
-        f"{memory[len(memory) // 2]:.0f} MB midway, {memory[-1]:.0f} MB at the end; {retained} retained messages left"
-    )
+    seen = f"{midway_and_last(memory)}; {retained} retained messages left"
     yield f"{load.sent:,} ids of one message each", seen, "", ""

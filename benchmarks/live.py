@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 from benchmarks.common import beside, shown
-from benchmarks.load import Load, Replies, payloads
+from tests.load import Load, Replies, payloads
 from tests.processes import ROOMY, Mosquitto, service
 
 ECHO = "paho echo"

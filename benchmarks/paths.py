@@ -10,9 +10,9 @@ import streamer
 from benchmarks.commands import wall, write_csv
 from benchmarks.common import beside, best_of, lasting, shown
 from benchmarks.live import against_the_echo, serving, settled_cpu
-from benchmarks.load import payloads
 from streamer.formats.streams import native
 from tests.formats.exports import WRITERS
+from tests.load import payloads
 
 READERS = "phyphox.zip", "phyphox semicolons.zip", "phyphox.xlsx", "sensor logger.zip", "sensor logger.json"
 READERS += "physics toolbox.csv", "androsensor.csv", "day first.csv", "shl"

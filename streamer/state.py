@@ -5,18 +5,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from platformdirs import user_state_path
 
 from streamer.errors import StreamerError
-
-Stored = TypeVar("Stored")
-
-
-class _Versioned(msgspec.Struct):
-    format: int
+from streamer.versioned import Stored, decode_versioned
 
 
 def state_folder(chosen: Path | None) -> Path:
@@ -45,14 +39,9 @@ def write_private(path: Path, data: bytes, mode: int = 0o600) -> None:
 def read_stored(path: Path, kind: type[Stored], version: int) -> Stored | None:
     """None if there is no such file."""
     try:
-        data = path.read_bytes()
-        if (found := msgspec.json.decode(data, type=_Versioned).format) != version:
-            raise StreamerError(f"{path} has format {found}, and this version reads {version}: upgrade streamer")
-        return msgspec.json.decode(data, type=kind)
+        return decode_versioned(path.read_bytes(), kind, version, path, "restore it, or delete it to start afresh")
     except FileNotFoundError:
         return None
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise StreamerError(f"{path} is damaged ({error}): restore it, or delete it to start afresh") from None
 
 
 class Lan(msgspec.Struct):

@@ -7,11 +7,15 @@ classifying the message does.
 import io
 import socket
 import ssl
+import time
+from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from paho.mqtt.client import Client
 
 READ_BYTES = 2**18
+MAX_AHEAD_BYTES, MAX_AHEAD_S = 2**27, 3.0
 _WOULD_BLOCK = BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError
 
 
@@ -19,18 +23,31 @@ class BufferedSocket:
     def __init__(self, connection: Any) -> None:
         self._connection = connection
         self._incoming, self._size = io.BytesIO(), 0
+        self._ahead: deque[tuple[float, bytes]] = deque()
+        self._ahead_bytes = 0
         self.outgoing = bytearray()
         self.fileno, self.setblocking = connection.fileno, connection.setblocking
 
     def recv(self, size: int) -> bytes:
         if data := self._incoming.read(size):
             return data
-        data = self._connection.recv(READ_BYTES)
+        data = self._ahead.popleft()[1] if self._ahead else self._connection.recv(READ_BYTES)
         self._incoming, self._size = io.BytesIO(data), len(data)
+        self._ahead_bytes = max(self._ahead_bytes - len(data), 0)
         return self._incoming.read(size)
 
     def pending(self) -> bool:
-        return self._incoming.tell() < self._size
+        return self._incoming.tell() < self._size or bool(self._ahead)
+
+    def read_ahead(self) -> None:
+        """Take what is waiting off the broker's hands, since it would drop it unseen after a fraction of a second."""
+        now = time.monotonic()
+        if self._ahead and now - self._ahead[0][0] > MAX_AHEAD_S:
+            return
+        with suppress(OSError):  # nothing is waiting, or `recv` will meet the end of the connection
+            while self._ahead_bytes < MAX_AHEAD_BYTES and (data := self._connection.recv(READ_BYTES)):
+                self._ahead.append((now, data))
+                self._ahead_bytes += len(data)
 
     def send(self, data: bytes) -> int:
         self.outgoing += data

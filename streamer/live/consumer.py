@@ -86,13 +86,15 @@ class Consumer:
             if device := self.service.admit(name, now):
                 self.service.end_trip(device, now)
         # The broker may have lost what was retained.
-        self.service.roster.report_all(now)
+        self.service.roster.report_all()
         for outlet in self.service.outlets.all:
             outlet.reconnected()
 
     def _turn(self) -> None:
         link, service, route = self.link, self.service, self._routes.route
-        messages = link.receive(0 if self._calls else FLUSH_S if service.waiting else IDLE_S)
+        messages = link.receive(
+            0 if self._calls or service.roster.unreported else FLUSH_S if service.waiting else IDLE_S
+        )
         now = self.turned_at = time.monotonic()
         acknowledged = []
         for message in messages:
@@ -113,7 +115,7 @@ class Consumer:
             link.acknowledge(number, 1)
         link.flush()
         ended = time.monotonic()
-        self.shedder.note(len(messages), link.batch_was_full, ended - now + link.reading_s, ended)
+        self.shedder.note(len(messages), link.batch_was_full, link.reading_s, ended - now, ended)
         if messages or done:
             self.on_batch(ended - now)
         pause = now + BATCH_INTERVAL_S - ended

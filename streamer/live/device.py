@@ -5,10 +5,8 @@ from collections import Counter, deque
 from streamer.core.rival import LONG_PATIENCE_S
 from streamer.core.samples import Samples
 from streamer.formats.streams.decoder import Decoder
-from streamer.formats.text import is_utc
 
 REMEMBERED_BACKLOGS = 20  # what a broker has in flight
-REMEMBERED_TRIPS = 4
 BACKLOG_S = LONG_PATIENCE_S / REMEMBERED_BACKLOGS
 
 
@@ -56,13 +54,3 @@ class Device:
 
     def trip_ended(self) -> None:
         self._backlogs = self.decoder = None
-
-    def fix_utc_offset(self, trip: int, newest: float, now: float) -> float:
-        """Take the trip's newest sample to have been measured now, unless its clock is UTC already."""
-        return self.keep_utc_offset(trip, 0.0 if is_utc(newest) else round(now - newest, 3))
-
-    def keep_utc_offset(self, trip: int, offset: float) -> float:
-        self.utc_offsets[trip] = offset
-        if len(self.utc_offsets) > REMEMBERED_TRIPS:
-            del self.utc_offsets[next(iter(self.utc_offsets))]
-        return offset

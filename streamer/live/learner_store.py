@@ -14,7 +14,7 @@ from streamer.learning.learner import FORMAT, Learner, Stored
 from streamer.model.model import Model
 from streamer.state import learner_folder, read_stored, write_private
 
-SAVE_S = 5.0
+SAVE_S = 30.0
 
 log = logging.getLogger(__name__)
 

@@ -114,6 +114,8 @@ class Link:
             select.select([], [self._client.socket()], [], 0.1)  # type: ignore[type-var]
         self._turn(0 if self._inbox else timeout)
         self.batch_was_full = len(self._inbox) >= MAX_BATCH or self._inbox_bytes >= MAX_BATCH_BYTES
+        if self.batch_was_full and isinstance(connection := self._client.socket(), BufferedSocket):
+            connection.read_ahead()
         messages, self._inbox, self._inbox_bytes = self._inbox, [], 0
         return messages
 

@@ -34,7 +34,7 @@ class _Session:
         # It sorts by time, and no restart or other worker makes the same.
         second, nanoseconds = divmod(time.time_ns(), 10**9)
         self.name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(second))}-{nanoseconds:08x}{secrets.token_hex(2)}"
-        self.open_files: dict[str, Path] = {}  # by kind; on the writer's thread only
+        self.open_files: dict[str, tuple[str, Path]] = {}  # by kind, with its day; on the writer's thread only
 
 
 class Recorder(Outlet):
@@ -116,7 +116,7 @@ class Recorder(Outlet):
                 except OSError as error:
                     self._complain(error.strerror or str(error), count)
         for session in ended:
-            for file in () if session.erased else session.open_files.values():
+            for _, file in () if session.erased else session.open_files.values():
                 self._compressor.submit(compress, file)
         if self.problem and rows["samples"] and time.monotonic() - self._failed_at > 4 * FLUSH_S:
             log.warning("Recording again. %s samples are missing from it.", f"{self.lost_samples:,}")
@@ -125,10 +125,12 @@ class Recorder(Outlet):
     def _append(self, session: _Session, kind: str, day: str, text: bytes | memoryview) -> None:
         if session.erased:
             return
-        if (file := session.open_files.get(kind)) and file.parent.name == day:
+        opened_on, file = session.open_files.get(kind, ("", None))
+        if file and opened_on == day:
             with suppress(FileNotFoundError):  # someone has removed the folder, so it is made again
                 return self._shelf.append(file, kind, text)
-        new = session.open_files[kind] = self._shelf.create(session.device, day, session.name, kind)
+        new = self._shelf.create(session.device, day, session.name, kind)
+        session.open_files[kind] = day, new
         if file and file != new:
             self._compressor.submit(compress, file)
         self._shelf.append(new, kind, text)

@@ -1,11 +1,12 @@
 """The devices that the service knows: who is silent, and what their statuses say."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from streamer.core.health import COUNTERS, Condition
+from streamer.core.lag import Lags
 from streamer.core.samples import Array
 from streamer.engine.engine import STATES, Engine
 from streamer.engine.results import Status
@@ -14,19 +15,20 @@ from streamer.live.outlet import Outlet
 
 STALE_S = 10.0
 REFRESH_SWEEPS = 60  # a status in which only counts have changed goes out this rarely
-CLOCK_DRIFT = 1e-3  # seconds a batch, so that a slow device clock does not pass for lag
-GAIN_S = 0.1
+REPORTS_A_BATCH = 100
 _UNKNOWN = -1
 
 
 class Roster(dict[str, Device]):
     def __init__(self, engine: Engine, outlet: Outlet, check_name: Callable[[str], str]) -> None:
         capacity = engine.devices.capacity
-        self.lag = 0.0  # how much later than usual the last batch's samples were taken in
+        self.overloaded = False  # while it is, new devices are shed from the start
+        self.lags = Lags(engine.stream.clocks.state)
+        self.unreported: OrderedDict[str, None] = OrderedDict()
         self._engine, self._outlet, self._check_name = engine, outlet, check_name
-        self._conditions, self._newest = engine.stream.health["condition"], engine.stream.clocks.state["last"]
+        self._conditions = engine.stream.health["condition"]
         self._reported = np.zeros(capacity, np.int64)  # each one's condition when its status was last looked at
-        self._heard, self._least_delay, self._gained = np.zeros((3, capacity))
+        self._heard = np.zeros(capacity)
         self._retired: Counter[str] = Counter()
         self._turn = 0
 
@@ -34,6 +36,9 @@ class Roster(dict[str, Device]):
         row = self._engine.row(self._check_name(name))
         self._reported[row], self._heard[row] = _UNKNOWN, now
         device = self[name] = Device(name, row)
+        if self.overloaded:
+            device.shed = True
+            self.report_soon([device])
         return device
 
     def remove(self, device: Device) -> None:
@@ -61,35 +66,32 @@ class Roster(dict[str, Device]):
         """These have just been through the engine."""
         self._heard[rows] = now
         for row in set(rows[self._conditions[rows] != self._reported[rows]].tolist()):
-            self._least_delay[row] = np.inf
             self.report(self.at(row), now)
-        delay = now - self._newest[rows]
-        lags = delay - self._least_delay[rows] - CLOCK_DRIFT
-        self._least_delay[rows] = delay - np.maximum(lags, 0)
-        self._gained[rows[lags < -GAIN_S]] = now
-        lags.sort()
-        self.lag = max(lags.item(len(lags) // 2), 0.0)
-
-    def catching_up(self, since: float) -> bool:
-        """Whether most devices' clocks are gaining on real time, as they do when a queue is being worked off."""
-        rows = len(self._engine.devices.names)
-        return bool(2 * (self._gained[:rows] >= since).sum() > (self._heard[:rows] >= since).sum())
+        self.lags.note(rows, now)
 
     def fell_silent(self, seconds: float, before: float, now: float) -> list[Device]:
         """Those whose silence has reached `seconds` since `before`."""
         heard = self._heard[: len(self._engine.devices.names)]
         return [self.at(row) for row in np.flatnonzero((before - seconds < heard) & (heard <= now - seconds)).tolist()]
 
-    def refresh_some(self, now: float) -> None:
+    def refresh_some(self) -> None:
         self._turn = (self._turn + 1) % REFRESH_SWEEPS
-        for row in range(self._turn, len(self._engine.devices.names), REFRESH_SWEEPS):
-            if not np.isnan(self._heard[row]):
-                self.report(self.at(row), now)
+        names = self._engine.devices.names[self._turn :: REFRESH_SWEEPS]
+        self.report_soon(self[name] for name in names if name in self)
 
-    def report_all(self, now: float) -> None:
+    def report_all(self) -> None:
         for device in self.values():
             device.said = None
-            self.report(device, now)
+        self.report_soon(self.values())
+
+    def report_soon(self, devices: Iterable[Device]) -> None:
+        """A few with each batch, since thousands at once would hold up the samples."""
+        self.unreported.update((device.name, None) for device in devices)
+
+    def report_some(self, now: float) -> None:
+        for _ in range(min(len(self.unreported), REPORTS_A_BATCH)):
+            if device := self.get(self.unreported.popitem(last=False)[0]):
+                self.report(device, now)
 
     def report(self, device: Device, now: float) -> None:
         """Publish the status, if it says something new."""

@@ -1,7 +1,6 @@
 """The live service, apart from its transport: payloads in; predictions, legs and statuses out."""
 
 import math
-import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -16,13 +15,13 @@ from streamer.formats.labels import parse_label
 from streamer.formats.streams.decoder import Decoder, Message, parse
 from streamer.formats.streams.readings import Readings
 from streamer.formats.streams.sensor_logger import Push
-from streamer.formats.text import is_utc
 from streamer.live.device import Device
 from streamer.live.outlet import Outlet, Outlets
 from streamer.live.roster import STALE_S, Roster
 from streamer.live.tap import Tap
 from streamer.live.throttle import ThrottledLog
 from streamer.live.topics import checked_device
+from streamer.live.utc import Utc
 
 FORGET_S = 600.0
 FORGET_UNPROVEN_S = 60.0  # for a device that never gave a prediction, so that stray ids make room soon
@@ -47,12 +46,13 @@ class Service:
         self.predictions = 0
         self.waiting: set[Device] = set()  # whose decoders hold samples back
         self._log = ThrottledLog()
-        self._tap = Tap(engine, outlets, lambda row, trip: self._utc_offset(self.roster.at(row), trip, 0.0))
+        self._utc = Utc(engine, self.roster)
+        self._tap = Tap(engine, outlets, lambda row, trip: self._utc.offset(self.roster.at(row), trip))
         self._rows: list[int] = []
         self._messages: list[Samples] = []
         self._swept = self._flushed = 0.0
 
-    def offer(self, name: str | None, payload: bytes, now: float) -> str:
+    def offer(self, name: str | None, payload: bytes, now: float, parsed: Push | None = None) -> str:
         """With no `name`, the payload must name its device. Returns why it was skipped, if it was."""
         if name is None:
             return self._offer_unnamed(payload, now)
@@ -67,7 +67,7 @@ class Service:
         if len(payload) > MAX_MESSAGE_BYTES:
             return self._skip(device, "oversized", "it is larger than 4 MiB: send shorter batches", now)
         try:
-            message = parse(payload)
+            message = parsed or parse(payload)
             self._queue(device, message) if type(message) is Samples else self._decode(device, message, now)
         except StreamerError as error:
             return self._skip(device, "malformed", str(error), now)
@@ -99,6 +99,8 @@ class Service:
         self._classify(now)
         if now - self._swept >= SWEEP_S:
             self._sweep(now)
+        if self.roster.unreported:
+            self.roster.report_some(now)
 
     def end_trip(self, device: Device, now: float) -> None:
         if device.decoder:
@@ -128,12 +130,8 @@ class Service:
         try:
             message = parse(payload) if len(payload) <= MAX_MESSAGE_BYTES else False
             if type(message) is Push and message.device_id:
-                name, device = message.device_id, self.roster.get(message.device_id)
-                if device is None or device.shed:
-                    return self.offer(name, payload, now)
-                device.load += MESSAGE_LOAD + len(payload)
-                self._decode(device, message, now)
-            elif message is not None and not (type(message) is Push and len(message.payload) <= 1):
+                return self.offer(message.device_id, payload, now, message)
+            if message is not None and not (type(message) is Push and len(message.payload) <= 1):
                 raise StreamerError("it names no device, or is larger than 4 MiB: publish to the device's own topic")
         except StreamerError as error:
             self.skipped["malformed"] += 1
@@ -232,34 +230,18 @@ class Service:
     def _begin_trip(self, device: Device, start: TripStart) -> None:
         for label in start.labels:
             self.outlets.label(device.name, label.mode, label.start, start.trip, moved=True)
-        if start.before is not None and start.before < start.t and is_utc(start.before) == is_utc(start.t):
-            # In a backlog this is a gap on the same clock. Live, so long a gap in no time is the clock jumping.
-            offset = device.utc_offsets.get(start.trip - 1)
-            if offset is None:
-                device.utc_offsets[start.trip - 1] = self._utc_offset(device, start.trip, start.t)
-            elif abs(start.before + offset - time.time()) > STALE_S:
-                device.keep_utc_offset(start.trip, offset)
+        self._utc.begin_trip(device, start)
 
     def _send(self, output: Output) -> None:
-        roster, self.predictions = self.roster, self.predictions + len(output.predictions)
-        for prediction, trip in zip(output.predictions, output.prediction_trips, strict=True):
-            prediction.utc = prediction.t + self._utc_offset(roster[prediction.device], trip, prediction.t)
+        self._utc.stamp(output)
+        self.predictions += len(output.predictions)
         self.outlets.predictions(output.predictions)
-        for leg, trip in zip(output.legs, output.leg_trips, strict=True):
-            offset = self._utc_offset(roster[leg.device], trip, leg.end)
-            leg.start_utc, leg.end_utc = round(leg.start + offset, 3), round(leg.end + offset, 3)
+        for leg in output.legs:
             self.outlets.leg(leg)
-
-    def _utc_offset(self, device: Device, trip: int, t: float) -> float:
-        if (offset := device.utc_offsets.get(trip)) is not None:
-            return offset
-        clock = self.engine.stream.clocks.state[device.row]
-        return device.fix_utc_offset(trip, float(clock["last"]) if clock["trip"] == trip else t, time.time())
 
     def _sweep(self, now: float) -> None:
         before, self._swept, roster = self._swept, now, self.roster
-        for device in roster.fell_silent(STALE_S, before, now):
-            roster.report(device, now)
+        roster.report_soon(roster.fell_silent(STALE_S, before, now))
         for device in roster.fell_silent(FORGET_UNPROVEN_S, before, now):
             if not (device.utc_offsets or self.engine.is_labelled(device.row)):
                 self.forget(device.name, now)
@@ -268,7 +250,7 @@ class Service:
                 self.end_trip(device, now)
         for device in roster.fell_silent(FORGET_S, before, now):
             self.forget(device.name, now)
-        roster.refresh_some(now)
+        roster.refresh_some()
         self._tap.release_overdue(now)
 
     def _is_travelling(self, device: Device) -> bool:

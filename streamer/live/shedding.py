@@ -2,50 +2,72 @@
 
 import logging
 import math
+from dataclasses import dataclass
 
+from streamer.core.lag import CHANGE_S
 from streamer.live.device import Device
 from streamer.live.roster import STALE_S, Roster
 
 TICK_S = 1.0
 TICKS_TO_START = 2  # a burst is not an overload
 BUSY, TARGET, CALM, IDLE = 0.95, 0.85, 0.75, 0.1  # shares of the time spent working
-STEP = 0.3  # of the load, shed or let in at one tick
+STEP = 0.3  # of the load, shed at one tick
+SETTLE_S = 10.0  # a device that is let in costs little until it has warmed up
+LONGEST_SETTLE_S = 160.0
 FLOOD = 8  # times the usual load
 ONE_DEVICE = 5000  # load a tick
+MOSTLY = 3
 LAG_S = 2.0
 GAP_SHARE = 0.02
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(slots=True)
+class _Tally:
+    began: float
+    messages: int = 0
+    all_full: bool = True
+    reading: float = 0.0
+    serving: float = 0.0
+
+
 class Shedder:
     def __init__(self, roster: Roster, now: float) -> None:
         self.shed = 0
         self._roster = roster
-        self._began, self._working, self._all_full, self._messages = now, 0.0, True, 0
+        self._tally = _Tally(now)
         self._lag, self._gaps, self._behind_for = 0.0, 0, 0
+        self._changed_at, self._readmitted, self._settle_s = now, False, SETTLE_S
 
-    def note(self, messages: int, full: bool, working: float, now: float) -> None:
-        """After each batch: its size, whether more was waiting, and the seconds that it took."""
-        self._messages += messages
-        self._working += working
-        self._all_full &= full
-        if now - self._began >= TICK_S:
-            self._tick(now - self._began, now)
-            self._began, self._working, self._all_full, self._messages = now, 0.0, True, 0
+    def note(self, messages: int, full: bool, reading: float, serving: float, now: float) -> None:
+        """After each batch: its size, whether more was waiting, and the seconds that it took to read and to serve."""
+        tally = self._tally
+        tally.messages += messages
+        tally.all_full &= full
+        tally.reading += reading
+        tally.serving += serving
+        if now - tally.began >= TICK_S:
+            self._tally = _Tally(now)
+            self._tick(tally, now)
 
-    def _tick(self, seconds: float, now: float) -> None:
-        busy, roster = self._working / seconds, self._roster
-        gaps = roster.totals()["gaps"] if busy > BUSY or self._behind_for else self._gaps
+    def _tick(self, tally: _Tally, now: float) -> None:
+        busy, roster = (tally.reading + tally.serving) / (now - tally.began), self._roster
+        lag, gaps = roster.lags.seconds(now), roster.totals()["gaps"]
         # Catching up is busy too, but then the lag falls.
-        losing = roster.lag > max(LAG_S, self._lag + 0.05) or gaps - self._gaps > GAP_SHARE * self._messages
-        behind = (self._all_full and not roster.lag < self._lag - 0.2) or (busy > BUSY and losing)
-        behind = behind and not roster.catching_up(since=now - seconds)
-        self._lag, self._gaps, self._behind_for = roster.lag, gaps, self._behind_for + 1 if behind else 0
-        if self._behind_for >= (1 if self.shed else TICKS_TO_START):
+        losing = lag > max(LAG_S, self._lag + 0.05) or gaps - self._gaps > GAP_SHARE * tally.messages
+        behind = (tally.all_full and not lag < self._lag - CHANGE_S) or (busy > BUSY and losing)
+        behind = behind and not roster.lags.catching_up(since=tally.began)
+        # A shed device's messages must still be read. Once that is most of the work, shedding more gains little.
+        behind = behind and not (self.shed and tally.reading > MOSTLY * tally.serving)
+        self._lag, self._gaps, self._behind_for = lag, gaps, self._behind_for + 1 if behind else 0
+        roster.overloaded = self._behind_for >= (1 if self.shed else TICKS_TO_START)
+        if roster.overloaded:
             self._shed_some(now)
-        elif self.shed and busy < CALM and roster.lag < LAG_S:
+        elif self.shed and busy < CALM and lag < LAG_S and now - self._changed_at >= self._settle_s:
             self._readmit_some(busy, now)
+        if roster.overloaded or self.shed:
+            self._count()
         if behind or self.shed:  # loads count only from the first sign of trouble
             for device in roster.values():
                 if device.shed and device.load:
@@ -54,30 +76,36 @@ class Shedder:
 
     def _shed_some(self, now: float) -> None:
         """Flooders first, and then the newest."""
+        if self._readmitted:  # each time that this proves wrong, the next try comes later
+            too_soon = now - self._changed_at < 2 * SETTLE_S
+            self._settle_s = min(2 * self._settle_s, LONGEST_SETTLE_S) if too_soon else SETTLE_S
         served = [one for one in self._roster.values() if not one.shed and self._roster.silence(one, now) < STALE_S]
-        loads = sorted(one.load for one in served if one.load)
-        # The broker may have dropped all that a device sent in this tick.
-        usual = loads[len(loads) // 2] if loads else 1
+        # A device may have had no turn in this tick, and the flooders may be many.
+        loads = sorted(one.load or ONE_DEVICE for one in served)
+        usual = loads[len(loads) // 4] if loads else 1
         excess = STEP * sum(one.load or usual for one in served)
+        shed = []
         for device in sorted(served, key=lambda one: (one.load // (FLOOD * usual), one.row), reverse=True):
             if excess > 0:
                 excess -= device.load or usual
-                self._set(device, True, now)
-        self._count()
+                shed.append(device)
+        self._set(shed, True, now)
 
     def _readmit_some(self, busy: float, now: float) -> None:
         """No more than the time to spare could serve, or a flooder would be let in again and again."""
         served = sum(one.load for one in self._roster.values() if not one.shed)
-        room = math.inf if busy < IDLE else served * min(TARGET / busy - 1, STEP) + ONE_DEVICE
-        shed = [one for one in self._roster.values() if one.shed]
-        for device in sorted(shed, key=lambda one: (one.load // ONE_DEVICE, one.row)):
-            if (room := room - device.load) >= 0:
-                self._set(device, False, now)
-        self._count()
+        room = math.inf if busy < IDLE else served * (TARGET / busy - 1) + ONE_DEVICE
+        shed = sorted(
+            (one for one in self._roster.values() if one.shed), key=lambda one: (one.load // ONE_DEVICE, one.row)
+        )
+        if fitting := [device for device in shed if (room := room - device.load) >= 0]:
+            self._set(fitting, False, now)
 
-    def _set(self, device: Device, shed: bool, now: float) -> None:
-        device.shed = shed
-        self._roster.report(device, now)
+    def _set(self, devices: list[Device], shed: bool, now: float) -> None:
+        for device in devices:
+            device.shed = shed
+        self._roster.report_soon(devices)
+        self._changed_at, self._readmitted = now, not shed
 
     def _count(self) -> None:
         shed = sum(device.shed for device in self._roster.values())

@@ -22,6 +22,7 @@ from streamer.formats.text import cell, safe_name
 
 ABANDONED_S = 900  # a live session is written to, or closed, long before this
 PRIVATE = 0o700
+_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
 class Shelf:
@@ -47,15 +48,18 @@ class Shelf:
 
     def append(self, file: Path, kind: str, lines: bytes | memoryview) -> None:
         """Whole lines in one write, or nothing."""
-        with file.open("ab", buffering=0) as out:
-            size = out.tell()
+        descriptor = os.open(file, _APPEND, 0o666)  # a Python file costs more to open than the write does
+        try:
+            size = os.lseek(descriptor, 0, os.SEEK_END)
             data = lines if size else self._headers[kind] + lines
             try:
-                if (written := out.write(data)) < len(data):
-                    out.write(data[written:])  # raises the cause
+                if (written := os.write(descriptor, data)) < len(data):
+                    os.write(descriptor, data[written:])  # raises the cause
             except OSError:
-                out.truncate(size) if size else file.unlink()
+                os.ftruncate(descriptor, size) if size else file.unlink()
                 raise
+        finally:
+            os.close(descriptor)
 
     def compress_abandoned(self) -> None:
         """Those that a killed run left open."""

@@ -9,16 +9,13 @@ from streamer.core.smoothing import Smoothing
 from streamer.core.windows import Windowing
 from streamer.errors import StreamerError
 from streamer.features.catalogue import resolve
+from streamer.versioned import decode_versioned
 
 METADATA_KEY = "streamer"
 FORMAT = 1
 MAX_MODES = 64
 
 Finite = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]  # so that no product overflows
-
-
-class _Versioned(msgspec.Struct):
-    format: int
 
 
 class Anchor(msgspec.Struct, array_like=True):
@@ -68,12 +65,7 @@ class Description(msgspec.Struct, frozen=True):
 
     @classmethod
     def decode(cls, text: str) -> "Description":
-        try:
-            if (found := msgspec.json.decode(text, type=_Versioned).format) != FORMAT:
-                raise StreamerError(f"it has format {found!s:.20}, and this version reads {FORMAT}: upgrade streamer")
-            description = msgspec.json.decode(text, type=cls)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise StreamerError(f"its description is damaged ({error}): train it again") from None
+        description = decode_versioned(text, cls, FORMAT, "its description", "train it again")
         if resolve(description.features) != description.features:
             raise StreamerError("its list of features is damaged: train it again")
         Windowing(description.window, description.hop)

@@ -1,5 +1,6 @@
 """Prometheus metrics. None has a label for each device."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 
@@ -56,7 +57,11 @@ class _Counts(Collector):
         yield _labelled(CounterMetricFamily, "messages_skipped", "Messages skipped whole", "reason", skipped)
         for name, text, level in (
             ("samples_held", "Samples that wait to be used or dropped", held),
-            ("lag_seconds", "How much later than usual samples are being served", service.roster.lag),
+            (
+                "lag_seconds",
+                "How much later than usual samples are being served",
+                service.roster.lags.seconds(time.monotonic()),
+            ),
             ("devices_shed", "Devices shed under overload", self._consumer.shedder.shed),
             ("broker_connected", "1 while the broker is connected", self._consumer.link.connected),
         ):

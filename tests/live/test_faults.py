@@ -138,7 +138,7 @@ def overload(bench, shedder, loads, seconds, capacity):
                 bench.service.offer(name, native.encode_frame(bench.now, 100, np.empty((0, 3))), bench.now)
         served.append(sum(loads.values()) - (bench.service.skipped["shed"] - before))
         bench.now += 1
-        shedder.note(served[-1], served[-1] > capacity, min(served[-1] / capacity, 1), bench.now)
+        shedder.note(served[-1], served[-1] > capacity, 0, min(served[-1] / capacity, 1), bench.now)
     return served
 
 
@@ -180,6 +180,6 @@ def test_working_off_a_queue_is_not_an_overload():
     for second in range(6):
         for number in range(10):
             bench.send(f"p{number}", FRAMES[10 * second : 10 * second + 10], every=0.01)
-        shedder.note(100, full=True, working=1, now=bench.now + 1e-3)
+        shedder.note(100, full=True, reading=0, serving=1, now=bench.now + 1e-3)
         bench.now += 1e-3
     assert len(bench.said) == 10 * 56

@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 import polars as pl
 
@@ -26,6 +25,7 @@ from streamer.formats.files.delimited import HeaderRule
 from streamer.formats.files.tables import file_table
 from streamer.formats.recording import Recording
 from streamer.formats.wallclock import WallClock
+from streamer.versioned import Versioned, decode_versioned
 
 FORMAT = 1
 MARKER, DEVICE_FILE = "recording.json", "device.txt"
@@ -38,22 +38,14 @@ HEADERS = {
 _SAMPLES = re.compile(r"(\d{8}T\d{6}Z-[0-9a-f]+)\.samples\.csv(\.gz)?")
 
 
-class _Marker(msgspec.Struct):
-    format: int
-
-
 class Session(NamedTuple):
     device: str
     first_part: Path
 
 
 def check_format(folder: Path) -> None:
-    try:
-        found = msgspec.json.decode((folder / MARKER).read_bytes(), type=_Marker).format
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        raise StreamerError(f'{folder / MARKER} is damaged: it should hold {{"format": {FORMAT}}}') from None
-    if found != FORMAT:
-        raise StreamerError(f"{folder} has format {found!s:.20}, and this version reads {FORMAT}: upgrade streamer")
+    marker = folder / MARKER
+    decode_versioned(marker.read_bytes(), Versioned, FORMAT, marker, f'it should hold {{"format": {FORMAT}}}')
 
 
 def sessions_in(folder: Path) -> list[Session] | None:

@@ -9,7 +9,10 @@ from collections import defaultdict
 import msgspec
 import numpy as np
 
+from streamer.formats.files import write_recording
 from streamer.formats.streams import native
+from streamer.live.simulation import simulate
+from tests.processes import streamer
 
 VARIANTS = 64  # distinct seconds of signal
 T0, STAMP = 10_000_000.0, 1_767_261_600
@@ -69,6 +72,15 @@ def sensor_logger(second):
     return {"messageId": 7777777777, "sessionId": "session", "deviceId": "phone", "payload": entries}
 
 
+def slow_model(folder, hop=1):
+    """One that a core can serve for few devices."""
+    for mode in "walk", "bus", "train":
+        write_recording(folder / f"{mode}.csv", simulate([(mode, 60)]))
+    (folder / "manifest.csv").write_text("file\nwalk.csv\nbus.csv\ntrain.csv\n")
+    streamer("train", folder, "--set", "ALL", "--classifier", "forest", "--hop", hop, "-o", folder / "slow.onnx")
+    return folder / "slow.onnx"
+
+
 class Load:
     def __init__(self, port, devices, source, qos=0, name=lambda device, _n: f"d{device}"):
         self.port, self.devices, self.qos, self.name = port, devices, qos, name
@@ -95,6 +107,7 @@ class Load:
             if self.qos:
                 drain(self.connection)
             time.sleep(0.001 * (due - done < 500))
+        time.sleep(max(began + seconds - time.perf_counter(), 0))
 
 
 def drain(connection):
