@@ -6,10 +6,11 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, endurance, live, offline, paths
+from benchmarks import commands, endurance, live, offline, paths, readers, training
 from benchmarks.common import load_samples
 
 USUAL = {"engine": offline.run, "commands": commands.run, "live": live.run, "paths": paths.run}
+USUAL |= {"readers": readers.run, "training": training.run}
 LONG = {"capacity": endurance.capacity, "overload": endurance.overload, "soak": endurance.soak, "ids": endurance.ids}
 
 

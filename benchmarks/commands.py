@@ -1,6 +1,8 @@
 """The command line, in wall-clock time."""
 
 import os
+import subprocess
+import sys
 import time
 
 import pandas as pd
@@ -28,5 +30,9 @@ def run(xyz, folder):
     yield "The same, compiling first", shown(wall("classify", minute, times=1, env=cold)), "", ""
     for hours in 2.4, 24:
         path = write_csv(folder / "long.csv", xyz, 3600 * hours)
-        pandas_s = best_of(lambda path=path: pd.read_csv(path), clock=time.perf_counter)
-        yield beside(f"`classify`, a CSV of {hours} hours", wall("classify", path), "`pandas.read_csv`", pandas_s)
+        script = [sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path]
+        whole = wall("classify", path, times=5)
+        peer = best_of(lambda script=script: subprocess.run(script, check=True), 5, time.perf_counter)
+        yield beside(f"`classify`, a CSV of {hours} hours", whole, "a script that only calls `pandas.read_csv`", peer)
+        peer = best_of(lambda path=path: pd.read_csv(path), 5, time.perf_counter)
+        yield beside("The same", whole, "that call, without Python's start or its imports", peer)

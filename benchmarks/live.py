@@ -45,7 +45,7 @@ def cpu_a_message(folder, who, devices, source, *options, qos=0, labelled=False,
         for mode, t in (("walk", 1e7), ("bus", 1e7 + 20)) if labelled else ():
             label = b'{"mode":"%s","t":%d}' % (mode.encode(), t)
             load.connection.sendall(b"".join(load.publish(f"streamer/d{n}/label", label) for n in range(devices)))
-        load.run(10 if labelled else 3, speed=4 if labelled else 2) if who != ECHO else None
+        load.run(40 if "--learn" in options else 6)  # past the warm-up, and far enough for a learner to have two modes
         cpu, sent = settled_cpu(process), load.sent
         load.run(seconds)
         spent = settled_cpu(process) - cpu
