@@ -28,7 +28,8 @@ class Extractor:
         ]
         self.computed = [column for family in self._families for column in family.columns]
         in_order = self.computed == list(names)
-        self._order = None if in_order else np.array([self.computed.index(name) for name in names])
+        places = {name: place for place, name in enumerate(self.computed)}
+        self._order = None if in_order else np.array([places[name] for name in names])
 
     def compute(self, blocks: Blocks, windows: int) -> Array:
         parts = [family.compute(blocks, windows) for family in self._families]

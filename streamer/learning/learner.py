@@ -40,7 +40,7 @@ class _OnTop(linear_model.SoftmaxRegression):  # type: ignore[misc]
 
 
 def log_probabilities(evidence: Array) -> Array:
-    return np.log(np.nan_to_num(evidence).clip(0, 1) + FLOOR)
+    return np.log(np.fmin(np.fmax(evidence, 0), 1) + FLOOR)  # NaN counts as 0
 
 
 class Learner:
@@ -101,8 +101,9 @@ class Learner:
             self._weights = np.array([list(weights.values()) for weights in self._regression.weights.values()])
 
     def _components(self, values: Array) -> Array:
-        components = np.nan_to_num((values - self._mean) @ self._projection)
-        return np.append(components / max(1, math.hypot(*components) / MAX_LENGTH), CONSTANT)
+        components = ((values - self._mean) @ self._projection).tolist()
+        scale = max(math.hypot(*components) / MAX_LENGTH, 1)
+        return np.array([*(one / scale if scale < math.inf else 0.0 for one in components), CONSTANT])
 
     def _remember(self, row: Row, mode: int) -> None:
         """Once full, a new row takes a random place, so that old ones fade."""

@@ -18,7 +18,7 @@ from streamer.live.service import FLUSH_S, Service
 from streamer.live.shedding import Shedder
 
 # Under load, batches are this far apart, which spreads their fixed cost. A lone message waits for nothing.
-BATCH_INTERVAL_S = 0.005
+BATCH_INTERVAL_S = 0.007
 IDLE_S = 0.2
 # A broker that waits for acknowledgements sends only about 20 messages ahead, so a pause would starve it.
 ACKNOWLEDGED_BATCH = 10

@@ -116,11 +116,19 @@ def _find(values: Array, sign: float, turns: Array, wide: Array, heights: Array,
         )
         wide[at(candidates)] = turn
         candidates += not (hemmed_in & (turns[at(turn + 1)] - turns[at(turn - 1)] < MIN_WIDTH))
-    found = 0
+    kept, levels, half = 0, traits[2], MIN_WIDTH // 2
     for candidate in range(candidates):
         turn = wide[candidate]
-        height = heights[at(turn)]
+        height, peak = heights[at(turn)], turns[at(turn)]
         level = height - 0.5 * (height - max(_base(heights, turn, -1), _base(heights, turn, 1)))
+        # A peak that is wide enough is still at its level half that width away, on one side at least.
+        earlier, later = values[at(max(peak - half, 0))], values[at(min(peak + half, len(values) - 1))]
+        wide[at(kept)], levels[at(kept)] = turn, level
+        kept += max(sign * earlier, sign * later) >= level
+    found = 0
+    for candidate in range(kept):
+        turn, level = wide[candidate], levels[candidate]
+        height = heights[at(turn)]
         left = _crossing(values, sign, turns[at(turn)], -1, level)
         right = _crossing(values, sign, turns[at(turn)], 1, level)
         if right - left >= MIN_WIDTH:
