@@ -1,6 +1,7 @@
 """The product's own payloads: binary frames, and JSON in seconds and m/s²."""
 
 import struct
+from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -12,7 +13,6 @@ MAGIC = b"ACC1"
 END_OF_TRIP = b'{"t":[],"x":[],"y":[],"z":[],"end":true}'
 _HEADER = struct.Struct("<4sdf")
 _SAMPLE = np.dtype(("<f4", 3))
-_COUNTING = np.arange(4096.0)
 
 
 def decode_frame(payload: bytes) -> Samples:
@@ -26,7 +26,14 @@ def decode_frame(payload: bytes) -> Samples:
 def even_times(t0: float, rate: float, count: int) -> Array:
     if not 1e-6 < rate < 1e9:
         raise StreamerError(f"its rate is {rate:g}: give the samples a second")
-    return t0 + (_COUNTING[:count] if count <= len(_COUNTING) else np.arange(count)) / rate
+    return t0 + (_usual_offsets if count <= 4096 else _offsets)(rate, count)
+
+
+def _offsets(rate: float, count: int) -> Array:
+    return np.arange(count) / rate
+
+
+_usual_offsets = lru_cache(maxsize=256)(_offsets)
 
 
 def encode_frame(t0: float, rate: float, xyz: Array) -> bytes:
