@@ -7,9 +7,11 @@ import argparse
 import json
 import random
 import struct
+import sys
 import time
 
 from paho.mqtt.client import CallbackAPIVersion, Client
+from paho.mqtt.reasoncodes import ReasonCode
 
 RATE = 100
 
@@ -31,7 +33,13 @@ def main() -> None:
     client = Client(CallbackAPIVersion.VERSION2)
     if options.password:
         client.username_pw_set(options.device, options.password)
-    client.on_connect = lambda *_: client.subscribe(f"streamer/{options.device}/mode")
+
+    def on_connect(_client: Client, _data: None, _flags: object, answer: ReasonCode, _properties: object) -> None:
+        if answer.is_failure:
+            print(f"The broker refused the connection: {answer}. Check --password.", file=sys.stderr)
+        client.subscribe(f"streamer/{options.device}/mode")
+
+    client.on_connect = on_connect
     client.on_message = lambda _client, _data, message: print(json.loads(message.payload)["mode"], flush=True)
     client.connect(options.host, options.port)
     client.loop_start()

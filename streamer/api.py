@@ -60,7 +60,7 @@ class Classifier:
 
     def label(self, device: str, mode: str | None, t: float | None = None) -> None:
         """The true mode from `t` on, or from the newest sample. None ends the label."""
-        self._engine.label(self._engine.row(device), (mode or "").strip().lower(), t)
+        self._engine.label(self._engine.row(device), str(mode or "").strip().lower(), t)
 
     def legs(self, device: str) -> list[Leg]:
         """The device's legs that have finished since the last call."""
@@ -94,7 +94,7 @@ def read(
     unit: str | float | None = None,
     time_unit: str | None = None,
     rate: float | None = None,
-    columns: str | Sequence[str] | None = None,
+    columns: str | Sequence[str | int] | None = None,
     day_first: bool | None = None,
 ) -> Recording:
     """Read a whole recording, in seconds and m/s². The options say what the file does not."""

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -88,8 +89,8 @@ class Running(subprocess.Popen):
         eventually(lambda: text in self.log or self.poll() is not None)
         assert text in self.log, self.log
 
-    def stop(self):
-        self.terminate()
+    def stop(self, how=signal.SIGTERM):
+        self.send_signal(how)
         assert self.wait(30) == 0, self.log
         assert "Traceback" not in self.log, self.log
 

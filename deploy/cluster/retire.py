@@ -3,6 +3,7 @@
 It takes the workers' own STREAMER_BROKER, STREAMER_USER, STREAMER_PASSWORD and STREAMER_CA_FILE.
 """
 
+import logging
 import os
 import sys
 from dataclasses import replace
@@ -39,6 +40,7 @@ if __name__ == "__main__":
     )
     if not (sys.argv[1:] and broker and user and password):
         sys.exit(__doc__)
+    logging.disable()  # paho calls its own disconnection an error
     try:
         for name in sys.argv[1:]:
             retire(replace(Address.parse(broker), user=user, password=password, ca_file=Path(ca) if ca else None), name)

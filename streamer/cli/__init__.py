@@ -20,7 +20,7 @@ from streamer.cli.pair import pair
 from streamer.cli.replay import replay
 from streamer.cli.run import run
 from streamer.cli.select import select
-from streamer.cli.terminal import log, log_to_stderr
+from streamer.cli.terminal import log, log_to_stderr, note_interrupts
 from streamer.cli.train import train
 from streamer.cli.watch import watch
 from streamer.errors import StreamerError
@@ -51,18 +51,23 @@ def main() -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     log_to_stderr()
+    interrupted = note_interrupts()
     try:
         status = app(standalone_mode=False)
         sys.stdout.flush()
     except StreamerError as error:
         _fail(str(error), 1)
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See --help.", 2)
+        _fail(f"{error.format_message().replace('Value error, ', '').removesuffix('.')}. See --help.", 2)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except Exception:
+        if not interrupted.is_set():
+            raise
+        status = 130
     sys.exit(status)
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from streamer.cli.options import CorpusFolder, FeatureSet, Hop, Modes, Seed, Window, listed
+from streamer.errors import StreamerError
 
 
 def analyze(
@@ -28,6 +29,8 @@ def analyze(
     from streamer.training.folds import group
 
     names, windowing = read_features(feature_set), Windowing(window, hop)
+    if output.is_file():
+        raise StreamerError(f"{output} is a file: give a folder for the report")
     loaded = load_corpus(corpus, listed(modes), windowing)
     output.mkdir(parents=True, exist_ok=True)
     sample = plain_examples(loaded, group(loaded), names, windowing).sample(windows, seed)

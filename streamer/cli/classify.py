@@ -25,7 +25,9 @@ def classify(
         Literal["table", "diary", "jsonl", "csv"],
         Option(help="The legs as a table, or as a diary in CSV; or every prediction as jsonl or csv."),
     ] = "table",
-    plot: Annotated[Path | None, Option(help="Draw the trip in this .png, .svg or .pdf.")] = None,
+    plot: Annotated[
+        Path | None, Option(help="Draw the trip in this .png, .svg or .pdf; several get -1, -2 and so on.")
+    ] = None,
     model: ModelFile = None,
 ) -> None:
     """Classify recordings, with no broker."""

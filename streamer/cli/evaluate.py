@@ -44,6 +44,7 @@ def evaluate(
     from streamer.training.comparison import compare, entries
     from streamer.training.corpus import load_corpus
     from streamer.training.folds import group, split
+    from streamer.training.selection.origin import find_origin
     from streamer.training.study import Candidate, Study
     from streamer.training.tables import plot_confusions, score_tables
 
@@ -59,6 +60,7 @@ def evaluate(
     windowing = Windowing(window, hop)
     loaded = load_corpus(corpus, listed(modes), windowing)
     groups = group(loaded)
+    candidates = [one._replace(origin=find_origin(one.name, one.features, loaded)) for one in candidates]
     log.info("%.1f hours of %s, split by %s.", loaded.hours, ", ".join(loaded.modes), groups.level)
     seeds = range(seed, seed + groupings)
     if personal:

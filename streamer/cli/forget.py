@@ -39,36 +39,44 @@ def forget(
         removed.append("its secret")
     if mosquitto:
         share_logins(mosquitto, keyring.secrets, connection.prefix)
-    unreached = _tell_the_broker(connection, device, learner)
+    try:
+        removed += ["its retained messages"] * _tell_the_broker(connection, device, learner)
+        unreached = ""
+    except StreamerError as error:
+        unreached = str(error)
     stores = [] if learner else [*map(Path, Places.load(state).recordings), *([record] if record else [])]
     for folder in learner_folder(state, name), *(store / name for store in stores):
         if folder.is_dir():
             shutil.rmtree(folder)
             removed.append(str(folder))
-    removed += [] if learner or unreached else ["any retained messages"]
-    print(f"Removed {', '.join(removed) or 'nothing: no stored trace of it was found'}.")
+    if removed:
+        print(f"Removed {', '.join(removed)}.")
     if unreached and connection.broker:
         raise StreamerError(f"its retained messages remain, so run this again: {unreached}")
     if unreached:
         log.info("No broker runs on the usual port. If one elsewhere has served the device, run this with --broker.")
+    if not (removed or learner):
+        raise StreamerError(f"found no trace of {device!r}, so nothing was removed: check its id, --state and --record")
+    if not removed:
+        print("It has no stored learner." if unreached else "Reset its learner, if it had one.")
 
 
-def _tell_the_broker(connection: BrokerOptions, device: str, only_learner: bool) -> str:
-    """Returns why that failed, if it did."""
+def _tell_the_broker(connection: BrokerOptions, device: str, only_learner: bool) -> bool:
+    """Whether it had retained anything of the device that is now cleared."""
     from streamer.live.consumer import FORGET, RESET
     from streamer.live.home_assistant import STATE, discovery_topic
     from streamer.live.link import Link
     from streamer.live.topics import Topics
 
     topics = Topics(connection.prefix)
-    retained = [topics.of(device, kind) for kind in ("status", STATE, "accel", "label")]
-    try:
-        with Link(connection.address()) as link:
-            link.publish_surely(topics.of(device, "control"), RESET if only_learner else FORGET)
-            link.flush()
-            time.sleep(SETTLE_S)
-            for topic in () if only_learner else (*retained, discovery_topic(topics, device)):
-                link.publish_surely(topic, b"", retain=True)
-    except StreamerError as error:
-        return str(error)
-    return ""
+    retained = [
+        *(topics.of(device, kind) for kind in ("status", STATE, "accel", "label")),
+        discovery_topic(topics, device),
+    ]
+    with Link(connection.address(), [] if only_learner else retained[:1]) as link:
+        link.publish_surely(topics.of(device, "control"), RESET if only_learner else FORGET)
+        link.flush()
+        time.sleep(SETTLE_S)
+        for topic in () if only_learner else retained:
+            link.publish_surely(topic, b"", retain=True)
+        return any(message.payload for message in link.receive(0))

@@ -47,7 +47,12 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 class BrokerOptions:
     broker: Annotated[
         str | None,
-        setting("BROKER", "Broker", "mqtt://HOST:PORT; also mqtts, ws and wss. Default: the one of `streamer run`."),
+        setting(
+            "BROKER",
+            "Broker",
+            "mqtt://HOST:PORT; also mqtts, ws and wss. "
+            "Without it `run` starts its own, and the other commands look on 127.0.0.1:1883.",
+        ),
     ] = None
     prefix: Annotated[str, setting("PREFIX", "Broker", "The start of every topic.")] = "streamer"
     user: Annotated[str | None, setting("USER", "Broker", "The user's name.")] = None

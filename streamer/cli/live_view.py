@@ -50,8 +50,9 @@ def _print_lines(link: Link, stop: threading.Event, as_json: bool) -> None:
     while not stop.is_set():
         reconnector.keep_up()
         for message in link.receive(REFRESH_S):
-            result = fleet.take(message.topic, message.payload)
-            if isinstance(result, Status) and result.state == "refused":
+            known = fleet.travellers.get(message.topic.split("/")[-2])
+            said, result = known and known.status and known.status.reason, fleet.take(message.topic, message.payload)
+            if isinstance(result, Status) and result.state == "refused" and result.reason != said:
                 log.warning("%s is refused: %s", result.device, result.reason)
             elif isinstance(result, Prediction) and as_json:
                 lines.write([result])

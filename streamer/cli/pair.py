@@ -50,6 +50,8 @@ def pair(
     usual = (lan.mqtt_port, lan.websocket_port) if lan and lan.mqtt_port and not public_url else usual
     port = mqtt_port or usual[0] if mosquitto or mqtt_port or find_mosquitto() else None
     endpoints = Endpoints(web, Topics(prefix).prefix, port, websocket_port or usual[1])
+    if revoke and not names:
+        raise StreamerError("--revoke needs a device: `streamer pair` lists those that are paired")
     if revoke and (unknown := [name for name in names if name not in keyring.secrets.devices]):
         raise StreamerError(f"{', '.join(unknown)} is not paired: `streamer pair` lists those that are")
     if names:

@@ -8,7 +8,6 @@ from streamer.cli.terminal import log
 from streamer.errors import StreamerError
 
 Filter = Literal["distance", "information", "dependency", "consistency"]
-WINDOWS = 3000
 OUTER_FOLDS = 3
 
 
@@ -44,7 +43,8 @@ def select(
     from streamer.training.corpus import load_corpus
     from streamer.training.examples import plain_examples
     from streamer.training.folds import group, split
-    from streamer.training.selection.selector import Selector, plot_curve, validate
+    from streamer.training.selection.origin import Origin
+    from streamer.training.selection.selector import WINDOWS, Selector, plot_curve, validate
 
     names, windowing, plot = (read_features(feature_set), Windowing(window, hop), plot or output.with_suffix(".png"))
     if not output.parent.is_dir():
@@ -55,11 +55,12 @@ def select(
     fold_of = split(loaded, groups, seed, OUTER_FOLDS)
     sample = plain_examples(loaded, groups, names, windowing).sample(WINDOWS, seed)
     log.info("Selecting on %s windows that do not overlap, in folds by %s.", f"{len(sample.mode):,}", groups.level)
-    result = validate(Selector(method, criterion, classifier, count, pool, pool_filter, seed), sample, fold_of)
+    selector = Selector(method, criterion, classifier, count, pool, pool_filter, seed)
+    result = validate(selector, sample, fold_of)
     kept = [names[column] for column in result.kept]
     how = f"{method} selection by {criterion}" if method in ("forward", "backward") else f"the {method} filter"
     summary = f"{len(kept)} features from {how}; macro F1 {result.f1:.2f} ({classifier}) on unseen {groups.level}s"
-    write_features(output, kept, summary)
+    write_features(output, kept, [summary, Origin.of(selector, names, loaded).comment(kept)])
     plot_curve(plot, result, f"{how.capitalize()}, scored by {classifier}")
     print(*kept, sep="\n")
     log.info("%s. Wrote %s and %s.", summary, output, plot)

@@ -38,8 +38,19 @@ def log_to_stderr(as_json: bool = False) -> None:
     log.setLevel(logging.INFO)
 
 
+def note_interrupts() -> threading.Event:
+    """The compiler can swallow a Ctrl-C, and then fails in a way that is no fault."""
+    interrupted, usual = threading.Event(), sys.unraisablehook
+
+    def note(unraisable: "sys.UnraisableHookArgs") -> None:
+        interrupted.set() if unraisable.exc_type is KeyboardInterrupt else usual(unraisable)
+
+    sys.unraisablehook = note
+    return interrupted
+
+
 def stop_on_signals(seconds: float | None = None) -> threading.Event:
-    """An event that Ctrl-C or SIGTERM sets, or the passing of `seconds`. A second Ctrl-C interrupts."""
+    """An event set by Ctrl-C, SIGTERM, a closed terminal or the passing of `seconds`. A second Ctrl-C interrupts."""
     stop = threading.Event()
 
     def handle(*_: object) -> None:
@@ -48,6 +59,8 @@ def stop_on_signals(seconds: float | None = None) -> threading.Event:
 
     signal.signal(signal.SIGINT, handle)
     signal.signal(signal.SIGTERM, handle)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        signal.signal(signal.SIGHUP, handle)
     if seconds is not None:
         timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), stop.set)
         timer.daemon = True

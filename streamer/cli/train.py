@@ -24,6 +24,7 @@ def train(
     from streamer.formats.feature_list import read_features
     from streamer.model.model import Model
     from streamer.training.corpus import load_corpus
+    from streamer.training.selection.origin import find_origin
     from streamer.training.study import Candidate
     from streamer.training.tables import Result, score_tables
     from streamer.training.trainer import train_model
@@ -32,6 +33,7 @@ def train(
     if not output.parent.is_dir() or output.is_dir():
         raise StreamerError(f"cannot write {output}: name a file in a folder that exists")
     loaded = load_corpus(corpus, listed(modes), windowing)
+    candidate = candidate._replace(origin=find_origin(feature_set, candidate.features, loaded))
     graph, scores = train_model(loaded, candidate, windowing, seed)
     split = Model(graph).description.training["split"]  # loading it checks it too
     output.write_bytes(graph)

@@ -42,5 +42,5 @@ def explain(health: Record, window_s: float) -> str:
         Condition.TOO_SLOW: f"{rate}, too slow: sample at {MIN_RATE_HZ} Hz or more, with time in seconds",
         Condition.TOO_FAST: f"{rate}, too fast: sample at {MAX_RATE_HZ} Hz or less, with time in seconds",
         Condition.NO_GRAVITY: f"no gravity in the samples ({mean}): use total acceleration, in m/s²",
-        Condition.WRONG_UNIT: "the samples are far larger than gravity: give acceleration in m/s²",
+        Condition.WRONG_UNIT: "the samples are far larger than gravity: use m/s², or state the right unit",
     }[Condition(health["condition"])]

@@ -52,7 +52,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("streamer."):
             self.said = True
-            log.warning("Compiling the kernels. This happens once and takes under half a minute.")
+            log.warning("Compiling the kernels that this needs. That happens once and takes under half a minute.")
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -29,7 +29,7 @@ ByKind = tuple[Positive, Positive, Positive]  # still, foot, ride
 class Smoothing(msgspec.Struct, frozen=True):
     """Rates and weights are for one second. The defaults were tuned on out-of-fold predictions."""
 
-    still_boost: Positive = 8.0  # on the odds of rest, since calling it a vehicle is the worst mistake
+    still_boost: Positive = 11.0  # on the odds of rest, since calling it a vehicle is the worst mistake
     # How much a second says about each question.
     foot_weight: Weight = 0.35
     still_weight: Weight = 1.0

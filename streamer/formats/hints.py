@@ -22,15 +22,15 @@ class Hints:
         unit: str | float | None = None,
         time_unit: str | None = None,
         rate: float | str | None = None,
-        columns: str | Sequence[str] | None = None,
+        columns: str | Sequence[str | int] | None = None,
         day_first: bool | None = None,
     ) -> "Hints":
-        names = tuple(name.strip() for name in (columns.split(",") if isinstance(columns, str) else columns or ()))
+        names = tuple(str(name).strip() for name in (columns.split(",") if isinstance(columns, str) else columns or ()))
         if len(names) not in (0, 3, 4):
             raise StreamerError("--columns takes the names or numbers of t,x,y,z, or of x,y,z with --rate")
         return cls(
             parse_unit(str(unit)) if unit else None,
-            parse_time_unit(time_unit) if time_unit else None,
+            parse_time_unit(str(time_unit)) if time_unit else None,
             None if rate is None else _parse_rate(rate),
             names,
             day_first,

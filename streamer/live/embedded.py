@@ -58,7 +58,7 @@ async def _serve(port: int) -> None:
 
 if __name__ == "__main__":
     # A signal to the whole group must leave the broker up while the consumer sends its last legs.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     logging.disable()
     asyncio.run(_serve(int(sys.argv[1])))

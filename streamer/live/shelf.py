@@ -64,8 +64,8 @@ class Shelf:
     def compress_abandoned(self) -> None:
         """Those that a killed run left open."""
         sessions: dict[str, list[Path]] = {}
-        for file in self.folder.glob("*/*/*Z-*.csv*"):
-            if file.suffix != ".gz":
+        for file in self.folder.glob("*/*/*Z-*.*"):
+            if file.suffix in (".csv", ".part"):
                 sessions.setdefault(file.name.lstrip(".").partition(".")[0], []).append(file)
         for files in sessions.values():
             # Another worker's live session may have left its labels alone for hours, but not its samples.
@@ -77,7 +77,7 @@ class Shelf:
 
 def compress(file: Path) -> None:
     """A file that cannot be compressed stays as it is, and opens as well."""
-    partial = file.with_name(f".{file.name}.part")
+    partial = file.with_name(f".{file.stem}.part")  # a kill can leave it, so no search for *.csv* may find it
     try:
         with file.open("rb") as plain, partial.open("wb") as out:
             with gzip.GzipFile("", "wb", 1, out) as packed:

@@ -38,7 +38,7 @@ def entries(candidates: Sequence[Candidate], baseline: bool, ablation: bool) -> 
         ]
         for part, names in PARTS.items():
             if 0 < len(kept := tuple(name for name in whole.features if name not in names)) < len(whole.features):
-                found.append(Entry(f"no {part}", whole._replace(name=f"no {part}", features=kept)))
+                found.append(Entry(f"no {part}", whole._replace(name=f"no {part}", features=kept, origin=None)))
     if baseline:
         found += [
             Entry("Baseline", BASELINE, answers=unsmoothed),

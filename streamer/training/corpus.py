@@ -35,6 +35,7 @@ class Stretch:
     recording: str
     subject: str
     source: str
+    in_hand: bool = False
 
     @property
     def seconds(self) -> float:
@@ -104,7 +105,7 @@ def _stretches(folder: Path, entry: Entry, windowing: Windowing) -> list[Stretch
     else:
         edges = [0, *(np.flatnonzero(recording.mode[1:] != recording.mode[:-1]) + 1).tolist(), len(recording.t)]
         spans = [(recording.mode[a], a, b) for a, b in pairwise(edges) if recording.mode[a]]
-    stretches, problem = [], "none of it is labelled"
+    stretches, problem, in_hand = [], "none of it is labelled", entry.placement.lower() == "hand"
     for mode, start, end in spans:
         samples = Samples(recording.t[start:end], recording.xyz[start:end])
         try:
@@ -112,7 +113,7 @@ def _stretches(folder: Path, entry: Entry, windowing: Windowing) -> list[Stretch
         except StreamerError as error:
             problem = str(error)
         else:
-            stretches.append(Stretch(_tidied(samples), mode, entry.file, entry.subject, entry.source))
+            stretches.append(Stretch(_tidied(samples), mode, entry.file, entry.subject, entry.source, in_hand))
     if not stretches:
         log.warning("Leaving out %s: %s", entry.file, problem)
     return stretches

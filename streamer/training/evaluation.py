@@ -14,8 +14,9 @@ from streamer.training.scores import ModeScores, calibration_error, confusion, d
 from streamer.training.study import PLAIN, Study
 from streamer.training.trips import PARKED_S, STOP_S
 
-FIVE_LEGS, ROUGH, AT_REST, STOPS, HALF_RATE = "five_legs", "rough", "at_rest", "stops", "half_rate"
-ALL_KINDS = FIVE_LEGS, ROUGH, AT_REST, STOPS, HALF_RATE
+FIVE_LEGS, ROUGH, STOPS, HALF_RATE = "five_legs", "rough", "stops", "half_rate"
+AT_REST, IN_HAND = "at_rest", "in_hand"
+ALL_KINDS = FIVE_LEGS, ROUGH, AT_REST, IN_HAND, STOPS, HALF_RATE
 FEWEST_TO_CALIBRATE = 30  # wrong seconds
 
 
@@ -37,6 +38,7 @@ class Scores(msgspec.Struct, omit_defaults=True):
     calibration: float | None = None
     family_calibration: float | None = None
     rest_from_the_start_as_vehicle: float | None = None
+    rest_in_a_hand_as_vehicle: float | None = None
     stops_kept: float | None = None
     parked_still: float | None = None
     lost_at_half_rate: float | None = None
@@ -69,6 +71,8 @@ class Judge:
             scores.rough, scores.rough_legs = self._trips(ROUGH), self._legs(ROUGH)
         if AT_REST in evidence:
             scores.rest_from_the_start_as_vehicle = self._trips(AT_REST).rest_as_vehicle
+        if IN_HAND in evidence:
+            scores.rest_in_a_hand_as_vehicle = self._trips(IN_HAND).rest_as_vehicle
         if STOPS in evidence:
             scores.stops_kept, scores.parked_still = self._stops()
         return scores

@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     mode: str = ""
     subject: str = ""
     source: str = ""
+    placement: str = ""
     unit: str = ""
     time_unit: str = ""
     rate: str = ""

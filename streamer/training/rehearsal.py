@@ -23,7 +23,7 @@ MOST_TRIPS, TRIPS_AN_HOUR, FEWEST_TRIPS = 1000, 200, 40
 LEGS = 4
 # Each mode's share of the legs' time; any other has 1. Walks also come between the legs.
 LEG_SHARES = {"still": 2, "walk": 0.1, "run": 0.35, "car": 1.2, "bus": 1.2, "train": 1.3}
-HAND_CHANCES = {"still": 0.5, "road": 0.4, "rail": 0.4}
+HAND_CHANCES = {"still": 0.75, "road": 0.2, "rail": 0.2}
 STANDING = 0.05  # m/s² of 0.5 to 5 Hz. A vehicle below it is at rest, and the smoother's to carry through.
 SETTLE_S = 2  # a window is learnt from this long after a change of mode
 ROW_EVERY_S = 3

@@ -18,6 +18,8 @@ from streamer.training.folds import Groups
 from streamer.training.network import fit_network
 from streamer.training.parallel import run_all
 from streamer.training.rehearsal import Rehearsal
+from streamer.training.selection.origin import Origin
+from streamer.training.selection.selector import WINDOWS, select_and_test
 from streamer.training.trips import Stitcher
 
 PLAIN = "plain"  # the recordings' own windows, beside the kinds of trip
@@ -28,6 +30,12 @@ class Candidate(NamedTuple):
     features: tuple[str, ...]
     classifier: str
     augmented: bool = True  # where it is trained on stitched trips
+    origin: Origin | None = None  # where the features were selected on this same corpus
+
+    @property
+    def offered(self) -> tuple[str, ...]:
+        """The features that any fold may use."""
+        return self.origin.features if self.origin else self.features
 
     @property
     def stitched(self) -> bool:
@@ -46,10 +54,12 @@ class Study:
         seed: int,
     ) -> None:
         self.corpus, self.groups, self.fold_of, self.windowing, self._seed = (corpus, groups, fold_of, windowing, seed)
-        self._names = list(dict.fromkeys(name for candidate in candidates for name in candidate.features))
-        self._rehearsed_names = list(dict.fromkeys(n for one in candidates if one.stitched for n in one.features))
+        self._names = list(dict.fromkeys(name for candidate in candidates for name in candidate.offered))
+        rehearsed = [one.offered for one in candidates if not set(INVARIANT).isdisjoint(one.offered)]
+        self._rehearsed_names = list(dict.fromkeys(name for names in rehearsed for name in names))
         self._rehearsed: dict[bool, Examples] = {}
         self._benches: dict[str, Bench] = {}
+        self._selected: dict[Origin, list[tuple[str, ...]]] = {}  # by fold
 
     @cached_property
     def plain(self) -> Examples:
@@ -67,7 +77,7 @@ class Study:
 
     def examples(self, candidate: Candidate) -> Examples:
         if not candidate.stitched:
-            return self.plain.columns([self._names.index(name) for name in candidate.features])
+            return self.plain.columns(self._columns(candidate.features))
         if candidate.augmented not in self._rehearsed:
             rehearsal = Rehearsal(self.corpus, self.groups, self.fold_of, candidate.augmented)
             self._rehearsed[candidate.augmented] = rehearsal.examples(self._rehearsed_names, self.windowing, self._seed)
@@ -89,20 +99,16 @@ class Study:
         """Each window's probabilities from a model that saw nothing of its fold, for the kinds that have trips."""
         tests = {PLAIN: (self.plain.values, self.fold_of[self.plain.group])}
         tests |= {kind: (bench.values, bench.fold) for kind in kinds if (bench := self.bench(kind)).trips}
-        columns, examples = (
-            np.array([self._names.index(name) for name in candidate.features]),
-            self.examples(candidate),
-        )
         folds, modes = np.unique(self.fold_of).tolist(), self.corpus.modes
         jobs = [
             (
-                candidate,
-                examples.outside(self.fold_of, fold),
+                own,
+                self.examples(own).outside(self.fold_of, fold),
                 modes,
                 self._seed,
-                [values[np.ix_(fold_of == fold, columns)] for values, fold_of in tests.values()],
+                [values[np.ix_(fold_of == fold, self._columns(own.features))] for values, fold_of in tests.values()],
             )
-            for fold in folds
+            for fold, own in zip(folds, self._in_each_fold(candidate, folds), strict=True)
         ]
         evidence = {kind: np.zeros((len(fold_of), len(modes)), np.float32) for kind, (_, fold_of) in tests.items()}
         answers = run_all(f"Testing {candidate.name}, {candidate.classifier}", _fit_and_answer, jobs)
@@ -110,6 +116,22 @@ class Study:
             for (kind, (_, fold_of)), probabilities in zip(tests.items(), of_fold, strict=True):
                 evidence[kind][fold_of == fold] = probabilities
         return evidence
+
+    def _columns(self, features: Sequence[str]) -> Array:
+        return np.array([self._names.index(name) for name in features])
+
+    def _in_each_fold(self, candidate: Candidate, folds: list[int]) -> list[Candidate]:
+        """Features that were selected on this corpus are selected again, without the fold."""
+        if (origin := candidate.origin) is None:
+            return [candidate] * len(folds)
+        if origin not in self._selected:
+            offered = self.plain.columns(self._columns(origin.features))
+            samples = [offered.outside(self.fold_of, fold).sample(WINDOWS, self._seed) for fold in folds]
+            found = run_all(
+                "Selecting again in each fold", select_and_test, [(origin.selector, one, None) for one in samples]
+            )
+            self._selected[origin] = [tuple(origin.features[column] for column in one.kept) for one, _ in found]
+        return [candidate._replace(features=features) for features in self._selected[origin]]
 
 
 def _fit(candidate: Candidate, examples: Examples, modes: Sequence[str], seed: int) -> Any:

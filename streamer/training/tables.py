@@ -51,6 +51,7 @@ _STRESS = {
     "Calibration error": ("calibration", ".3f"),
     "Of the family": ("family_calibration", ".3f"),
     "Rest from the start as vehicle": ("rest_from_the_start_as_vehicle", ".1%"),
+    "In a hand": ("rest_in_a_hand_as_vehicle", ".1%"),
     "90 s stops kept": ("stops_kept", ".1%"),
     "Parked: still in 5 min": ("parked_still", ".1%"),
     "Macro F1 lost at 50 Hz": ("lost_at_half_rate", ".3f"),

@@ -76,6 +76,10 @@ class Stitcher:
         """A phone that rests from the start."""
         return ([rest] for rest in self._rests(LEG_S))
 
+    def in_hand(self) -> Iterator[list[Stretch]]:
+        """The same, in a hand, which is the hardest rest to tell from a ride."""
+        return (legs for legs in self.at_rest() if legs[0].in_hand)
+
     def stops(self) -> Iterator[list[Stretch]]:
         """A walk, a ride, and a long rest. In every other trip the phone stays turned as it was in the ride."""
         rides = self._pieces(LEG_S, lambda mode: self._family[mode] in VEHICLE_FAMILIES)

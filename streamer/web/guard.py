@@ -36,7 +36,11 @@ class Guard:
             secrets = self.keyring.secrets
             own = secrets.devices.get(device or "")
             if not any(matches(given, secrets.admin) or matches(given, own) for given in _secrets_given(request)):
-                raise HTTPException(401, "a login is needed: use the link that `streamer run` or `pair` printed", _ASK)
+                raise HTTPException(
+                    401,
+                    "a login is needed: `streamer pair --admin` prints yours, and `streamer pair DEVICE` a device's",
+                    _ASK,
+                )
 
 
 def _secrets_given(request: Request) -> list[str]:

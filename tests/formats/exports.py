@@ -75,8 +75,11 @@ def sensor_logger(trip, path, total=False):
     header, times = ["time", "seconds_elapsed", "z", "y", "x"], [EPOCH_NS + round(t * 1e9) for t in trip.t]
     tables = {name: rows_of(times, trip.t[:, None], xyz[:, ::-1]) for name, xyz in sensors.items()}
     if path.suffix != ".json":
+        metadata = f"version,recording epoch time,recording timezone\n3,{EPOCH_NS // 10**6},Europe/Paris"
         return bundle(
-            path, {f"{name}.csv": text(header, rows) for name, rows in tables.items()} | {"Annotation.csv": ""}
+            path,
+            {f"{name}.csv": text(header, rows) for name, rows in tables.items()}
+            | {"Annotation.csv": "", "Metadata.csv": metadata},
         )
     items = [
         {"sensor": name} | dict(zip(header, map(str, row), strict=True))

@@ -27,7 +27,7 @@ def test_every_file_format_gives_the_clean_modes(name, either_trip, tmp_path):
     [
         ("phyphox.zip", "2025-06-04 13:42:44+02:00"),
         ("phyphox.xls", "2025-06-04 13:42:44+02:00"),
-        ("sensor logger.zip", "2026-01-01 10:01:00+00:00"),
+        ("sensor logger.zip", "2026-01-01 11:01:00+01:00"),
         ("physics toolbox.csv", "00:00:30"),
         ("androsensor.csv", "2024-03-26 00:00:30"),
         ("sensorlog.csv", "2024-03-26 00:00:30+02:00"),

@@ -68,12 +68,13 @@ def test_the_embedded_broker_dies_with_a_killed_service():
         assert eventually(lambda: not listens(port), 10)
 
 
-def test_a_stop_publishes_the_open_leg_and_a_retained_status(any_broker, trip):
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGHUP])
+def test_a_stop_publishes_the_open_leg_and_a_retained_status(any_broker, trip, how):
     with service("--broker", any_broker) as running, Listener(any_broker) as listener:
         for frame in frames(trip)[:20]:
             listener.send("p", frame)
         eventually(lambda: len(listener.got("p", "mode")) == 16)
-        running.stop()
+        running.stop(how)
         assert eventually(lambda: listener.got("p", "leg"))[0]["end"] == 19.99
         with Listener(any_broker) as latecomer:
             assert eventually(lambda: latecomer.state("p")) == "stale"

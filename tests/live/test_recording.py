@@ -104,7 +104,8 @@ def test_a_study_connects_labels_records_trains_serves_and_forgets(mosquitto, tm
             for frame in frames(simulate([("bus", 20)], seed=9)):
                 listener.send("p01", frame)
             assert list(eventually(lambda: listener.got("p01", "mode")[15:])[0]["probabilities"]) == ["walk", "bus"]
-        command("forget", "p01", *broker)
+        assert "no trace of 'p1'" in command("forget", "p1", *broker, status=1).stderr
+        assert "its retained messages" in command("forget", "p01", *broker).stdout
         assert [device["device"] for device in httpx.get(f"{running.web}/api/devices").json()] == ["p02", "p03"]
     assert sorted(entry.name for entry in store.iterdir()) == ["p02", "p03", "recording.json"]
     assert "p01" not in (state / "secrets.json").read_text()

@@ -1,12 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
 
 import streamer
+from streamer.core.windows import Windowing
+from streamer.formats.feature_list import read_features
 from streamer.training.analysis.statistics import analyse
+from streamer.training.corpus import load_corpus
 from streamer.training.examples import Examples
+from streamer.training.folds import group, split
+from streamer.training.selection.origin import find_origin
 from streamer.training.selection.selector import Selector, validate
+from streamer.training.study import Candidate, Study
 from tests.processes import streamer as command
 
 PLANTED = {3, 11, 17}
@@ -88,3 +96,24 @@ def test_analyze_writes_one_page_and_its_tables(small_corpus, tmp_path):
     )
     heights = {file.stem: pl.read_csv(file).height for file in tmp_path.glob("*.csv")}
     assert heights == {"pearson": 54, "kendall": 54, "kruskal_wallis": 54, "normality": 216, "distributions": 162}
+
+
+def test_a_list_is_selected_again_in_each_fold_of_its_own_corpus(small_corpus, tmp_path):
+    def selects_again(path, corpus):
+        return find_origin(str(path), read_features(str(path)), corpus)
+
+    command(
+        "select", small_corpus, "--set", "H-S", "--method", "distance", "--count", 2, "-o", path := tmp_path / "a.txt"
+    )
+    corpus = load_corpus(small_corpus, [], Windowing())
+    origin = selects_again(path, corpus)
+    assert (origin.selector.method, origin.selector.count, origin.offered) == ("distance", 2, "H-S")
+    # Each fold makes its own list, so the one that is given changes no answer.
+    groups, (first, second, third, *_) = group(corpus), origin.features
+    candidates = [Candidate("", features, "forest", origin=origin) for features in ((first, second), (third,))]
+    study = Study(corpus, groups, split(corpus, groups, 0), Windowing(), candidates, 0)
+    np.testing.assert_array_equal(*(study.out_of_fold(one, [])["plain"] for one in candidates))
+    others = [replace(one, samples=one.samples._replace(xyz=-one.samples.xyz)) for one in corpus.stretches]
+    assert not selects_again(path, corpus._replace(stretches=others))
+    path.write_text(path.read_text() + "a_mean\n")
+    assert not selects_again(path, corpus)

@@ -40,7 +40,9 @@ def read_chunks(
     try:
         path.stat()
         if (sessions := sessions_in(path)) is not None:
-            if len(sessions) != 1:
+            if not sessions:
+                raise StreamerError("no samples have been recorded in it: send some to `streamer run --record`")
+            if len(sessions) > 1:
                 raise StreamerError(f"it holds {len(sessions)} recorded sessions: give one's samples file")
             yield from read_session(sessions[0].first_part)
         elif is_session(path):

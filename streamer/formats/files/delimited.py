@@ -54,7 +54,9 @@ class Delimited:
                     return
         if not first:
             raise StreamerError("it is empty")
-        raise StreamerError(f"found no header with {rule.wanted}; its first line is {first[:80]!r}")
+        raise StreamerError(
+            f"found no {'row' if rule.optional else 'header'} with {rule.wanted}; its first line is {first[:80]!r}"
+        )
 
     @property
     def share_read(self) -> float:

@@ -1,6 +1,7 @@
 """Which of a file's tables hold the acceleration, and what each app's layout needs besides."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,22 +9,20 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
-from streamer.formats.extremes import HUGE, bounded
+from streamer.formats.extremes import bounded
 from streamer.formats.fields import Fields
 from streamer.formats.files import cells
 from streamer.formats.files.bundles import Bundle, Opener, open_bundle
-from streamer.formats.files.dates import Dates
+from streamer.formats.files.clocks import clock_of
 from streamer.formats.files.delimited import HeaderRule
 from streamer.formats.files.rows import Raw, Rows, fields_of, header_rule
 from streamer.formats.files.tables import file_table
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.recording import Recording
 from streamer.formats.units import SI
-from streamer.formats.wallclock import WallClock
 
 Progress = Callable[[float], object]
 
@@ -48,7 +47,9 @@ def read_layout(path: Path, hints: Hints, progress: Progress) -> Iterator[Raw]:
         if bundle is None:
             yield from _table(partial(file_table, path), hints, path.name, progress)
         else:
-            yield from _best_of(bundle, hints, path.name, progress)
+            clock = clock_of(bundle)
+            for raw in _best_of(bundle, hints, path.name, progress):
+                yield raw._replace(chunk=replace(raw.chunk, clock=clock or raw.chunk.clock))
 
 
 def _table(opener: Opener, hints: Hints, name: str, progress: Progress = float) -> Iterator[Raw]:
@@ -71,13 +72,13 @@ def _best_of(bundle: Bundle, hints: Hints, name: str, progress: Progress) -> Ite
         if not (named := named[1:]):
             raise StreamerError("there is no gravity in its Accelerometer: record Gravity or Total Acceleration too")
     if not named and (len(usable) != 1 or re.search("gyro|magn|grav", usable[0])):
-        tables = ", ".join(usable or bundle)[:100] or "no table"
-        raise StreamerError(f"cannot tell which table holds the acceleration (it has {tables}): give that file")
+        tables = textwrap.shorten(", ".join(usable or bundle), 100, placeholder=" ...") or "no table"
+        raise StreamerError(
+            f"cannot tell which table holds the acceleration (it has {tables}): give that file, or each of several"
+        )
     if (best := (named or usable)[0]).startswith("linear"):
         raise StreamerError("it has only linear acceleration, with no gravity: record acceleration with g")
-    clock = _phyphox_clock(bundle)
-    for raw in _table(bundle[best], hints, name, progress):
-        yield raw._replace(chunk=replace(raw.chunk, clock=clock or raw.chunk.clock))
+    yield from _table(bundle[best], hints, name, progress)
 
 
 def _header(opener: Opener, hints: Hints) -> list[str]:
@@ -113,20 +114,6 @@ def _with_gravity(linear: Iterator[Raw], gravity: Iterator[Raw]) -> Iterator[Raw
         t, xyz = alongside.covering(raw.chunk.t)
         added = np.stack([np.interp(raw.chunk.t, t, axis) for axis in xyz.T], axis=1, dtype=np.float32)
         yield raw._replace(chunk=replace(raw.chunk, xyz=bounded(raw.chunk.xyz) + bounded(added)))
-
-
-def _phyphox_clock(bundle: Bundle) -> WallClock | None:
-    """Experiment time stands still in a pause, so each start has an offset of its own."""
-    if not (opener := bundle.get("time") or bundle.get("metadatatime")):
-        return None
-    rule = HeaderRule(lambda header: header[:3] == ["event", "experiment time", "system time"] and len(header) > 3, "")
-    with suppress(StreamerError, StopIteration), opener(rule) as table:
-        starts = next(table.chunks(range(4))).filter(pl.col("0") == "START")
-        t, utc = (cells.numbers(starts[column]).to_numpy() for column in "12")
-        (dates := Dates(None)).seconds(starts["3"])
-        if len(t) and (np.abs([t, utc]) < HUGE).all():
-            return WallClock(tuple((utc - t).tolist()), tuple(t.tolist()), dates.zone_s or 0.0)
-    return None
 
 
 def _shl(path: Path, progress: Progress) -> Iterator[Raw]:

@@ -50,6 +50,7 @@ def fields_of(header: Sequence[str], hints: Hints) -> Fields | None:
 def header_rule(hints: Hints) -> HeaderRule:
     usual = "columns such as t, x, y and z (--columns names others)"
     wanted = f"the columns {', '.join(hints.columns)}" if hints.columns else usual
+    wanted = f"as many as {max(map(int, hints.columns))} columns" if _numbered(hints) else wanted
     return HeaderRule(lambda header: fields_of(header, hints) is not None, wanted, optional=_numbered(hints))
 
 

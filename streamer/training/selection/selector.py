@@ -16,6 +16,7 @@ from streamer.training.scores import macro_f1
 from streamer.training.selection.filters import FILTERS
 from streamer.training.selection.wrappers import Criterion, LikelihoodRatio, ValidationF1, backward, forward
 
+WINDOWS = 3000
 FILTER_COUNT = 20
 WRAPPER_WINDOWS = 1200  # a wrapper fits thousands of classifiers
 
