@@ -106,6 +106,7 @@ def rows(times):
         ("x,y,z\n1,2,3\n", "give --rate"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace(".", "..", 200), "line 2 has '0..0'"),
+        (rows([f'"{20 * row:,}"' for row in range(800)]), "from 980 to 1.000: save it without thousands separators"),
         (rows(list(range(800))), "count of rows: give --time-unit ms"),
         (rows(list(range(0, 800_000, 1000))), "1 Hz .too slow."),
         (rows([f"01/02/2024 08:00:0{t:.2f}" for t in WALK.t]), "--day-first or --month-first"),

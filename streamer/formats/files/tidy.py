@@ -8,6 +8,7 @@ import numpy as np
 from streamer.core.limits import MAX_RATE_HZ, MIN_RATE_HZ
 from streamer.core.samples import Array, Samples
 from streamer.errors import StreamerError
+from streamer.formats.extremes import bounded
 from streamer.formats.files.rows import Raw
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
@@ -24,6 +25,7 @@ def in_standard_units(raws: Iterator[Raw], hints: Hints) -> Iterator[Recording]:
     while sum(len(raw.chunk.t) for raw in opening) < OPENING_SAMPLES and (raw := next(raws, None)):
         opening.append(raw)
     start = Recording.joined([raw.chunk for raw in opening]).rows(slice(OPENING_SAMPLES))
+    _check_separators(start.t)
     time_unit = ("s" if hints.rate else hints.time_unit) or opening[0].time_unit or _time_unit(start)
     _check_stamps(seconds := Timebase(time_unit).seconds(start.t))
     unit = hints.unit or opening[0].unit or _unit(Samples(seconds, start.xyz))
@@ -47,6 +49,20 @@ def _time_unit(start: Recording) -> str:
             f"count of rows: give --time-unit {unit} for the first, or --rate for the last"
         )
     return unit
+
+
+def _check_separators(ticks: Array) -> None:
+    """Time that goes 980, 990, 1,000 reads as falling back to 1."""
+    before, now, after = (bounded(part) for part in (ticks[:-2], ticks[1:-1], ticks[2:]))
+    step = now - before
+    if len(
+        falls := np.flatnonzero(
+            (step < 100) & (now < 1000) & (after >= 1) & (after < now) & (1000 * after - now < 3 * step)
+        )
+    ):
+        raise StreamerError(
+            f"its time goes from {now[falls[0]]:g} to {after[falls[0]]:.3f}: save it without thousands separators"
+        )
 
 
 def _check_stamps(t: Array) -> None:
