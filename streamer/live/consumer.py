@@ -79,6 +79,8 @@ class Consumer:
         orphans = self._presence.look_around(for_orphans=first)
         self.link.connect()
         now = time.monotonic()
+        if self.link.resumed:
+            self.shedder.expect_a_queue(now)
         for topic in self._routes.dropped:  # the session may be from before the partitions were dealt anew
             self.link.subscriptions.remove(topic)
         self.link.publish_surely(self._presence.state, ONLINE, retain=True)

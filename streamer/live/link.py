@@ -55,7 +55,7 @@ class Link:
         self, address: Address, topics: Sequence[str] = (), qos: int = 0, session: Session | None = None
     ) -> None:
         self.address, self._session = address, session
-        self.batch_was_full = False
+        self.batch_was_full = self.resumed = False  # resumed: the broker had kept the session
         self.reading_s = 0.0  # what the last batch took to read, apart from waiting
         self._inbox: list[Message] = []
         self._inbox_bytes = self._node = 0
@@ -185,8 +185,8 @@ class Link:
         self._client.disconnect()
         self._client.loop_write()
 
-    def _on_connect(self, _client: Any, _data: Any, _flags: Any, answer: Any, _properties: Any) -> None:
-        self._answer = answer
+    def _on_connect(self, _client: Any, _data: Any, flags: Any, answer: Any, _properties: Any) -> None:
+        self._answer, self.resumed = answer, flags.session_present
         if not answer.is_failure:
             self.subscriptions.request_all()
 

@@ -16,6 +16,7 @@ SETTLE_S = 10.0  # a device that is let in costs little until it has warmed up
 LONGEST_SETTLE_S = 160.0
 FLOOD = 8  # times the usual load
 ONE_DEVICE = 5000  # load a tick
+PATIENCE_S = 10.0
 MOSTLY = 3
 LAG_S = 2.0
 GAP_SHARE = 0.02
@@ -39,6 +40,11 @@ class Shedder:
         self._tally = _Tally(now)
         self._lag, self._gaps, self._behind_for = 0.0, 0, 0
         self._changed_at, self._readmitted, self._settle_s = now, False, SETTLE_S
+        self._patient_until = now
+
+    def expect_a_queue(self, now: float) -> None:
+        """It looks like an overload until each device has been heard twice, and its clock is seen to gain."""
+        self._patient_until = now + PATIENCE_S
 
     def note(self, messages: int, full: bool, reading: float, serving: float, now: float) -> None:
         """After each batch: its size, whether more was waiting, and the seconds that it took to read and to serve."""
@@ -57,7 +63,7 @@ class Shedder:
         # Catching up is busy too, but then the lag falls.
         losing = lag > max(LAG_S, self._lag + 0.05) or gaps - self._gaps > GAP_SHARE * tally.messages
         behind = (tally.all_full and not lag < self._lag - CHANGE_S) or (busy > BUSY and losing)
-        behind = behind and not roster.lags.catching_up(since=tally.began)
+        behind = behind and now > self._patient_until and not roster.lags.catching_up(since=tally.began)
         # A shed device's messages must still be read. Once that is most of the work, shedding more gains little.
         behind = behind and not (self.shed and tally.reading > MOSTLY * tally.serving)
         self._lag, self._gaps, self._behind_for = lag, gaps, self._behind_for + 1 if behind else 0

@@ -183,3 +183,13 @@ def test_working_off_a_queue_is_not_an_overload():
         shedder.note(100, full=True, reading=0, serving=1, now=bench.now + 1e-3)
         bench.now += 1e-3
     assert len(bench.said) == 10 * 56
+
+
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_resumed_session_has_time_to_show_that_it_is_catching_up(resumed):
+    bench, everyone = Bench(), {f"p{number}": 1 for number in range(40)}
+    shedder = Shedder(bench.service.roster, bench.now)
+    if resumed:
+        shedder.expect_a_queue(bench.now)
+    assert (min(overload(bench, shedder, everyone, 8, capacity=20)) == 40) == resumed
+    assert overload(bench, shedder, everyone, 10, capacity=20)[-1] <= 20
