@@ -136,6 +136,7 @@ def overload(bench, shedder, loads, seconds, capacity):
         for name, count in loads.items():
             for _ in range(count):
                 bench.service.offer(name, native.encode_frame(bench.now, 100, np.empty((0, 3))), bench.now)
+            bench.service.roster.touch(bench.service.roster[name], bench.now)  # as samples would
         served.append(sum(loads.values()) - (bench.service.skipped["shed"] - before))
         bench.now += 1
         shedder.note(served[-1], served[-1] > capacity, 0, min(served[-1] / capacity, 1), bench.now)
