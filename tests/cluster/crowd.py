@@ -42,6 +42,7 @@ class Crowd:
         self.phones = [Phone(name, secret, tls, cluster.ports, number) for number, (name, secret) in logins]
         self.second = self.until = 0
         self._frames, self._began, self._stop = frames, 0.0, threading.Event()
+        self._speed = 1
         self._thread = threading.Thread(target=self._run)
 
     def __enter__(self):
@@ -54,8 +55,9 @@ class Crowd:
         for phone in self.phones:
             phone.disconnect()
 
-    def play(self, seconds):
-        self._began, self.until = time.monotonic() - self.second, self.second + seconds
+    def play(self, seconds, speed=1):
+        self._began, self._speed = time.monotonic() - self.second / speed, speed
+        self.until = self.second + seconds
 
     def finish(self, seconds=0):
         """Send for so much longer, and give the device and second of all that was ever sent, once acknowledged."""
@@ -68,7 +70,7 @@ class Crowd:
         while not self._stop.wait(0.02):
             now = time.monotonic()
             for number, phone in enumerate(self.phones):
-                while len(phone.sent) < min(self.until, now - self._began - number / len(self.phones)):
+                while len(phone.sent) < min(self.until, self._speed * (now - self._began) - number / len(self.phones)):
                     frame = self._frames[phone.name][len(phone.sent)]
                     phone.sent.append(phone.publish(f"streamer/{phone.name}/accel", frame, qos=1).mid)
                 phone.keep_up(now)

@@ -64,9 +64,9 @@ def assert_nothing_lost_or_repeated(site, node):
 
 
 def test_each_device_has_one_worker_and_the_predictions_of_a_single_process(site):
-    seconds, heard, processes = 15, site.heard[0], (site.cluster.nodes.values(), site.workers)
+    seconds, heard, processes = 75, site.heard[0], (site.cluster.nodes.values(), site.workers)
     before = [cpu_seconds(group) for group in processes]
-    site.crowd.play(seconds)
+    site.crowd.play(seconds, speed=5)  # idle processes would make each message look dear
     sent = site.crowd.finish(seconds)
     classifier = streamer.Classifier(max_devices=len(MODES))
     expected = [
