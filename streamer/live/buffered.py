@@ -1,7 +1,7 @@
 """A paho client that reads and writes its socket in bulk.
 
 paho makes three or four system calls to read a packet and one to write it. They cost more than
-classifying the message does.
+classifying the message does, and so does its bookkeeping for a message that nobody waits on.
 """
 
 import io
@@ -9,10 +9,12 @@ import socket
 import ssl
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from paho.mqtt.client import Client
+from paho.mqtt.client import PUBACK, PUBLISH, Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.enums import MQTTErrorCode
 
 READ_BYTES = 2**18
 MAX_AHEAD_BYTES, MAX_AHEAD_S = 2**27, 3.0
@@ -62,15 +64,39 @@ class BufferedSocket:
             pass
 
     def close(self) -> None:
-        try:
+        with suppress(OSError):
             self.flush()
-        except OSError:
-            pass
-        finally:
-            self._connection.close()
+        self._connection.close()
 
 
 class BufferedClient(Client):
+    """Overrides private methods, which is why paho's minor version is pinned."""
+
+    take: Callable[[MQTTMessage], None]  # in place of `on_message`
+
+    def publish_and_forget(self, topic: str, payload: bytes) -> None:
+        """At QoS 0, to a topic that is known to be sound."""
+        if self.transport != "websockets":
+            self._send_publish(0, topic.encode(), payload)
+        else:
+            self.publish(topic, payload)
+
+    def _packet_queue(
+        self, command: int, packet: bytes | bytearray, mid: int, qos: int, info: MQTTMessageInfo | None = None
+    ) -> MQTTErrorCode:
+        connection: Any = self._sock
+        if type(connection) is BufferedSocket and (
+            command == PUBACK or (command == PUBLISH and qos == 0 and info is None)
+        ):
+            if self._out_packet:  # they go first
+                self.loop_write()
+            connection.outgoing += packet
+            return MQTTErrorCode.MQTT_ERR_SUCCESS
+        return super()._packet_queue(command, packet, mid, qos, info)
+
+    def _handle_on_message(self, message: MQTTMessage) -> None:
+        self.take(message)
+
     def _create_socket(self) -> Any:
         connection: Any = super()._create_socket()
         with socket.socket(fileno=socket.dup(connection.fileno())) as same:

@@ -64,9 +64,9 @@ class Link:
         self._woken, self._waker = socket.socketpair()
         self._waker.setblocking(False)
         self._client = client = _new_client(address, session)
-        client.on_connect, client.on_message = self._on_connect, self._on_message
+        client.on_connect, client.take = self._on_connect, self._take
         self.subscriptions = Subscriptions(client, topics, qos)
-        self.publish, self.acknowledge = client.publish, client.ack
+        self.publish, self.publish_and_forget, self.acknowledge = client.publish, client.publish_and_forget, client.ack
 
     def __enter__(self) -> Self:
         self.connect()
@@ -190,7 +190,7 @@ class Link:
         if not answer.is_failure:
             self.subscriptions.request_all()
 
-    def _on_message(self, _client: Any, _data: Any, message: Any) -> None:
+    def _take(self, message: Any) -> None:
         # The embedded broker greets a new client with whatever is retained for any other's subscriptions.
         if message.retain and not self._session and not self.subscriptions.cover(message.topic):
             return

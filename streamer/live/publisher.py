@@ -15,7 +15,7 @@ class Publisher(Outlet):
         self._link, self._topics, self._worker = link, topics, worker
 
     def predictions(self, predictions: list[Prediction]) -> None:
-        publish, topic = self._link.publish, self._topics.of
+        publish, topic = self._link.publish_and_forget, self._topics.of
         for prediction in predictions:
             publish(topic(prediction.device, "mode"), _encode(prediction))
 
