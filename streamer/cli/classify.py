@@ -1,3 +1,4 @@
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,6 +32,7 @@ def classify(
     model: ModelFile = None,
 ) -> None:
     """Classify recordings, with no broker."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the reader's core
     from streamer.formats.files import by_device
     from streamer.formats.files.ahead import ReadAhead
 

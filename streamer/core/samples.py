@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# Once glibc has freed a block this large, it reuses the memory of each chunk's arrays and does not map it afresh.
+bytes(2**24)
+
 
 class Samples(NamedTuple):
     """Times in seconds, float64 (n,), and total acceleration in m/s², float32 (n, 3)."""

@@ -7,7 +7,7 @@ import numpy as np
 from streamer.core.jit import kernel
 from streamer.core.samples import Array
 from streamer.core.windows import Windowing
-from streamer.features.moments import mean_std_skew, merged, moments, percentile
+from streamer.features.moments import Moments, mean_std_skew, merged, moments, percentile
 from streamer.features.sliding import Sliding
 
 PARTS = 3  # all, positive, negative
@@ -35,10 +35,19 @@ class Statistics:
 def _block_moments(signals: Array, parts: Array, out: Array) -> None:
     for block in range(len(signals)):
         for signal in range(len(parts)):
-            for part in range(parts[signal]):
-                low, high = 0.0 if part == 1 else -math.inf, 0.0 if part == 2 else math.inf
-                row = out[block, signal * PARTS + part]
-                row[0], row[1], row[2], row[3] = moments(signals[block, signal], low, high)
+            values, rows = signals[block, signal], out[block, signal * PARTS : (signal + 1) * PARTS]
+            if parts[signal] == 1:
+                _store(moments(values, -math.inf, math.inf), rows[0])
+            else:
+                _store(moments(values, 0.0, math.inf), rows[1])
+                _store(moments(values, -math.inf, 0.0), rows[2])
+                rows[0, 0] = len(values) - rows[1, 0] - rows[2, 0]  # the zeros, which make the three parts whole
+                _store(merged(rows), rows[0])
+
+
+@kernel
+def _store(summary: Moments, row: Array) -> None:
+    row[0], row[1], row[2], row[3] = summary
 
 
 @kernel

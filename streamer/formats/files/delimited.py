@@ -63,7 +63,6 @@ class Delimited:
         return self._share_read()
 
     def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
-        bytes(8 * CHUNK)  # once it has freed so large a block, glibc reuses smaller ones and does not map each afresh
         header = self._separator.join(map(str, range(len(self.header)))) + "\n"
         while (text := self._text.read(CHUNK)) or self._first_row:
             parts, self._first_row = [header, self._first_row, text, self._text.readline(MAX_LINE)], ""
