@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 from benchmarks.common import beside, shown
-from tests.load import Load, Replies, payloads
+from tests.load import T0, Load, Replies, payloads
 from tests.processes import ROOMY, Mosquitto, service
 
 ECHO = "paho echo"
@@ -39,27 +39,24 @@ def settled_cpu(process):
     return now
 
 
-def cpu_a_message(folder, who, devices, source, *options, qos=0, labelled=False, seconds=5):
-    with serving(folder, who, *options) as (broker, process):
-        load = Load(broker.port, devices, source, qos)
-        for mode, t in (("walk", 1e7), ("bus", 1e7 + 20)) if labelled else ():
+def cpu_a_message(load, process, seconds=3):
+    cpu, sent = settled_cpu(process), load.sent
+    load.run(seconds)
+    return (settled_cpu(process) - cpu) / (load.sent - sent)
+
+
+def against_the_echo(work, folder, devices, source, *options, qos=0, labelled=False):
+    """The median of five rounds, in which the two take turns so that they meet the same noise."""
+    with serving(folder, "streamer", *options) as (broker, process), serving(folder, ECHO) as (other, peer):
+        load, same = (Load(one.port, devices, source, qos) for one in (broker, other))
+        for mode, t in (("walk", T0), ("bus", T0 + 20)) if labelled else ():
             label = b'{"mode":"%s","t":%d}' % (mode.encode(), t)
             load.connection.sendall(b"".join(load.publish(f"streamer/d{n}/label", label) for n in range(devices)))
         load.run(40 if "--learn" in options else 6)  # past the warm-up, and far enough for a learner to have two modes
-        cpu, sent = settled_cpu(process), load.sent
-        load.run(seconds)
-        spent = settled_cpu(process) - cpu
-        if who != ECHO:
-            metrics = process.metrics()
-            assert metrics["streamer_predictions_total"] >= load.sent / load.per_second - 6 * devices, metrics
-        return spent / (load.sent - sent)
-
-
-def against_the_echo(work, folder, devices, source, *options, **how):
-    ours = cpu_a_message(folder, "streamer", devices, source, *options, **how)
-    return beside(
-        f"Live, CPU a message: {work}", ours, ECHO, cpu_a_message(folder, ECHO, devices, source, qos=how.get("qos", 0))
-    )
+        rounds = [(cpu_a_message(load, process), cpu_a_message(same, peer)) for _ in range(5)]
+        assert process.metrics()["streamer_predictions_total"] >= load.sent / load.per_second - 6 * devices
+    ours, theirs = sorted(rounds, key=lambda pair: pair[0] / pair[1])[2]
+    return beside(f"Live, CPU a message: {work}", ours, ECHO, theirs)
 
 
 def round_trip_p99(folder, who, source):

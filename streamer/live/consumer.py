@@ -19,6 +19,7 @@ from streamer.live.shedding import Shedder
 
 # Under load, batches are this far apart, which spreads their fixed cost. A lone message waits for nothing.
 BATCH_INTERVAL_S = 0.007
+BUSY_INTERVAL_S, BUSY_RATE = 0.02, 2000  # messages a second, above which CPU is worth more than the milliseconds
 IDLE_S = 0.2
 # A broker that waits for acknowledgements sends only about 20 messages ahead, so a pause would starve it.
 ACKNOWLEDGED_BATCH = 10
@@ -120,7 +121,7 @@ class Consumer:
         self.shedder.note(len(messages), link.batch_was_full, link.reading_s, ended - now, ended)
         if messages or done:
             self.on_batch(ended - now)
-        pause = now + BATCH_INTERVAL_S - ended
+        pause = now + (BUSY_INTERVAL_S if self.shedder.rate > BUSY_RATE else BATCH_INTERVAL_S) - ended
         if messages and pause > 0 and len(acknowledged) < ACKNOWLEDGED_BATCH and not link.batch_was_full:
             time.sleep(pause)
 

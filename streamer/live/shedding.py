@@ -35,7 +35,7 @@ class _Tally:
 
 class Shedder:
     def __init__(self, roster: Roster, now: float) -> None:
-        self.shed = 0
+        self.shed, self.rate = 0, 0.0  # devices; messages a second
         self._roster = roster
         self._tally = _Tally(now)
         self._lag, self._gaps, self._behind_for = 0.0, 0, 0
@@ -54,7 +54,7 @@ class Shedder:
         tally.reading += reading
         tally.serving += serving
         if now - tally.began >= TICK_S:
-            self._tally = _Tally(now)
+            self._tally, self.rate = _Tally(now), tally.messages / (now - tally.began)
             self._tick(tally, now)
 
     def _tick(self, tally: _Tally, now: float) -> None:
