@@ -19,8 +19,10 @@ ECHO = "paho echo"
 def echo(port):
     with subprocess.Popen([sys.executable, "-m", "benchmarks.echo", str(port)], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
-        yield process
-        process.kill()
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def payloads(kind, xyz, rate=100):
         return lambda device, n: b"ACC1" + struct.pack("<d", T0 + n) + tails[(device + n // 30) % VARIANTS], 1
     if kind == "single":
         rows = xyz[:6000].astype(float).round(3).tolist()
-        return lambda device, n: b'{"ts":%d,"ax":%a,"ay":%a,"az":%a}' % (10 * n, *rows[(50 * device + n) % 6000]), 100
+        return lambda device, n: b'{"ms":%d,"ax":%a,"ay":%a,"az":%a}' % (10 * n, *rows[(50 * device + n) % 6000]), 100
     # Text with the second in it as 777..., which is cheap to replace.
     if kind == "json":
         columns = [dict(zip("xyz", second.astype(float).round(4).T.tolist(), strict=True)) for second in seconds]
