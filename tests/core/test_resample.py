@@ -62,7 +62,7 @@ def test_a_short_hole_is_bridged_without_overshoot(rate):
         (2000, 1, "too fast"),
         (100, 0, "no gravity"),
         (100, 1 / 9.8, "no gravity"),
-        (100, 1000, "give acceleration in m/s²"),
+        (100, 1000, "far larger than gravity"),
     ],
 )
 def test_an_unusable_stream_is_refused_with_its_reason(rate, scale, reason):
