@@ -39,13 +39,16 @@ def log_to_stderr(as_json: bool = False) -> None:
 
 
 def note_interrupts() -> threading.Event:
-    """The compiler can swallow a Ctrl-C, and then fails in a way that is no fault."""
+    """After a Ctrl-C the compiler can fail in ways that are no faults, and that nobody needs to see."""
     interrupted, usual = threading.Event(), sys.unraisablehook
 
-    def note(unraisable: "sys.UnraisableHookArgs") -> None:
-        interrupted.set() if unraisable.exc_type is KeyboardInterrupt else usual(unraisable)
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
 
-    sys.unraisablehook = note
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    sys.unraisablehook = lambda unraisable: None if interrupted.is_set() else usual(unraisable)
     return interrupted
 
 
