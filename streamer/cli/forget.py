@@ -40,7 +40,8 @@ def forget(
     if mosquitto:
         share_logins(mosquitto, keyring.secrets, connection.prefix)
     try:
-        removed += ["its retained messages"] * _tell_the_broker(connection, device, learner)
+        if _tell_the_broker(connection, device, learner):
+            removed.append("its retained messages")
         unreached = ""
     except StreamerError as error:
         unreached = str(error)
@@ -73,7 +74,7 @@ def _tell_the_broker(connection: BrokerOptions, device: str, only_learner: bool)
         *(topics.of(device, kind) for kind in ("status", STATE, "accel", "label")),
         discovery_topic(topics, device),
     ]
-    with Link(connection.address(), [] if only_learner else retained[:1]) as link:
+    with Link(connection.address(), [] if only_learner else [topics.of(device, "status")]) as link:
         link.publish_surely(topics.of(device, "control"), RESET if only_learner else FORGET)
         link.flush()
         time.sleep(SETTLE_S)

@@ -16,8 +16,8 @@ SETTLE_S = 10.0  # a device that is let in costs little until it has warmed up
 LONGEST_SETTLE_S = 160.0
 FLOOD = 8  # times the usual load
 ONE_DEVICE = 5000  # load a tick
-PATIENCE_S = 10.0
-MOSTLY = 3
+PATIENCE_S = 10.0  # with a resumed session
+READING_TO_SERVING = 3  # the ratio of their times past which no more is shed
 LAG_S = 2.0
 GAP_SHARE = 0.02
 
@@ -65,7 +65,7 @@ class Shedder:
         behind = (tally.all_full and not lag < self._lag - CHANGE_S) or (busy > BUSY and losing)
         behind = behind and now > self._patient_until and not roster.lags.catching_up(since=tally.began)
         # A shed device's messages must still be read. Once that is most of the work, shedding more gains little.
-        behind = behind and not (self.shed and tally.reading > MOSTLY * tally.serving)
+        behind = behind and not (self.shed and tally.reading > READING_TO_SERVING * tally.serving)
         self._lag, self._gaps, self._behind_for = lag, gaps, self._behind_for + 1 if behind else 0
         roster.overloaded = self._behind_for >= (1 if self.shed else TICKS_TO_START)
         if roster.overloaded:

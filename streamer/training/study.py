@@ -39,8 +39,8 @@ class Candidate(NamedTuple):
 
     @property
     def stitched(self) -> bool:
-        """Rotation-free features have a memory, so they are learnt from whole trips."""
-        return not set(INVARIANT).isdisjoint(self.features)
+        """Features with a memory are learnt from whole trips."""
+        return _have_memory(self.features)
 
 
 class Study:
@@ -55,7 +55,7 @@ class Study:
     ) -> None:
         self.corpus, self.groups, self.fold_of, self.windowing, self._seed = (corpus, groups, fold_of, windowing, seed)
         self._names = list(dict.fromkeys(name for candidate in candidates for name in candidate.offered))
-        rehearsed = [one.offered for one in candidates if not set(INVARIANT).isdisjoint(one.offered)]
+        rehearsed = [one.offered for one in candidates if _have_memory(one.offered)]
         self._rehearsed_names = list(dict.fromkeys(name for names in rehearsed for name in names))
         self._rehearsed: dict[bool, Examples] = {}
         self._benches: dict[str, Bench] = {}
@@ -132,6 +132,10 @@ class Study:
             )
             self._selected[origin] = [tuple(origin.features[column] for column in one.kept) for one, _ in found]
         return [candidate._replace(features=features) for features in self._selected[origin]]
+
+
+def _have_memory(features: Sequence[str]) -> bool:
+    return not set(INVARIANT).isdisjoint(features)
 
 
 def _fit(candidate: Candidate, examples: Examples, modes: Sequence[str], seed: int) -> Any:

@@ -55,11 +55,9 @@ def _check_separators(ticks: Array) -> None:
     """Time that goes 980, 990, 1,000 reads as falling back to 1."""
     before, now, after = (bounded(part) for part in (ticks[:-2], ticks[1:-1], ticks[2:]))
     step = now - before
-    if len(
-        falls := np.flatnonzero(
-            (step < 100) & (now < 1000) & (after >= 1) & (after < now) & (1000 * after - now < 3 * step)
-        )
-    ):
+    fell_back = (now < 1000) & (after >= 1) & (after < now)
+    follows_on_in_thousands = (step < 100) & (1000 * after - now < 3 * step)
+    if len(falls := np.flatnonzero(fell_back & follows_on_in_thousands)):
         raise StreamerError(
             f"its time goes from {now[falls[0]]:g} to {after[falls[0]]:.3f}: save it without thousands separators"
         )
