@@ -11,19 +11,30 @@ from benchmarks.common import load_samples
 
 USUAL = {"engine": offline.run, "commands": commands.run, "live": live.run, "paths": paths.run}
 USUAL |= {"readers": readers.run, "training": training.run}
-LONG = {"capacity": endurance.capacity, "overload": endurance.overload, "soak": endurance.soak, "ids": endurance.ids}
+LONG = {
+    "capacity": endurance.capacity,
+    "overload": endurance.overload,
+    "soak": endurance.soak,
+    "ids": endurance.ids,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"default: {' '.join(USUAL)}; also {' '.join(LONG)}")
-    parser.add_argument("--recordings", nargs="+", type=Path, default=[], help="default: simulated ones")
+    parser.add_argument(
+        "suites", nargs="*", help=f"default: {' '.join(USUAL)}; also {' '.join(LONG)}"
+    )
+    parser.add_argument(
+        "--recordings", nargs="+", type=Path, default=[], help="default: simulated ones"
+    )
     options = parser.parse_args()
     if unknown := set(options.suites) - set(USUAL | LONG):
         parser.error(f"there is no suite {min(unknown)}")
     xyz = load_samples(options.recordings)
     kind = "recorded" if options.recordings else "simulated"
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; {kind} samples\n")
+    print(
+        f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; {kind} samples\n"
+    )
     print("| Work | Measured | Beside | Ratio |\n|---|---|---|---|")
     for name in options.suites or USUAL:
         with tempfile.TemporaryDirectory() as folder:

@@ -18,7 +18,9 @@ def wall(*arguments, times=3, **options):
 
 def write_csv(path, xyz, seconds):
     trip = lasting(xyz, seconds)
-    pl.DataFrame({"t": trip.t, **dict(zip("xyz", trip.xyz.T, strict=True))}).write_csv(path, float_precision=6)
+    pl.DataFrame({"t": trip.t, **dict(zip("xyz", trip.xyz.T, strict=True))}).write_csv(
+        path, float_precision=6
+    )
     return path
 
 
@@ -32,7 +34,14 @@ def run(xyz, folder):
         path = write_csv(folder / "long.csv", xyz, 3600 * hours)
         script = [sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path]
         whole = wall("classify", path, times=5)
-        peer = best_of(lambda script=script: subprocess.run(script, check=True), 5, time.perf_counter)
-        yield beside(f"`classify`, a CSV of {hours} hours", whole, "a script that only calls `pandas.read_csv`", peer)
+        peer = best_of(
+            lambda script=script: subprocess.run(script, check=True), 5, time.perf_counter
+        )
+        yield beside(
+            f"`classify`, a CSV of {hours} hours",
+            whole,
+            "a script that only calls `pandas.read_csv`",
+            peer,
+        )
         peer = best_of(lambda path=path: pd.read_csv(path), 5, time.perf_counter)
         yield beside("The same", whole, "that call, without Python's start or its imports", peer)

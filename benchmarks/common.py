@@ -4,7 +4,7 @@ import numpy as np
 
 import streamer
 from streamer.engine.table import on_grid
-from streamer.live.simulation import PROFILES, simulate
+from streamer.replay.simulation import PROFILES, simulate
 
 
 def load_samples(recordings):
@@ -17,7 +17,9 @@ def load_samples(recordings):
 
 def lasting(xyz, seconds):
     count = round(100 * seconds)
-    return streamer.Recording(np.arange(count) / 100, np.tile(xyz, (count // len(xyz) + 1, 1))[:count])
+    return streamer.Recording(
+        np.arange(count) / 100, np.tile(xyz, (count // len(xyz) + 1, 1))[:count]
+    )
 
 
 def best_of(work, times=3, clock=time.process_time):

@@ -41,16 +41,21 @@ def watching_lag(process):
 
 def capacity(xyz, folder, devices=10_000, seconds=300):
     with serving(folder, "streamer") as (broker, process):
-        load, idle, cpu = Load(broker.port, devices, payloads("frames", xyz)), megabytes(process), settled_cpu(process)
+        load, idle, cpu = (
+            Load(broker.port, devices, payloads("frames", xyz)),
+            megabytes(process),
+            settled_cpu(process),
+        )
         with watching_lag(process) as lags:
             load.run(seconds)
-        share, each = (settled_cpu(process) - cpu) / seconds, 1e3 * (megabytes(process) - idle) / devices
+        share, each = (
+            (settled_cpu(process) - cpu) / seconds,
+            1e3 * (megabytes(process) - idle) / devices,
+        )
         lost = devices * (seconds - 4) - process.metrics()["streamer_predictions_total"]
     first, *_, last = (1e3 * np.median(part) for part in np.array_split(lags, 5))
     seen = f"{share:.0%} of a core, {lost:.0f} predictions lost, {each:.0f} kB a device; "
-    seen += (
-        f"median lag {first:.0f} ms in the first fifth and {last:.0f} ms in the last, at most {1e3 * max(lags):.0f} ms"
-    )
+    seen += f"median lag {first:.0f} ms in the first fifth and {last:.0f} ms in the last, at most {1e3 * max(lags):.0f} ms"
     yield f"{devices:,} devices for {seconds} s", seen, "", ""
 
 
@@ -71,10 +76,17 @@ def overload(xyz, folder, seconds=60):
         settled_cpu(process)
         metrics = process.metrics()
     whole = sum(len(times) == seconds - 4 for times in replies.times.values())
-    unseen = load.sent - total(metrics, "samples_received") / 100 - total(metrics, "messages_skipped")
+    unseen = (
+        load.sent - total(metrics, "samples_received") / 100 - total(metrics, "messages_skipped")
+    )
     seen = f"{whole:,} got every prediction, and {metrics['streamer_devices_shed']:,.0f} were shed at the end; "
     seen += f"{unseen:,.0f} messages uncounted; lag at most {max(lags):.1f} s, and {lags[-1]:.2f} s at the end; "
-    yield f"Twice the load of one core: {devices:,} devices for {seconds} s", seen + midway_and_last(memory), "", ""
+    yield (
+        f"Twice the load of one core: {devices:,} devices for {seconds} s",
+        seen + midway_and_last(memory),
+        "",
+        "",
+    )
 
 
 def soak(xyz, folder, minutes=30, devices=2000):
@@ -98,12 +110,22 @@ def soak(xyz, folder, minutes=30, devices=2000):
     assert received == used + dropped + held
     seen = f"{received:,.0f} samples received = {used:,.0f} used + {dropped:,.0f} dropped + {held:,.0f} held; "
     seen += midway_and_last(memory)
-    yield f"Soak: {devices:,} devices for {minutes} minutes, with churn and broker restarts", seen, "", ""
+    yield (
+        f"Soak: {devices:,} devices for {minutes} minutes, with churn and broker restarts",
+        seen,
+        "",
+        "",
+    )
 
 
 def ids(xyz, folder, count=1_000_000):
     with serving(folder, "streamer") as (broker, process):
-        load, memory = Load(broker.port, 4000, payloads("frames", xyz), name=lambda device, n: f"d{device}-{n}"), []
+        load, memory = (
+            Load(
+                broker.port, 4000, payloads("frames", xyz), name=lambda device, n: f"d{device}-{n}"
+            ),
+            [],
+        )
         while load.sent < count:
             load.run(25)
             memory.append(megabytes(process))

@@ -7,10 +7,16 @@ import pandas as pd
 import streamer
 from benchmarks.commands import write_csv
 from benchmarks.common import beside, best_of, lasting
-from streamer.formats.files import write_recording
+from streamer.output.samples import write_recording
 from tests.formats.exports import WRITERS
 
-EXPORTS = "phyphox.zip", "phyphox semicolons.zip", "phyphox.xlsx", "sensor logger.zip", "sensor logger.json"
+EXPORTS = (
+    "phyphox.zip",
+    "phyphox semicolons.zip",
+    "phyphox.xlsx",
+    "sensor logger.zip",
+    "sensor logger.json",
+)
 EXPORTS += "physics toolbox.csv", "androsensor.csv", "sensorlog.csv", "day first.csv", "shl"
 
 
@@ -24,4 +30,6 @@ def run(xyz, folder):
         pandas_s = best_of(lambda plain=plain: pd.read_csv(plain), clock=time.perf_counter)
         for name, path in paths.items():
             spent = best_of(lambda path=path: streamer.read(path), clock=time.perf_counter)
-            yield beside(f"`read`, {minutes} minutes: {name}", spent, "pandas on a plain CSV", pandas_s)
+            yield beside(
+                f"`read`, {minutes} minutes: {name}", spent, "pandas on a plain CSV", pandas_s
+            )

@@ -34,13 +34,19 @@ def main() -> None:
     if options.password:
         client.username_pw_set(options.device, options.password)
 
-    def on_connect(_client: Client, _data: None, _flags: object, answer: ReasonCode, _properties: object) -> None:
+    def on_connect(
+        _client: Client, _data: None, _flags: object, answer: ReasonCode, _properties: object
+    ) -> None:
         if answer.is_failure:
-            print(f"The broker refused the connection: {answer}. Check --password.", file=sys.stderr)
+            print(
+                f"The broker refused the connection: {answer}. Check --password.", file=sys.stderr
+            )
         client.subscribe(f"streamer/{options.device}/mode")
 
     client.on_connect = on_connect
-    client.on_message = lambda _client, _data, message: print(json.loads(message.payload)["mode"], flush=True)
+    client.on_message = lambda _client, _data, message: print(
+        json.loads(message.payload)["mode"], flush=True
+    )
     client.connect(options.host, options.port)
     client.loop_start()
 

@@ -33,7 +33,11 @@ class Classifier:
     """
 
     def __init__(
-        self, model: str | PathLike[str] | None = None, *, learn: bool = False, max_devices: int = MAX_DEVICES
+        self,
+        model: str | PathLike[str] | None = None,
+        *,
+        learn: bool = False,
+        max_devices: int = MAX_DEVICES,
     ) -> None:
         """With `learn`, each device's labels teach a learner of its own, for as long as this object lasts."""
         loaded, learners = Model.load(None if model is None else Path(model)), None
@@ -80,7 +84,11 @@ class Classifier:
 
 
 def extract(
-    t: ArrayLike, xyz: ArrayLike, feature_set: str | Sequence[str] = "ALL", window: float = 5.0, hop: float = 1.0
+    t: ArrayLike,
+    xyz: ArrayLike,
+    feature_set: str | Sequence[str] = "ALL",
+    window: float = 5.0,
+    hop: float = 1.0,
 ) -> FeatureTable:
     """The features of each window of one recording. `feature_set` names a set or lists features."""
     names = resolve(feature_set)
@@ -98,7 +106,7 @@ def read(
     day_first: bool | None = None,
 ) -> Recording:
     """Read a whole recording, in seconds and m/s². The options say what the file does not."""
-    from streamer.formats.files import read_recording
+    from streamer.inputs.paths import read_recording
 
     return read_recording(Path(path), Hints.parse(unit, time_unit, rate, columns, day_first))
 
@@ -113,5 +121,7 @@ def _samples(t: ArrayLike, xyz: ArrayLike) -> Samples:
     except (TypeError, ValueError) as error:
         raise StreamerError(f"t and xyz must be arrays of numbers: {error}") from None
     if times.ndim != 1 or (axes.shape != (len(times), 3) and times.size + axes.size):
-        raise StreamerError(f"t must have shape (n,) and xyz (n, 3), not {times.shape} and {axes.shape}")
+        raise StreamerError(
+            f"t must have shape (n,) and xyz (n, 3), not {times.shape} and {axes.shape}"
+        )
     return Samples(times, axes)

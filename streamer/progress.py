@@ -19,7 +19,9 @@ def progress(task: str) -> Iterator[Callable[[float], None]]:
         from rich.markup import escape
         from rich.progress import Progress
 
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        with Progress(
+            console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+        ) as bar:
             number = bar.add_task(escape(task if task.isprintable() else ascii(task)), total=1)
             yield lambda share: bar.update(number, completed=share)
         return

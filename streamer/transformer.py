@@ -39,7 +39,9 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: ArrayLike) -> Array:
         windows, names = np.asarray(X, np.float32), resolve(self.feature_set)
         if windows.ndim != 3 or windows.shape[2] != 3 or not self.rate > 0:
-            raise StreamerError(f"give windows of shape (n, samples, 3), not {windows.shape}, and a positive rate")
+            raise StreamerError(
+                f"give windows of shape (n, samples, 3), not {windows.shape}, and a positive rate"
+            )
         if not np.isfinite(windows).all():
             raise StreamerError("the windows hold NaN or infinity: drop or fill those samples")
         seconds = round(windows.shape[1] / self.rate, 2)
@@ -49,7 +51,9 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         t = np.arange(windows.shape[1] + held) / self.rate
         values = np.full((len(windows), len(names)), np.nan, np.float32)
         for start in range(0, len(windows), AT_ONCE):
-            some = np.pad(windows[start : start + AT_ONCE], ((0, 0), (0, held), (0, 0)), mode="edge")
+            some = np.pad(
+                windows[start : start + AT_ONCE], ((0, 0), (0, held), (0, 0)), mode="edge"
+            )
             batch = Batch.of(range(len(some)), [Samples(t, xyz) for xyz in some])
             for ends, found in stream.features(stream.clocks.admit(batch)):
                 values[start + ends["row"]] = found
@@ -64,5 +68,9 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.requires_fit, tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, False, True
+        tags.requires_fit, tags.input_tags.two_d_array, tags.input_tags.three_d_array = (
+            False,
+            False,
+            True,
+        )
         return tags

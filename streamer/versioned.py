@@ -13,11 +13,15 @@ class Versioned(msgspec.Struct):
     format: int
 
 
-def decode_versioned(data: bytes | str, kind: type[Stored], version: int, what: object, fix: str) -> Stored:
+def decode_versioned(
+    data: bytes | str, kind: type[Stored], version: int, what: object, fix: str
+) -> Stored:
     """The version is looked at first, so that a later release's file is not called damaged."""
     try:
         if (found := msgspec.json.decode(data, type=Versioned).format) != version:
-            raise StreamerError(f"{what} has format {found!s:.20}, and this version reads {version}: upgrade streamer")
+            raise StreamerError(
+                f"{what} has format {found!s:.20}, and this version reads {version}: upgrade streamer"
+            )
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise StreamerError(f"{what} is damaged ({error}): {fix}") from None

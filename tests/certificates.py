@@ -27,6 +27,10 @@ def make_certificates(folder):
         "-addext",
         "subjectAltName=IP:127.0.0.1",
     ]
-    for name, more in ("ca", ["-addext", "keyUsage=keyCertSign"]), ("server", signed), ("client", signed):
+    for name, more in (
+        ("ca", ["-addext", "keyUsage=keyCertSign"]),
+        ("server", signed),
+        ("client", signed),
+    ):
         files = ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem"]
         subprocess.run([*new, *files, *more], cwd=folder, check=True, capture_output=True)

@@ -6,14 +6,20 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from streamer.engine.table import on_grid
-from streamer.formats.files import read_recording, write_recording
 from streamer.formats.recording import Recording
-from streamer.live.embedded import embedded_broker
-from streamer.live.simulation import simulate
+from streamer.inputs.paths import read_recording
+from streamer.mqtt.embedded import embedded_broker
+from streamer.output.samples import write_recording
+from streamer.replay.simulation import simulate
 from tests.processes import ROOMY, Mosquitto
 
 settings.register_profile(
-    "quick", max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "quick",
+    max_examples=25,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
 
@@ -42,7 +48,9 @@ def state(tmp_path, monkeypatch):
 def real_data():
     folder = os.environ.get("STREAMER_TEST_DATA")
     if not folder or not Path(folder, "corpus").is_dir():
-        pytest.skip("needs real recordings: set STREAMER_TEST_DATA to a folder with corpus/ and exports/")
+        pytest.skip(
+            "needs real recordings: set STREAMER_TEST_DATA to a folder with corpus/ and exports/"
+        )
     return Path(folder)
 
 
@@ -55,7 +63,8 @@ def corpus(real_data):
 def real_trip(corpus):
     """A real walk, ride and walk at 100 Hz."""
     walk, ride = (
-        on_grid(read_recording(sorted(corpus.glob(f"vu_g28/{mode}*"))[0]).samples) for mode in ("walk", "train")
+        on_grid(read_recording(sorted(corpus.glob(f"vu_g28/{mode}*"))[0]).samples)
+        for mode in ("walk", "train")
     )
     xyz = np.concatenate([walk[3000:6000], ride[6000:13000], walk[6000:9000]])
     return Recording(np.arange(len(xyz)) / 100, xyz)

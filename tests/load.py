@@ -9,9 +9,9 @@ from collections import defaultdict
 import msgspec
 import numpy as np
 
-from streamer.formats.files import write_recording
-from streamer.formats.streams import native
-from streamer.live.simulation import simulate
+from streamer.formats.payloads import native
+from streamer.output.samples import write_recording
+from streamer.replay.simulation import simulate
 from tests.processes import streamer
 
 VARIANTS = 64  # distinct seconds of signal
@@ -41,16 +41,32 @@ def connect(port):
 def payloads(kind, xyz, rate=100):
     """A function from a device's number and its message's to a payload, and the messages a second."""
     fine = np.repeat(xyz, rate // 100, axis=0)
-    seconds = [fine[start : start + rate] for start in np.linspace(0, len(fine) - rate, VARIANTS, dtype=int)]
+    seconds = [
+        fine[start : start + rate]
+        for start in np.linspace(0, len(fine) - rate, VARIANTS, dtype=int)
+    ]
     if kind == "frames":
         tails = [native.encode_frame(0, rate, second)[12:] for second in seconds]
-        return lambda device, n: b"ACC1" + struct.pack("<d", T0 + n) + tails[(device + n // 30) % VARIANTS], 1
+        return (
+            lambda device, n: (
+                b"ACC1" + struct.pack("<d", T0 + n) + tails[(device + n // 30) % VARIANTS]
+            ),
+            1,
+        )
     if kind == "single":
         rows = xyz[:6000].astype(float).round(3).tolist()
-        return lambda device, n: b'{"ms":%d,"ax":%a,"ay":%a,"az":%a}' % (10 * n, *rows[(50 * device + n) % 6000]), 100
+        return (
+            lambda device, n: (
+                b'{"ms":%d,"ax":%a,"ay":%a,"az":%a}' % (10 * n, *rows[(50 * device + n) % 6000])
+            ),
+            100,
+        )
     # Text with the second in it as 777..., which is cheap to replace.
     if kind == "json":
-        columns = [dict(zip("xyz", second.astype(float).round(4).T.tolist(), strict=True)) for second in seconds]
+        columns = [
+            dict(zip("xyz", second.astype(float).round(4).T.tolist(), strict=True))
+            for second in seconds
+        ]
         texts = [msgspec.json.encode({"t0": 7777777777, "rate": rate} | one) for one in columns]
     else:
         texts = [msgspec.json.encode(sensor_logger(second)) for second in seconds]
@@ -69,7 +85,12 @@ def sensor_logger(second):
         }
         for i, (x, y, z) in rows
     ]
-    return {"messageId": 7777777777, "sessionId": "session", "deviceId": "phone", "payload": entries}
+    return {
+        "messageId": 7777777777,
+        "sessionId": "session",
+        "deviceId": "phone",
+        "payload": entries,
+    }
 
 
 def slow_model(folder, hop=1):
@@ -77,7 +98,18 @@ def slow_model(folder, hop=1):
     for mode in "walk", "bus", "train":
         write_recording(folder / f"{mode}.csv", simulate([(mode, 60)]))
     (folder / "manifest.csv").write_text("file\nwalk.csv\nbus.csv\ntrain.csv\n")
-    streamer("train", folder, "--set", "ALL", "--classifier", "forest", "--hop", hop, "-o", folder / "slow.onnx")
+    streamer(
+        "train",
+        folder,
+        "--set",
+        "ALL",
+        "--classifier",
+        "forest",
+        "--hop",
+        hop,
+        "-o",
+        folder / "slow.onnx",
+    )
     return folder / "slow.onnx"
 
 
@@ -96,10 +128,17 @@ class Load:
         """Evenly, in ticks of a millisecond."""
         rate, first, began = speed * self.devices * self.per_second, self.sent, time.perf_counter()
         while (done := self.sent - first) < round(rate * seconds):
-            due, packets = min(int((time.perf_counter() - began) * rate) + 1, round(rate * seconds), done + 500), []
+            due, packets = (
+                min(
+                    int((time.perf_counter() - began) * rate) + 1, round(rate * seconds), done + 500
+                ),
+                [],
+            )
             for _ in range(due - done):
                 n, device = divmod(self.sent, self.devices)
-                packets.append(self.publish(f"streamer/{self.name(device, n)}/accel", self.payload(device, n)))
+                packets.append(
+                    self.publish(f"streamer/{self.name(device, n)}/accel", self.payload(device, n))
+                )
                 if self.timed:
                     self.sent_at[f"d{device}"].append(time.perf_counter())
                 self.sent += 1

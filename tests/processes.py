@@ -19,8 +19,8 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from streamer.live.address import Address
-from streamer.live.embedded import free_port
+from streamer.mqtt.address import Address
+from streamer.mqtt.embedded import free_port
 
 COMMAND = [sys.executable, "-m", "streamer"]
 # Mosquitto with room to queue, so that a busy machine delays messages and does not drop them.
@@ -46,7 +46,9 @@ def listens(port):
 
 
 def streamer(*arguments, status=0, **options):
-    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -83,7 +85,10 @@ class Running(subprocess.Popen):
 
     def metrics(self):
         lines = httpx.get(f"{self.web}/metrics", timeout=60).text.splitlines()
-        return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")}
+        return {
+            name: float(value)
+            for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")
+        }
 
     def wait_for(self, text):
         eventually(lambda: text in self.log or self.poll() is not None)
@@ -115,10 +120,14 @@ class Mosquitto:
         self.port = free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self._configuration = folder / "mosquitto.conf"
-        self._configuration.write_text(f"user {getpass.getuser()}\nlistener {self.port} 127.0.0.1\n{extra}\n")
+        self._configuration.write_text(
+            f"user {getpass.getuser()}\nlistener {self.port} 127.0.0.1\n{extra}\n"
+        )
 
     def start(self):
-        self._process = subprocess.Popen([program("mosquitto"), "-c", self._configuration], stderr=subprocess.DEVNULL)
+        self._process = subprocess.Popen(
+            [program("mosquitto"), "-c", self._configuration], stderr=subprocess.DEVNULL
+        )
         eventually(lambda: listens(self.port), 10)
 
     def signal(self, number):
@@ -144,7 +153,9 @@ class Listener:
         self.client = Client(CallbackAPIVersion.VERSION2)
         self.client.username_pw_set(address.user, address.password)
         self.client.reconnect_delay_set(0.1, 0.2)
-        self.client.on_connect = lambda client, *_: client.subscribe([(topic, 1) for topic in topics])
+        self.client.on_connect = lambda client, *_: client.subscribe(
+            [(topic, 1) for topic in topics]
+        )
         self.client.on_subscribe = lambda *_: subscribed.append(True)
         self.client.on_message = lambda _client, _data, message: self.messages.append(message)
         self.client.connect(address.host, address.port)
@@ -153,11 +164,17 @@ class Listener:
 
     def send(self, device, payload, kind="accel", **options):
         payload = payload if isinstance(payload, bytes) else json.dumps(payload)
-        self.client.publish(f"streamer/{device}/{kind}", payload, qos=1, **options).wait_for_publish(30)
+        self.client.publish(
+            f"streamer/{device}/{kind}", payload, qos=1, **options
+        ).wait_for_publish(30)
 
     def got(self, device, kind):
         topic = f"streamer/{device}/{kind}"
-        return [json.loads(message.payload) for message in self.messages if message.topic == topic and message.payload]
+        return [
+            json.loads(message.payload)
+            for message in self.messages
+            if message.topic == topic and message.payload
+        ]
 
     def state(self, device):
         return ([None] + [status["state"] for status in self.got(device, "status")])[-1]

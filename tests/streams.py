@@ -5,7 +5,7 @@ import pytest
 
 import streamer
 from streamer.core.samples import Samples
-from streamer.formats.streams import native
+from streamer.formats.payloads import native
 
 
 def messages(recording, size=100):
@@ -31,5 +31,7 @@ def assert_same(found, expected, tolerance=2e-4):
     assert len(expected) > 0
     assert [p["t"] for p in found] == pytest.approx([p["t"] for p in expected], abs=1e-5, rel=0)
     assert [p["mode"] for p in found] == [p["mode"] for p in expected]
-    probabilities = ([list(p["probabilities"].values()) for p in each] for each in (found, expected))
+    probabilities = (
+        [list(p["probabilities"].values()) for p in each] for each in (found, expected)
+    )
     np.testing.assert_allclose(*probabilities, atol=tolerance)

@@ -22,7 +22,9 @@ def run(*command, **options):
 def test_the_demo_runs_from(source, tmp_path):
     copy = tmp_path / "copy"
     for folder in "streamer", "models":
-        shutil.copytree(CHECKOUT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            CHECKOUT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
     for file in "pyproject.toml", "README.md":
         shutil.copy(CHECKOUT / file, copy)
     if source == "wheel":
@@ -35,7 +37,9 @@ def test_the_demo_runs_from(source, tmp_path):
         package = f"git+{copy.as_uri()}"
     # The dependencies are borrowed, so that nothing is downloaded. The checkout is not.
     venv.create(home := tmp_path / "venv")
-    (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(
+        sysconfig.get_path("purelib")
+    )
     run(
         home / "bin/python",
         "-m",
@@ -49,7 +53,7 @@ def test_the_demo_runs_from(source, tmp_path):
         cwd=tmp_path,
     )
     shutil.rmtree(copy)
-    assert run(home / "bin/python", "-c", "import streamer; print(streamer.__file__)", cwd=tmp_path).startswith(
-        str(home)
-    )
+    assert run(
+        home / "bin/python", "-c", "import streamer; print(streamer.__file__)", cwd=tmp_path
+    ).startswith(str(home))
     assert "simulated-runner" in run(home / "bin/streamer", "demo", "--seconds", "7", cwd=tmp_path)

@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 import streamer
 from streamer.core.samples import Batch, Samples
 from streamer.engine.engine import Engine
-from streamer.live.simulation import simulate
 from streamer.model.model import Model
+from streamer.replay.simulation import simulate
 from tests.streams import assert_same, messages, push_all
 
 SEEDS, RATES = st.integers(0, 2**16), st.sampled_from([15, 50, 100, 104, 400])
@@ -27,7 +27,10 @@ def rough_trip(seed, rate):
 
 def cut(samples, random, pieces):
     edges = np.sort(random.integers(0, len(samples.t), pieces))
-    return [Samples(*part) for part in zip(np.split(samples.t, edges), np.split(samples.xyz, edges), strict=True)]
+    return [
+        Samples(*part)
+        for part in zip(np.split(samples.t, edges), np.split(samples.xyz, edges), strict=True)
+    ]
 
 
 @given(SEEDS, RATES, st.integers(1, 2000))
@@ -40,7 +43,10 @@ def test_predictions_do_not_depend_on_how_samples_are_cut(seed, rate, pieces):
 def test_predictions_do_not_depend_on_other_devices(seed, rates, batch_size):
     random, engine = np.random.default_rng(seed), Engine(MODEL, len(rates))
     trips = [rough_trip(seed + number, rate) for number, rate in enumerate(rates)]
-    rows, queues = ([engine.row(str(n)) for n in range(len(trips))], [cut(trip, random, 39) for trip in trips])
+    rows, queues = (
+        [engine.row(str(n)) for n in range(len(trips))],
+        [cut(trip, random, 39) for trip in trips],
+    )
     order, found = random.permutation(np.repeat(rows, 40)).tolist(), []
     for start in range(0, len(order), batch_size):
         some = order[start : start + batch_size]
@@ -101,10 +107,20 @@ def test_a_prediction_has_the_documented_fields(trip):
         "walk",
         "foot",
     )
-    assert list(prediction["probabilities"]) == ["still", "walk", "run", "bike", "car", "bus", "train"]
+    assert list(prediction["probabilities"]) == [
+        "still",
+        "walk",
+        "run",
+        "bike",
+        "car",
+        "bus",
+        "train",
+    ]
 
 
-@pytest.mark.parametrize(("t", "xyz"), [([0, 1], [[0, 0, 1]]), ([0], [0, 0, 1]), (["a"], [[0, 0, 1]]), (0, [])])
+@pytest.mark.parametrize(
+    ("t", "xyz"), [([0, 1], [[0, 0, 1]]), ([0], [0, 0, 1]), (["a"], [[0, 0, 1]]), (0, [])]
+)
 def test_arrays_of_the_wrong_kind_are_explained(t, xyz):
     with pytest.raises(streamer.StreamerError, match="xyz"):
         streamer.Classifier(max_devices=1).push("p", t, xyz)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets
-from streamer.state import state_folder, write_private
+from streamer.storage.state import state_folder, write_private
 
 # A subscription at QoS 1 is delivered through $MQTT.sub. Devices get none, so they cannot make the store grow.
 TRUSTED = ["streamer.>", "part.>", "homeassistant.>"]
@@ -16,7 +16,12 @@ QOS_1 = "$MQTT.sub.>"
 def user(name: str, password: str, publish: list[str], subscribe: list[str]) -> str:
     permissions = {"publish": publish, "subscribe": subscribe}
     return json.dumps(
-        {"user": name, "password": password, "allowed_connection_types": ["MQTT"], "permissions": permissions}
+        {
+            "user": name,
+            "password": password,
+            "allowed_connection_types": ["MQTT"],
+            "permissions": permissions,
+        }
     )
 
 
@@ -25,10 +30,19 @@ def authorization(secrets: Secrets) -> str:
     users = [user(name, secret, TRUSTED, [*TRUSTED, QOS_1]) for name, secret in trusted.items()]
     # NATS checks a publication after it has mapped the subject.
     users += [
-        user(device, secret, [f"part.*.{device}.accel", f"part.*.{device}.label"], [f"streamer.{device}.mode"])
+        user(
+            device,
+            secret,
+            [f"part.*.{device}.accel", f"part.*.{device}.label"],
+            [f"streamer.{device}.mode"],
+        )
         for device, secret in secrets.devices.items()
     ]
-    return "authorization {\n  timeout: 10\n  users: [\n" + "".join(f"    {line}\n" for line in users) + "  ]\n}\n"
+    return (
+        "authorization {\n  timeout: 10\n  users: [\n"
+        + "".join(f"    {line}\n" for line in users)
+        + "  ]\n}\n"
+    )
 
 
 if __name__ == "__main__":

@@ -13,9 +13,9 @@ from paho.mqtt import MQTTException
 from paho.mqtt.publish import single
 
 from streamer.errors import StreamerError
-from streamer.live.address import Address
-from streamer.live.presence import NameTaken, Presence
-from streamer.live.topics import Topics
+from streamer.mqtt.address import Address
+from streamer.mqtt.topics import Topics
+from streamer.worker.presence import NameTaken, Presence
 
 
 def retire(address: Address, name: str) -> None:
@@ -43,7 +43,15 @@ if __name__ == "__main__":
     logging.disable()  # paho calls its own disconnection an error
     try:
         for name in sys.argv[1:]:
-            retire(replace(Address.parse(broker), user=user, password=password, ca_file=Path(ca) if ca else None), name)
+            retire(
+                replace(
+                    Address.parse(broker),
+                    user=user,
+                    password=password,
+                    ca_file=Path(ca) if ca else None,
+                ),
+                name,
+            )
     except NameTaken:
         sys.exit(f"{name} is still running: stop it first")
     except (StreamerError, MQTTException, OSError) as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from streamer.state import read_stored, write_private
+from streamer.storage.state import read_stored, write_private
 
 FORMAT = 1
 # A device's id has no dot, so it can be neither of these.
@@ -27,7 +27,9 @@ def _new_secret() -> str:
 
 
 def matches(given: str, secret: str | None) -> bool:
-    return secret is not None and hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+    return secret is not None and hmac.compare_digest(
+        given.encode(errors="replace"), secret.encode()
+    )
 
 
 class Keyring:
@@ -48,7 +50,10 @@ class Keyring:
             self._save(Secrets(FORMAT, _new_secret(), _new_secret(), {}))
         stat = self._path.stat()
         if (stamp := (stat.st_ino, stat.st_mtime_ns)) != self._stamp:
-            self._secrets, self._stamp = read_stored(self._path, Secrets, FORMAT) or self._secrets, stamp
+            self._secrets, self._stamp = (
+                read_stored(self._path, Secrets, FORMAT) or self._secrets,
+                stamp,
+            )
         return self._secrets
 
     def pair(self, devices: Iterable[str]) -> None:
@@ -58,7 +63,9 @@ class Keyring:
 
     def revoke(self, devices: Iterable[str]) -> None:
         gone = set(devices)
-        kept = {device: secret for device, secret in self.secrets.devices.items() if device not in gone}
+        kept = {
+            device: secret for device, secret in self.secrets.devices.items() if device not in gone
+        }
         self._save(msgspec.structs.replace(self.secrets, devices=kept))
 
     def _save(self, new: Secrets) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets
 from streamer.errors import StreamerError
-from streamer.state import write_private
+from streamer.storage.state import write_private
 
 ITERATIONS = 101  # Mosquitto's own; the secrets are random, so more would add nothing
 WATCH_S = 0.5
@@ -41,7 +41,11 @@ def share_logins(folder: Path, secrets: Secrets, prefix: str) -> None:
     """For a Mosquitto that runs as another user. The files hold only hashes of random secrets."""
     folder.mkdir(parents=True, exist_ok=True)
     write_logins(folder, secrets, prefix, mode=0o644)
-    log.info("Wrote %s and %s. Reload Mosquitto (SIGHUP) to apply them.", folder / "passwords", folder / "acl")
+    log.info(
+        "Wrote %s and %s. Reload Mosquitto (SIGHUP) to apply them.",
+        folder / "passwords",
+        folder / "acl",
+    )
 
 
 def _hashed(secret: str) -> str:
@@ -52,7 +56,10 @@ def _hashed(secret: str) -> str:
 
 def find_mosquitto() -> str | None:
     # Packages put it in sbin, which a user's PATH often lacks.
-    return shutil.which("mosquitto", path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"]))
+    return shutil.which(
+        "mosquitto",
+        path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"]),
+    )
 
 
 @contextmanager
@@ -90,7 +97,10 @@ def own_mosquitto(
     keeper = 'exec 3<&0; "$0" -c "$1" & trap "" INT TERM; while read -r _ <&3; do kill -HUP $!; done; kill $!; wait'
     stop = threading.Event()
     with subprocess.Popen(
-        ["sh", "-c", keeper, program, configuration], stdin=subprocess.PIPE, bufsize=0, start_new_session=True
+        ["sh", "-c", keeper, program, configuration],
+        stdin=subprocess.PIPE,
+        bufsize=0,
+        start_new_session=True,
     ) as process:
 
         def follow_the_keyring(known: Secrets) -> None:
@@ -103,7 +113,9 @@ def own_mosquitto(
                     log.error("Cannot pass new logins to Mosquitto: %s", error)
                     stop.wait(30)
 
-        (watcher := threading.Thread(target=follow_the_keyring, args=[secrets], daemon=True)).start()
+        (
+            watcher := threading.Thread(target=follow_the_keyring, args=[secrets], daemon=True)
+        ).start()
         try:
             time.sleep(0.2)
             yield

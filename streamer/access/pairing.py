@@ -34,17 +34,26 @@ class Guide(msgspec.Struct):
 def parse_public_url(url: str) -> SplitResult:
     try:
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.path.strip("/"):
+        if (
+            parts.scheme in ("http", "https")
+            and parts.hostname
+            and parts.port != 0
+            and not parts.path.strip("/")
+        ):
             return parts
     except ValueError:
         pass
-    raise StreamerError(f"{url!r} will not do as a public URL: write https://HOST or http://HOST:PORT")
+    raise StreamerError(
+        f"{url!r} will not do as a public URL: write https://HOST or http://HOST:PORT"
+    )
 
 
 def lan_address() -> str:
     """This machine's address on the local network, preferring the ranges that home routers use."""
     up = {
-        name for name, stats in psutil.net_if_stats().items() if stats.isup and not name.startswith(("docker", "br-"))
+        name
+        for name, stats in psutil.net_if_stats().items()
+        if stats.isup and not name.startswith(("docker", "br-"))
     }
     found = [
         ipaddress.ip_address(entry.address)
@@ -52,7 +61,9 @@ def lan_address() -> str:
         for entry in entries
         if name in up and entry.family == socket.AF_INET
     ]
-    ranked = sorted(found, key=lambda ip: (ip.is_loopback, ip.is_link_local, not str(ip).startswith("192.168.")))
+    ranked = sorted(
+        found, key=lambda ip: (ip.is_loopback, ip.is_link_local, not str(ip).startswith("192.168."))
+    )
     return str(ranked[0]) if ranked else "127.0.0.1"
 
 
@@ -66,13 +77,23 @@ def guides(endpoints: Endpoints, device: str, secret: str | None) -> list[Guide]
         **({"User": device, "Password": secret} if secret else {}),
         "Topic": f"{endpoints.prefix}/{device}/accel",
     }
-    experiment, page = endpoints.url("phyphox", device, secret), endpoints.url("device", device, secret)
+    experiment, page = (
+        endpoints.url("phyphox", device, secret),
+        endpoints.url("device", device, secret),
+    )
     sensors = "Switch on Accelerometer and Gravity at 100 Hz. In Settings, Data Streaming, "
     found = [
         Guide(
-            "phyphox", "Tap +, scan the code, and press play. Keep the app in front.", {"URL": experiment}, experiment
+            "phyphox",
+            "Tap +, scan the code, and press play. Keep the app in front.",
+            {"URL": experiment},
+            experiment,
         ),
-        Guide("Sensor Logger, by HTTP", sensors + "enable HTTP Push. Then start a recording.", {"Push URL": ingest}),
+        Guide(
+            "Sensor Logger, by HTTP",
+            sensors + "enable HTTP Push. Then start a recording.",
+            {"Push URL": ingest},
+        ),
     ]
     if endpoints.mqtt_port:
         fast = "Choose the accelerometer and a sampling period of 10000 µs, and leave dedicated topics off."
@@ -80,4 +101,7 @@ def guides(endpoints: Endpoints, device: str, secret: str | None) -> list[Guide]
             Guide("Sensor Logger, by MQTT", sensors + "enable MQTT. Then start a recording.", mqtt),
             Guide("SensorSpot, or a logger of your own", fast, mqtt),
         ]
-    return [*found, Guide("Label buttons", "Open this in the phone's browser.", {"URL": page}, page)]
+    return [
+        *found,
+        Guide("Label buttons", "Open this in the phone's browser.", {"URL": page}, page),
+    ]

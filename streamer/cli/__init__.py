@@ -25,7 +25,21 @@ from streamer.cli.train import train
 from streamer.cli.watch import watch
 from streamer.errors import StreamerError
 
-COMMANDS = (demo, run, watch, dashboard, replay, pair, forget, classify, features, train, evaluate, analyze, select)
+COMMANDS = (
+    demo,
+    run,
+    watch,
+    dashboard,
+    replay,
+    pair,
+    forget,
+    classify,
+    features,
+    train,
+    evaluate,
+    analyze,
+    select,
+)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in COMMANDS:
@@ -34,7 +48,8 @@ for command in COMMANDS:
 
 @app.callback(invoke_without_command=True)
 def overview(
-    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Tells, live, how a person is travelling, from an accelerometer. Start with `streamer demo`."""
     if version:
@@ -58,7 +73,10 @@ def main() -> None:
     except StreamerError as error:
         _fail(str(error), 1)
     except typer.TyperException as error:
-        _fail(f"{error.format_message().replace('Value error, ', '').removesuffix('.')}. See --help.", 2)
+        _fail(
+            f"{error.format_message().replace('Value error, ', '').removesuffix('.')}. See --help.",
+            2,
+        )
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

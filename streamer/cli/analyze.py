@@ -9,9 +9,9 @@ from streamer.errors import StreamerError
 
 def analyze(
     corpus: CorpusFolder,
-    output: Annotated[Path, Option("--output", "-o", help="The folder for the report and its tables.")] = Path(
-        "analysis"
-    ),
+    output: Annotated[
+        Path, Option("--output", "-o", help="The folder for the report and its tables.")
+    ] = Path("analysis"),
     feature_set: FeatureSet = "ALL",
     modes: Modes = None,
     windows: Annotated[int, Option(min=20, max=30_000, help="The most windows to test.")] = 3000,
@@ -39,4 +39,8 @@ def analyze(
         f"{len(sample.mode):,} windows of {window:g} s that do not overlap, balanced by mode and by recording "
         f"(seed {seed})."
     )
-    print(write_report(output, analyse(sample, names, loaded.modes), sample, names, loaded.modes, about))
+    print(
+        write_report(
+            output, analyse(sample, names, loaded.modes), sample, names, loaded.modes, about
+        )
+    )

@@ -15,8 +15,8 @@ from streamer.progress import progress
 if TYPE_CHECKING:
     from streamer.engine.engine import Engine, Output
     from streamer.engine.results import Leg
-    from streamer.formats.files.ahead import ReadAhead
     from streamer.formats.recording import Recording
+    from streamer.inputs.read_ahead import ReadAhead
 
 
 def classify(
@@ -24,17 +24,22 @@ def classify(
     reading: FileOptions,
     format: Annotated[
         Literal["table", "diary", "jsonl", "csv"],
-        Option(help="The legs as a table, or as a diary in CSV; or every prediction as jsonl or csv."),
+        Option(
+            help="The legs as a table, or as a diary in CSV; or every prediction as jsonl or csv."
+        ),
     ] = "table",
     plot: Annotated[
-        Path | None, Option(help="Draw the trip in this .png, .svg or .pdf; several get -1, -2 and so on.")
+        Path | None,
+        Option(help="Draw the trip in this .png, .svg or .pdf; several get -1, -2 and so on."),
     ] = None,
     model: ModelFile = None,
 ) -> None:
     """Classify recordings, with no broker."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the reader's core
-    from streamer.formats.files import by_device
-    from streamer.formats.files.ahead import ReadAhead
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # its idle threads would spin on the reader's core
+    from streamer.inputs.paths import by_device
+    from streamer.inputs.read_ahead import ReadAhead
 
     recordings = [(device, path) for device, paths in by_device(files).items() for path in paths]
     with ReadAhead([path for _, path in recordings], reading.hints()) as reader:
@@ -42,22 +47,30 @@ def classify(
 
 
 def _report(
-    recordings: list[tuple[str, Path]], reader: "ReadAhead", model: Path | None, format: str, plot: Path | None
+    recordings: list[tuple[str, Path]],
+    reader: "ReadAhead",
+    model: Path | None,
+    format: str,
+    plot: Path | None,
 ) -> bool:
     """False if any of the recordings could not be classified."""
-    from streamer.cli.legs_table import print_legs
     from streamer.engine.engine import Engine
-    from streamer.formats.tables import JsonLines, LegCsv, PredictionCsv
     from streamer.model.model import Model
+    from streamer.output.legs_table import print_legs
+    from streamer.output.tables import JsonLines, LegCsv, PredictionCsv
 
     loaded, failed = Model.load(model), False
-    writer = JsonLines(sys.stdout) if format == "jsonl" else PredictionCsv(sys.stdout, loaded.description.modes)
+    writer = (
+        JsonLines(sys.stdout)
+        if format == "jsonl"
+        else PredictionCsv(sys.stdout, loaded.description.modes)
+    )
     diary, legs_only = LegCsv(sys.stdout), format in ("table", "diary") and not plot
     for number, (device, path) in enumerate(recordings, 1):
         legs: list[Leg] = []
         clock = picture = None
         if plot:
-            from streamer.formats.trip_plot import TripPlot
+            from streamer.output.trip_plot import TripPlot
 
             target = plot if len(recordings) == 1 else plot.with_stem(f"{plot.stem}-{number}")
             picture = TripPlot(target, loaded.description.modes)
@@ -87,7 +100,9 @@ def _report(
     return not failed
 
 
-def _outputs(engine: "Engine", device: str, chunks: Iterator["Recording"]) -> Iterator[tuple["Recording", "Output"]]:
+def _outputs(
+    engine: "Engine", device: str, chunks: Iterator["Recording"]
+) -> Iterator[tuple["Recording", "Output"]]:
     from streamer.core.samples import Batch
 
     row, found = engine.row(device), False

@@ -17,11 +17,11 @@ def dashboard(
 ) -> None:
     """Serve the dashboard from a broker's topics, in front of any number of workers."""
     from streamer.access.pairing import Endpoints
-    from streamer.cli.site import WebPort
-    from streamer.live.fleet import KINDS
-    from streamer.live.link import Link
-    from streamer.live.topics import Topics
     from streamer.model.model import Model
+    from streamer.mqtt.connection import Connection
+    from streamer.mqtt.topics import Topics
+    from streamer.server.site import WebPort
+    from streamer.sinks.fleet import KINDS
     from streamer.web.feed import BrokerFeed
 
     topics, port, families = (
@@ -29,7 +29,7 @@ def dashboard(
         WebPort(web, connection.state_folder),
         Model.load(model).description.families,
     )
-    with Link(connection.address(), [topics.every(kind) for kind in KINDS]) as link:
+    with Connection(connection.address(), [topics.every(kind) for kind in KINDS]) as link:
         feed, stop = BrokerFeed(link, topics, families, partitioned), stop_on_signals()
         with port.serving(feed, Endpoints(port.url, topics.prefix, link.address.port)):
             feed.follow(stop)

@@ -18,33 +18,44 @@ NOTICE = "The travellers are simulated. Their samples go through a real broker a
 
 def demo(
     seconds: Seconds = None,
-    web_port: Annotated[int | None, Option(min=0, max=65535, help="The dashboard's. Default: 8000, or any.")] = None,
-    save: Annotated[Path | None, Option(help="Where to save a simulated trip. Default: a temporary folder.")] = None,
+    web_port: Annotated[
+        int | None, Option(min=0, max=65535, help="The dashboard's. Default: 8000, or any.")
+    ] = None,
+    save: Annotated[
+        Path | None, Option(help="Where to save a simulated trip. Default: a temporary folder.")
+    ] = None,
 ) -> None:
     """Watch simulated travellers being classified live, with no set-up."""
     from streamer.access.pairing import Endpoints
-    from streamer.cli.live_view import show, subscriptions
-    from streamer.cli.site import WebPort
-    from streamer.cli.worker import Settings, assembled
     from streamer.engine.engine import Engine
-    from streamer.live.embedded import embedded_broker
-    from streamer.live.link import Link
-    from streamer.live.playlist import Playlist
-    from streamer.live.replay import Replay
-    from streamer.live.routes import Routes
-    from streamer.live.simulation import TRAVELLERS, simulate
-    from streamer.live.topics import Topics
     from streamer.model.model import Model
+    from streamer.mqtt.connection import Connection
+    from streamer.mqtt.embedded import embedded_broker
+    from streamer.mqtt.topics import Topics
+    from streamer.replay.playlist import Playlist
+    from streamer.replay.replay import Replay
+    from streamer.replay.simulation import TRAVELLERS, simulate
+    from streamer.server.site import WebPort
+    from streamer.server.watch import show, subscriptions
+    from streamer.server.worker import Settings, assembled
+    from streamer.worker.routes import Routes
 
     trip, topics, port = _save_trip(save), Topics(), WebPort(WebOptions(web_port), Path())
-    playlists = [Playlist([name], [simulate(plan, seed)]) for seed, (name, plan) in enumerate(TRAVELLERS.items())]
+    playlists = [
+        Playlist([name], [simulate(plan, seed)])
+        for seed, (name, plan) in enumerate(TRAVELLERS.items())
+    ]
     with ExitStack() as stack:
         address, engine = stack.enter_context(embedded_broker()), Engine(Model.load(), MAX_DEVICES)
-        consumer, feed = stack.enter_context(assembled(engine, address, Settings(topics, Routes(topics))))
+        consumer, feed = stack.enter_context(
+            assembled(engine, address, Settings(topics, Routes(topics)))
+        )
         consumer.connect(patience=5)
-        stack.enter_context(port.serving(feed, Endpoints(port.url, topics.prefix, address.port), consumer, NOTICE))
+        stack.enter_context(
+            port.serving(feed, Endpoints(port.url, topics.prefix, address.port), consumer, NOTICE)
+        )
         view, threads = (
-            stack.enter_context(Link(address, subscriptions(topics))),
+            stack.enter_context(Connection(address, subscriptions(topics))),
             stack.enter_context(ThreadPoolExecutor()),
         )
         log.info("A simulated trip has been saved. Try these in another terminal:")
@@ -54,7 +65,10 @@ def demo(
         stop = stop_on_signals(seconds)
         stack.callback(stop.set)
         player = Replay(address, topics, playlists)
-        jobs = [threads.submit(consumer.serve, stop), threads.submit(player.play, speed=1, loop=True, stop=stop)]
+        jobs = [
+            threads.submit(consumer.serve, stop),
+            threads.submit(player.play, speed=1, loop=True, stop=stop),
+        ]
         for job in jobs:
             job.add_done_callback(lambda _: stop.set())
         show(view, stop)
@@ -63,8 +77,8 @@ def demo(
 
 
 def _save_trip(path: Path | None) -> str:
-    from streamer.formats.files import write_recording
-    from streamer.live.simulation import COMMUTE, simulate
+    from streamer.output.samples import write_recording
+    from streamer.replay.simulation import COMMUTE, simulate
 
     path = path or Path(tempfile.mkdtemp(prefix="streamer-")) / "simulated-trip.csv"
     write_recording(path, simulate(COMMUTE))
@@ -73,4 +87,6 @@ def _save_trip(path: Path | None) -> str:
 
 def _command() -> str:
     """As this run was started, since `make demo` does not put the command on the PATH."""
-    return shlex.quote(sys.argv[0]) if Path(sys.argv[0]).stem == "streamer" else "python -m streamer"
+    return (
+        shlex.quote(sys.argv[0]) if Path(sys.argv[0]).stem == "streamer" else "python -m streamer"
+    )

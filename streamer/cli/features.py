@@ -23,7 +23,7 @@ def features(
     from streamer.core.windows import Windowing
     from streamer.engine.table import stream_features
     from streamer.formats.feature_list import read_features
-    from streamer.formats.files import read_chunks
+    from streamer.inputs.paths import read_chunks
 
     names, windowing = read_features(feature_set), Windowing(window, hop)
     with about(file), progress(file.name) as advance:

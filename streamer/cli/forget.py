@@ -17,18 +17,25 @@ def forget(
     connection: BrokerOptions,
     record: Annotated[
         Path | None,
-        Option(envvar="STREAMER_RECORD", help="A recording folder, besides those that `run` has used here."),
+        Option(
+            envvar="STREAMER_RECORD",
+            help="A recording folder, besides those that `run` has used here.",
+        ),
     ] = None,
-    mosquitto: Annotated[Path | None, Option(envvar="STREAMER_MOSQUITTO", help="As given to `pair`.")] = None,
-    learner: Annotated[bool, Option("--learner", help="Only reset what has been learnt from its labels.")] = False,
+    mosquitto: Annotated[
+        Path | None, Option(envvar="STREAMER_MOSQUITTO", help="As given to `pair`.")
+    ] = None,
+    learner: Annotated[
+        bool, Option("--learner", help="Only reset what has been learnt from its labels.")
+    ] = False,
 ) -> None:
     """Remove a participant: recordings, learner, secret and retained messages."""
     from streamer.access.keyring import Keyring
     from streamer.access.mosquitto import share_logins
-    from streamer.formats.files.store import MARKER
-    from streamer.formats.text import safe_name
-    from streamer.live.topics import checked_device
-    from streamer.state import Places, learner_folder
+    from streamer.formats.device_ids import checked_device
+    from streamer.storage.names import safe_name
+    from streamer.storage.recordings.reader import MARKER
+    from streamer.storage.state import Places, learner_folder
 
     state, name = connection.state_folder, safe_name(checked_device(device))
     if record and not (record / MARKER).is_file():
@@ -45,7 +52,11 @@ def forget(
         unreached = ""
     except StreamerError as error:
         unreached = str(error)
-    stores = [] if learner else [*map(Path, Places.load(state).recordings), *([record] if record else [])]
+    stores = (
+        []
+        if learner
+        else [*map(Path, Places.load(state).recordings), *([record] if record else [])]
+    )
     for folder in learner_folder(state, name), *(store / name for store in stores):
         if folder.is_dir():
             shutil.rmtree(folder)
@@ -55,26 +66,32 @@ def forget(
     if unreached and connection.broker:
         raise StreamerError(f"its retained messages remain, so run this again: {unreached}")
     if unreached:
-        log.info("No broker runs on the usual port. If one elsewhere has served the device, run this with --broker.")
+        log.info(
+            "No broker runs on the usual port. If one elsewhere has served the device, run this with --broker."
+        )
     if not (removed or learner):
-        raise StreamerError(f"found no trace of {device!r}, so nothing was removed: check its id, --state and --record")
+        raise StreamerError(
+            f"found no trace of {device!r}, so nothing was removed: check its id, --state and --record"
+        )
     if not removed:
         print("It has no stored learner." if unreached else "Reset its learner, if it had one.")
 
 
 def _tell_the_broker(connection: BrokerOptions, device: str, only_learner: bool) -> bool:
     """Whether it had retained anything of the device that is now cleared."""
-    from streamer.live.consumer import FORGET, RESET
-    from streamer.live.home_assistant import STATE, discovery_topic
-    from streamer.live.link import Link
-    from streamer.live.topics import Topics
+    from streamer.mqtt.connection import Connection
+    from streamer.mqtt.topics import Topics
+    from streamer.sinks.home_assistant import STATE, discovery_topic
+    from streamer.worker.consumer import FORGET, RESET
 
     topics = Topics(connection.prefix)
     retained = [
         *(topics.of(device, kind) for kind in ("status", STATE, "accel", "label")),
         discovery_topic(topics, device),
     ]
-    with Link(connection.address(), [] if only_learner else [topics.of(device, "status")]) as link:
+    with Connection(
+        connection.address(), [] if only_learner else [topics.of(device, "status")]
+    ) as link:
         link.publish_surely(topics.of(device, "control"), RESET if only_learner else FORGET)
         link.flush()
         time.sleep(SETTLE_S)

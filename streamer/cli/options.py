@@ -6,16 +6,25 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 ModelFile = Annotated[
-    Path | None, Option(envvar="STREAMER_MODEL", help="A model from `train`, in place of the shipped one.")
+    Path | None,
+    Option(envvar="STREAMER_MODEL", help="A model from `train`, in place of the shipped one."),
 ]
 Files = Annotated[
-    list[Path], Argument(help="Tables with t, x, y and z, apps' exports, or folders from --record.", show_default=False)
+    list[Path],
+    Argument(
+        help="Tables with t, x, y and z, apps' exports, or folders from --record.",
+        show_default=False,
+    ),
 ]
 Seconds = Annotated[float | None, Option(min=0, help="Stop after this long.")]
 Window = Annotated[float, Option(help="The window's length in seconds.")]
 Hop = Annotated[float, Option(help="The seconds from one window to the next.")]
-CorpusFolder = Annotated[Path, Argument(help="A folder of recordings, with a manifest.csv.", show_default=False)]
-FeatureSet = Annotated[str, Option("--set", help="A named set of features, or a list from `select`.")]
+CorpusFolder = Annotated[
+    Path, Argument(help="A folder of recordings, with a manifest.csv.", show_default=False)
+]
+FeatureSet = Annotated[
+    str, Option("--set", help="A named set of features, or a list from `select`.")
+]
 Modes = Annotated[list[str] | None, Option(help="Use only these modes, such as car,bus,train.")]
 Seed = Annotated[int, Option(min=0, max=2**31, help="The same seed gives the same result.")]
 ClassifierName = Literal["forest", "svm", "mlp"]
@@ -27,4 +36,8 @@ def listed(options: list[str] | None) -> list[str]:
     >>> listed(["car, bus", "train"])
     ['car', 'bus', 'train']
     """
-    return list(dict.fromkeys(filter(None, (part.strip() for option in options or () for part in option.split(",")))))
+    return list(
+        dict.fromkeys(
+            filter(None, (part.strip() for option in options or () for part in option.split(",")))
+        )
+    )

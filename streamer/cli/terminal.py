@@ -8,7 +8,7 @@ import threading
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from streamer.formats.text import printable
+from streamer.output.text import printable
 
 log = logging.getLogger("streamer")
 
@@ -20,7 +20,14 @@ class _Handler(logging.Handler):
         text = record.getMessage() + (f": {record.exc_info[1]!r}" if record.exc_info else "")
         if self.as_json:
             time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-            line = json.dumps({"time": time, "level": record.levelname.lower(), "logger": record.name, "message": text})
+            line = json.dumps(
+                {
+                    "time": time,
+                    "level": record.levelname.lower(),
+                    "logger": record.name,
+                    "message": text,
+                }
+            )
         else:
             line = printable(text)
         with suppress(OSError):  # a full disk must not stop the service through its log
@@ -62,7 +69,9 @@ def stop_on_signals(seconds: float | None = None) -> threading.Event:
 
     signal.signal(signal.SIGINT, handle)
     signal.signal(signal.SIGTERM, handle)
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+    if (
+        hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    ):  # as under nohup
         signal.signal(signal.SIGHUP, handle)
     if seconds is not None:
         timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), stop.set)

@@ -3,7 +3,16 @@ from typing import Annotated
 
 from typer import Option
 
-from streamer.cli.options import ClassifierName, CorpusFolder, FeatureSet, Hop, Modes, Seed, Window, listed
+from streamer.cli.options import (
+    ClassifierName,
+    CorpusFolder,
+    FeatureSet,
+    Hop,
+    Modes,
+    Seed,
+    Window,
+    listed,
+)
 from streamer.cli.terminal import log
 from streamer.errors import StreamerError
 
@@ -12,24 +21,29 @@ def train(
     corpus: CorpusFolder,
     output: Annotated[Path, Option("--output", "-o", help="The model file.")] = Path("model.onnx"),
     feature_set: FeatureSet = "INVARIANT",
-    classifier: Annotated[ClassifierName, Option(help="A random forest, an RBF SVM or a perceptron.")] = "mlp",
+    classifier: Annotated[
+        ClassifierName, Option(help="A random forest, an RBF SVM or a perceptron.")
+    ] = "mlp",
     modes: Modes = None,
     window: Window = 5.0,
     hop: Hop = 1.0,
     seed: Seed = 0,
 ) -> None:
     """Train a model on labelled recordings."""
-    from streamer.cli.score_view import print_tables
     from streamer.core.windows import Windowing
     from streamer.formats.feature_list import read_features
     from streamer.model.model import Model
     from streamer.training.corpus import load_corpus
+    from streamer.training.score_view import print_tables
     from streamer.training.selection.origin import find_origin
     from streamer.training.study import Candidate
     from streamer.training.tables import Result, score_tables
     from streamer.training.trainer import train_model
 
-    candidate, windowing = (Candidate(feature_set, read_features(feature_set), classifier), Windowing(window, hop))
+    candidate, windowing = (
+        Candidate(feature_set, read_features(feature_set), classifier),
+        Windowing(window, hop),
+    )
     if not output.parent.is_dir() or output.is_dir():
         raise StreamerError(f"cannot write {output}: name a file in a folder that exists")
     loaded = load_corpus(corpus, listed(modes), windowing)
@@ -39,5 +53,7 @@ def train(
     output.write_bytes(graph)
     if scores:
         print(f"Scored on unseen {split}s.\n")
-        print_tables(score_tables([Result(feature_set, classifier, [scores])], loaded.modes, thorough=False))
+        print_tables(
+            score_tables([Result(feature_set, classifier, [scores])], loaded.modes, thorough=False)
+        )
     log.info("Wrote %s. Serve it with `streamer run --model %s`.", output, output)

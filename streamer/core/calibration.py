@@ -22,20 +22,26 @@ def log_odds(belief: Array, family: Array, mode: int, out: Array) -> None:
 
 
 @kernel
-def calibrate(belief: Array, family: Array, mode: int, odds: Array, platt: Array, out: Array) -> tuple[float, float]:
+def calibrate(
+    belief: Array, family: Array, mode: int, odds: Array, platt: Array, out: Array
+) -> tuple[float, float]:
     """Fill `out`, in which the mode comes first. Returns its probability and its family's."""
     own = 1 / (1 + math.exp(-odds[0] * platt[0, 0] - platt[0, 1 + mode]))
     kin = 1 / (1 + math.exp(-odds[1] * platt[1, 0] - platt[1, 1 + mode]))
     siblings = strangers = 0.0
     for other in range(len(belief)):
-        out[other] = math.sqrt(math.sqrt(belief[other])) + 1e-9  # flattened about as much as the odds are
+        out[other] = (
+            math.sqrt(math.sqrt(belief[other])) + 1e-9
+        )  # flattened about as much as the odds are
         if other != mode and family[other] == family[mode]:
             siblings += out[other]
         elif other != mode:
             strangers += out[other]
     kin = 1.0 if strangers == 0 else own if siblings == 0 else max(kin, own)
     for other in range(len(belief)):
-        out[other] *= (kin - own) / siblings if family[other] == family[mode] else (1 - kin) / strangers
+        out[other] *= (
+            (kin - own) / siblings if family[other] == family[mode] else (1 - kin) / strangers
+        )
     out[mode] = own
     for other in range(len(belief)):
         if other != mode and out[other] > out[mode] - 2 / _DECIMALS:

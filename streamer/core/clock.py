@@ -5,24 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.core.candidate import (
+    CANDIDATE,
+    MEMORY_S,
+    PATIENCE_S,
+    Verdict,
+    fingerprint,
+    judge,
+    slot_of,
+    vote,
+)
 from streamer.core.health import Condition
-from streamer.core.held import Pool, hold, release
 from streamer.core.jit import Record, kernel
-from streamer.core.limits import MAX_ACCELERATION, MAX_GAP_S, TRIP_GAP_S
-from streamer.core.rival import MEMORY_S, PATIENCE_S, RIVAL, Verdict, fingerprint, judge, slot_of, vote
+from streamer.core.limits import MAX_ACCELERATION, MAX_GAP_S, TRACK_GAP_S
+from streamer.core.pending import Pool, hold, release
 from streamer.core.samples import Array, Batch
 
-LONE_RIVALS_TO_REFUSE = 3
+LONE_CANDIDATES_TO_REFUSE = 3
 
 CLOCK = np.dtype(
     [
-        ("trip", "i8"),  # only ever rises, also when the row passes to another device
+        ("track", "i8"),  # only ever rises, also when the row passes to another device
         ("started", "i8"),
         ("ended", "i8"),
         ("opened", "f8"),  # the first time since the clock last restarted
         ("last", "f8"),
         ("second", "f8"),  # `last`, rounded down
-        ("lone", "i8"),  # rivals in a row that were only a sample or two between gaps
+        ("lone", "i8"),  # candidates in a row that were only a sample or two between gaps
         ("marks", "f4", MEMORY_S),  # a fingerprint of each second's first sample; NaN in a hole
     ],
     align=True,
@@ -30,7 +39,7 @@ CLOCK = np.dtype(
 RUN = np.dtype(
     [
         ("row", "i8"),
-        ("trip", "i8"),
+        ("track", "i8"),
         ("segment", "i8"),
         ("opening", "i8"),
         ("start", "i8"),
@@ -46,8 +55,8 @@ class Opening(IntEnum):
 
     CONTINUES = 0
     AFTER_GAP = 1
-    NEW_TRIP = 2
-    ENDS_TRIP = 3  # a new trip, while the last was still open
+    NEW_TRACK = 2
+    ENDS_TRACK = 3  # a new track, while the last was still open
 
 
 class Runs(NamedTuple):
@@ -62,11 +71,11 @@ class Clocks:
     def __init__(self, health: Array) -> None:
         self.health = health
         self.state = np.zeros(len(health), CLOCK)
-        self._rivals = np.zeros(len(health), RIVAL)
+        self._candidates = np.zeros(len(health), CANDIDATE)
         self._pool = Pool()
 
     @property
-    def held(self) -> int:
+    def pending(self) -> int:
         """The samples that are neither used nor dropped yet."""
         return self._pool.reserve(0)
 
@@ -74,30 +83,38 @@ class Clocks:
         most = self._pool.reserve(len(batch.t))
         runs = np.empty(len(batch.t) + 1, RUN)
         out = Runs(runs, np.empty(most), np.empty((most, 3), np.float32))
-        count = _admit(self.state, self._rivals, self.health, self._pool.state, self._pool.nodes, *batch, *out)
+        count = _admit(
+            self.state,
+            self._candidates,
+            self.health,
+            self._pool.state,
+            self._pool.nodes,
+            *batch,
+            *out,
+        )
         return Runs(runs[1 : count + 1], out.t, out.xyz)
 
     def end(self, row: int) -> None:
-        """End the trip. The clock is remembered, so that a late redelivery is still known."""
-        _end(self.state, self._rivals, self.health, self._pool.state, self._pool.nodes, row)
+        """End the track. The clock is remembered, so that a late redelivery is still known."""
+        _end(self.state, self._candidates, self.health, self._pool.state, self._pool.nodes, row)
 
     def newest(self, row: int) -> tuple[float, int]:
-        """The time of the newest sample, held ones included, and its trip; between trips, -inf and the next."""
-        clock, rival = self.state[row], self._rivals[row]
+        """The time of the newest sample, held ones included, and its track; between tracks, -inf and the next."""
+        clock, candidate = self.state[row], self._candidates[row]
         if clock["ended"] or not clock["started"]:
-            return -np.inf, int(clock["trip"]) + 1
-        after_gap = rival["length"] > 1 and 0 < rival["last"] - clock["last"] <= TRIP_GAP_S
-        return float(rival["last"] if after_gap else clock["last"]), int(clock["trip"])
+            return -np.inf, int(clock["track"]) + 1
+        after_gap = candidate["length"] > 1 and 0 < candidate["last"] - clock["last"] <= TRACK_GAP_S
+        return float(candidate["last"] if after_gap else clock["last"]), int(clock["track"])
 
-    def newest_held(self, row: int) -> float | None:
-        rival = self._rivals[row]
-        return float(rival["last"]) if rival["length"] else None
+    def newest_pending(self, row: int) -> float | None:
+        candidate = self._candidates[row]
+        return float(candidate["last"]) if candidate["length"] else None
 
     def may_restart(self, rows: Array) -> Array:
-        """Those of the rows whose held samples would begin a new trip, were they believed."""
-        rows = rows[self._rivals["length"][rows] > 0]
-        step = self._rivals["first"][rows] - self.state["last"][rows]
-        return rows[(step <= 0) | (step > TRIP_GAP_S) | (self.state["ended"][rows] > 0)]
+        """Those of the rows whose held samples would begin a new track, were they believed."""
+        rows = rows[self._candidates["length"][rows] > 0]
+        step = self._candidates["first"][rows] - self.state["last"][rows]
+        return rows[(step <= 0) | (step > TRACK_GAP_S) | (self.state["ended"][rows] > 0)]
 
     def count_dropped(self, row: int, reason: str, samples: int) -> None:
         """Count samples that the caller dropped."""
@@ -113,7 +130,7 @@ class Clocks:
 @kernel
 def _admit(
     clocks: Array,
-    rivals: Array,
+    candidates: Array,
     healths: Array,
     pools: Array,
     nodes: Array,
@@ -129,27 +146,29 @@ def _admit(
     runs[0].row, runs[0].end = -1, 0  # a sentinel, so that there is always a previous run
     for message in range(len(rows)):
         row, start, end = rows[message], end, end + sizes[message]
-        clock, rival, health = clocks[row], rivals[row], healths[row]
+        clock, candidate, health = clocks[row], candidates[row], healths[row]
         health.received += end - start
         for i in range(start, end):
             now, x, y, z = t[i], xyz[i, 0], xyz[i, 1], xyz[i, 2]
             if not (abs(now) < np.inf and abs(x) + abs(y) + abs(z) <= MAX_ACCELERATION):
                 health.invalid += 1
             elif not clock.started or 0 < now - clock.last <= MAX_GAP_S:
-                if rival.active and not now < rival.first < rival.since + PATIENCE_S:
-                    _dismiss(clock, rival, health, pool, nodes)
+                if candidate.active and not now < candidate.first < candidate.since + PATIENCE_S:
+                    _dismiss(clock, candidate, health, pool, nodes)
                 if runs[count].row != row or clock.ended or not clock.started:
                     count = _open(clock, health, runs, count, row, now)
                 _accept(clock, health, runs[count], out_t, out_xyz, now, x, y, z)
-            elif _contest(clock, rival, health, pool, nodes, now, x, y, z):
-                index = rival.head
+            elif _contest(clock, candidate, health, pool, nodes, now, x, y, z):
+                index = candidate.head
                 count = _open(clock, health, runs, count, row, nodes[index].t)
-                for _ in range(rival.length):
+                for _ in range(candidate.length):
                     node = nodes[index]
-                    _accept(clock, health, runs[count], out_t, out_xyz, node.t, node.x, node.y, node.z)
+                    _accept(
+                        clock, health, runs[count], out_t, out_xyz, node.t, node.x, node.y, node.z
+                    )
                     index = node.next
-                release(pool, nodes, rival)
-                rival.active = False
+                release(pool, nodes, candidate)
+                candidate.active = False
     return count
 
 
@@ -159,11 +178,11 @@ def _open(clock: Record, health: Record, runs: Array, count: int, row: int, now:
     run.row, run.before, run.opening = row, clock.last, Opening.CONTINUES.value
     run.start = run.end = runs[count].end
     restarted = not clock.started or step <= 0
-    if restarted or clock.ended or step > TRIP_GAP_S:
+    if restarted or clock.ended or step > TRACK_GAP_S:
         was_open = clock.started > 0 and not clock.ended
-        run.opening = Opening.ENDS_TRIP.value if was_open else Opening.NEW_TRIP.value
+        run.opening = Opening.ENDS_TRACK.value if was_open else Opening.NEW_TRACK.value
         health.restarts += restarted and was_open
-        clock.trip += 1
+        clock.track += 1
     elif step > MAX_GAP_S:
         run.opening = Opening.AFTER_GAP.value
         health.gaps += 1
@@ -173,14 +192,22 @@ def _open(clock: Record, health: Record, runs: Array, count: int, row: int, now:
             health.condition = Condition.WARMING_UP.value
     if restarted:
         clock.opened, clock.second = now, -np.inf
-    run.trip, run.segment = clock.trip, health.segment
+    run.track, run.segment = clock.track, health.segment
     clock.started, clock.ended, clock.lone = True, False, 0
     return count + 1
 
 
 @kernel
 def _accept(
-    clock: Record, health: Record, run: Record, t: Array, xyz: Array, now: float, x: float, y: float, z: float
+    clock: Record,
+    health: Record,
+    run: Record,
+    t: Array,
+    xyz: Array,
+    now: float,
+    x: float,
+    y: float,
+    z: float,
 ) -> None:
     if now - clock.second >= 1:
         second = np.floor(now)
@@ -196,53 +223,71 @@ def _accept(
 
 @kernel
 def _contest(
-    clock: Record, rival: Record, health: Record, pool: Record, nodes: Array, now: float, x: float, y: float, z: float
+    clock: Record,
+    candidate: Record,
+    health: Record,
+    pool: Record,
+    nodes: Array,
+    now: float,
+    x: float,
+    y: float,
+    z: float,
 ) -> bool:
-    """Take a sample that does not follow the clock. True if the clock should now follow the rival."""
-    if rival.active and rival.first <= now <= rival.last:
+    """Take a sample that does not follow the clock. True if the clock should now follow the candidate."""
+    if candidate.active and candidate.first <= now <= candidate.last:
         health.duplicate += 1
         return False
-    if not (rival.active and 0 < now - rival.last <= MAX_GAP_S):
+    if not (candidate.active and 0 < now - candidate.last <= MAX_GAP_S):
         if now == clock.last:
             health.duplicate += 1
             return False
-        lone = 0 < rival.length <= PATIENCE_S and clock.last == rival.since < rival.last < now
+        lone = (
+            0 < candidate.length <= PATIENCE_S
+            and clock.last == candidate.since < candidate.last < now
+        )
         clock.lone = clock.lone + 1 if lone else 0
-        if clock.lone >= LONE_RIVALS_TO_REFUSE:
-            health.condition, health.rate = Condition.TOO_SLOW.value, rival.length / (now - rival.first)
-        _dismiss(clock, rival, health, pool, nodes)
-        rival.active, rival.first, rival.since = True, now, clock.last
-        rival.same = rival.other = rival.in_hole = 0
-    elif np.floor(now) > rival.last:
-        vote(clock, rival, np.floor(now), fingerprint(now, x, y, z))
-    rival.last = now
-    hold(pool, nodes, rival, now, x, y, z)
-    verdict = judge(clock, rival)
+        if clock.lone >= LONE_CANDIDATES_TO_REFUSE:
+            health.condition, health.rate = (
+                Condition.TOO_SLOW.value,
+                candidate.length / (now - candidate.first),
+            )
+        _dismiss(clock, candidate, health, pool, nodes)
+        candidate.active, candidate.first, candidate.since = True, now, clock.last
+        candidate.same = candidate.other = candidate.in_hole = 0
+    elif np.floor(now) > candidate.last:
+        vote(clock, candidate, np.floor(now), fingerprint(now, x, y, z))
+    candidate.last = now
+    hold(pool, nodes, candidate, now, x, y, z)
+    verdict = judge(clock, candidate)
     if verdict == Verdict.DROP or now == clock.last:
-        _drop_held(clock, rival, health, pool, nodes)
-    return verdict == Verdict.FOLLOW and rival.length > 0
+        _drop_held(clock, candidate, health, pool, nodes)
+    return verdict == Verdict.FOLLOW and candidate.length > 0
 
 
 @kernel
-def _drop_held(clock: Record, rival: Record, health: Record, pool: Record, nodes: Array) -> None:
-    if rival.first > rival.since:
-        health.isolated += rival.length
-    elif rival.same or rival.last == clock.last:
-        health.duplicate += rival.length
+def _drop_held(
+    clock: Record, candidate: Record, health: Record, pool: Record, nodes: Array
+) -> None:
+    if candidate.first > candidate.since:
+        health.isolated += candidate.length
+    elif candidate.same or candidate.last == clock.last:
+        health.duplicate += candidate.length
     else:
-        health.late += rival.length
-    release(pool, nodes, rival)
+        health.late += candidate.length
+    release(pool, nodes, candidate)
 
 
 @kernel
-def _dismiss(clock: Record, rival: Record, health: Record, pool: Record, nodes: Array) -> None:
-    _drop_held(clock, rival, health, pool, nodes)
-    rival.active = False
+def _dismiss(clock: Record, candidate: Record, health: Record, pool: Record, nodes: Array) -> None:
+    _drop_held(clock, candidate, health, pool, nodes)
+    candidate.active = False
 
 
 @kernel
-def _end(clocks: Array, rivals: Array, healths: Array, pools: Array, nodes: Array, row: int) -> None:
-    _dismiss(clocks[row], rivals[row], healths[row], pools[0], nodes)
+def _end(
+    clocks: Array, candidates: Array, healths: Array, pools: Array, nodes: Array, row: int
+) -> None:
+    _dismiss(clocks[row], candidates[row], healths[row], pools[0], nodes)
     clocks[row].ended = True
     if healths[row].condition < Condition.TOO_SLOW.value:
         healths[row].condition = Condition.ENDED.value

@@ -12,7 +12,13 @@ COUNTERS = ("received", "used", "gaps", "restarts", *DROP_REASONS)
 
 # A segment is an unbroken stretch of samples; the field counts them.
 HEALTH = np.dtype(
-    [("condition", "i8"), ("segment", "i8"), ("rate", "f8"), ("gravity", "f8"), *((name, "i8") for name in COUNTERS)],
+    [
+        ("condition", "i8"),
+        ("segment", "i8"),
+        ("rate", "f8"),
+        ("gravity", "f8"),
+        *((name, "i8") for name in COUNTERS),
+    ],
     align=True,
 )
 
@@ -38,7 +44,7 @@ def explain(health: Record, window_s: float) -> str:
     return {
         Condition.WARMING_UP: f"a prediction needs {window_s:g} s of samples without a gap",
         Condition.LIVE: "",
-        Condition.ENDED: "the trip has ended",
+        Condition.ENDED: "the stream has ended",
         Condition.TOO_SLOW: f"{rate}, too slow: sample at {MIN_RATE_HZ} Hz or more, with time in seconds",
         Condition.TOO_FAST: f"{rate}, too fast: sample at {MAX_RATE_HZ} Hz or less, with time in seconds",
         Condition.NO_GRAVITY: f"no gravity in the samples ({mean}): use total acceleration, in m/s²",

@@ -15,7 +15,9 @@ REACH = 5  # grid steps that the low-pass filter reads on each side
 _CUTOFF = 0.47  # cycles a grid step
 _TABLE_STEPS = 512
 _OFFSETS = np.arange(-REACH * _TABLE_STEPS, REACH * _TABLE_STEPS + 1) / _TABLE_STEPS
-_LOW_PASS = (2 * _CUTOFF * np.sinc(2 * _CUTOFF * _OFFSETS) * np.kaiser(len(_OFFSETS), 5.0)).astype(np.float32)
+_LOW_PASS = (2 * _CUTOFF * np.sinc(2 * _CUTOFF * _OFFSETS) * np.kaiser(len(_OFFSETS), 5.0)).astype(
+    np.float32
+)
 
 Vector = tuple[float, float, float]
 
@@ -52,7 +54,9 @@ def low_pass(ring: Record, left: int, point: float) -> Vector:
         if offset <= -REACH:
             break
         if offset < REACH:
-            covered = ring.times[min(index + 1, newest) & MASK] - ring.times[max(index - 1, 0) & MASK]
+            covered = (
+                ring.times[min(index + 1, newest) & MASK] - ring.times[max(index - 1, 0) & MASK]
+            )
             weight = min(covered / 2, 1.0) * _LOW_PASS[int((offset + REACH) * _TABLE_STEPS + 0.5)]
             total = _weighted(ring, index, weight, total)
             weights += weight

@@ -10,11 +10,16 @@ CHANGE_S = 0.1  # less is jitter
 VALID_S, LOSING_S = 2.0, 5.0
 GAINERS_TO_A_LOSER = 10
 
-LAG = np.dtype([("trip", "i8"), *((name, "f8") for name in ("newest", "delay", "least", "seen", "gained", "lost"))])
+LAG = np.dtype(
+    [
+        ("track", "i8"),
+        *((name, "f8") for name in ("newest", "delay", "least", "seen", "gained", "lost")),
+    ]
+)
 
 
 class Lags:
-    """A device's lag is how much later its samples are taken in than they have been at best, on this trip."""
+    """A device's lag is how much later its samples are taken in than they have been at best, on this track."""
 
     def __init__(self, clocks: Array) -> None:
         self._clocks, self._state = clocks, np.zeros(len(clocks), LAG)
@@ -38,7 +43,9 @@ class Lags:
         gained = (state["gained"] > since).sum()
         # Between a flooder's messages, another device's come seconds apart.
         losing = (state["lost"] > np.maximum(state["gained"], since - LOSING_S)).sum()
-        return bool(2 * gained > (state["seen"] > since).sum() and gained > GAINERS_TO_A_LOSER * losing)
+        return bool(
+            2 * gained > (state["seen"] > since).sum() and gained > GAINERS_TO_A_LOSER * losing
+        )
 
 
 @kernel
@@ -49,8 +56,8 @@ def _note(state: Array, clocks: Array, rows: Array, now: float, lags: Array) -> 
         if own.newest == clock.last:  # samples that are held or dropped tell nothing
             continue
         delay = now - clock.last
-        if own.trip != clock.trip:
-            own.trip, own.delay, own.least = clock.trip, delay, delay
+        if own.track != clock.track:
+            own.track, own.delay, own.least = clock.track, delay, delay
         if delay < own.delay - CHANGE_S:
             own.gained, own.delay = now, delay
         elif delay > own.delay + CHANGE_S:

@@ -1,4 +1,4 @@
-"""Cuts a trip into legs, with hindsight but in one pass and in bounded memory.
+"""Cuts a track into legs, with hindsight but in one pass and in bounded memory.
 
     live    walk walk walk walk bus car bus bus still bus bus bus walk walk walk
     legs    |--- walk ---|------------------ bus ---------------|--- walk ---|
@@ -28,33 +28,48 @@ VOTE_FLOOR = 0.05
 LEG = np.dtype(
     [
         ("row", "i8"),
-        ("trip", "i8"),
+        ("track", "i8"),
         ("mode", "i8"),
         *((name, "f8") for name in ("start", "end", "confidence", "coverage")),
     ]
 )
-# A place in a trip is its time, and the seconds without samples before it.
+# A place in a track is its time, and the seconds without samples before it.
 OPEN = np.dtype(
     [
-        *((name, "i8") for name in ("trip", "mode", "challenger")),
-        *((name, "f8") for name in ("since", "start", "start_missing", "boundary", "boundary_missing")),
+        *((name, "i8") for name in ("track", "mode", "challenger")),
+        *(
+            (name, "f8")
+            for name in ("since", "start", "start_missing", "boundary", "boundary_missing")
+        ),
     ]
 )
 # For each mode. `new_` is the challenger's part; `lead` is a CUSUM against the open leg's mode, rising since `onset`.
 TALLY = np.dtype(
-    [(name, "f8") for name in ("votes", "new_votes", "sure", "new_sure", "lead", "onset", "onset_missing")]
+    [
+        (name, "f8")
+        for name in ("votes", "new_votes", "sure", "new_sure", "lead", "onset", "onset_missing")
+    ]
 )
 
 
 class Legs:
     def __init__(self, taxonomy: Taxonomy, windowing: Windowing, capacity: int) -> None:
         self._kind, self._window, self._hop = taxonomy.kinds, windowing.window, windowing.hop
-        self._open, self._tallies = np.zeros(capacity, OPEN), np.zeros((capacity, len(self._kind)), TALLY)
+        self._open, self._tallies = (
+            np.zeros(capacity, OPEN),
+            np.zeros((capacity, len(self._kind)), TALLY),
+        )
 
-    def extend(self, windows: Array, evidence: Array, decisions: Array, probabilities: Array) -> Array:
+    def extend(
+        self, windows: Array, evidence: Array, decisions: Array, probabilities: Array
+    ) -> Array:
         """The legs that these windows have closed."""
         out, state = np.empty(len(windows), LEG), (self._open, self._tallies, self._kind)
-        return out[: _extend(*state, self._window, self._hop, windows, evidence, decisions, probabilities, out)]
+        return out[
+            : _extend(
+                *state, self._window, self._hop, windows, evidence, decisions, probabilities, out
+            )
+        ]
 
     def close(self, row: int, end: float, missing: float) -> Array:
         out = np.empty(1, LEG)
@@ -78,18 +93,24 @@ def _extend(
     for i in range(len(windows)):
         window, live = windows[i], decisions[i].mode
         leg, tally = legs[window.row], tallies[window.row]
-        if leg.trip != window.trip:
-            leg.trip, leg.mode, leg.challenger = window.trip, live, live
+        if leg.track != window.track:
+            leg.track, leg.mode, leg.challenger = window.track, live, live
             leg.start, leg.start_missing = window.t - window_s, window.missing
             _settle(leg, tally, kind)
             _begin(tally, leg.start, leg.start_missing)
         riding = _follow_leads(tally, kind, leg.mode, evidence[i], window, hop_s)
         if live != leg.challenger:
             _settle(leg, tally, kind)
-            leg.challenger, leg.since, leg.boundary_missing = live, window.t, tally[live].onset_missing
+            leg.challenger, leg.since, leg.boundary_missing = (
+                live,
+                window.t,
+                tally[live].onset_missing,
+            )
             leg.boundary = max(tally[live].onset - LAG * window_s, window.t - REACH_S, leg.start)
         for mode in range(len(kind)):
-            tally[mode].new_votes += hop_s * riding * math.log(_sound(evidence[i, mode]) + VOTE_FLOOR)
+            tally[mode].new_votes += (
+                hop_s * riding * math.log(_sound(evidence[i, mode]) + VOTE_FLOOR)
+            )
             tally[mode].new_sure += probabilities[i, mode]
         if live != leg.mode and _challenger_wins(leg, tally, kind, window.t):
             waited = kind[leg.mode] == STILL and kind[live] == RIDE
@@ -114,7 +135,9 @@ def _begin(tally: Array, t: float, missing: float) -> None:
 
 
 @kernel
-def _follow_leads(tally: Array, kind: Array, current: int, p: Array, window: Record, hop_s: float) -> float:
+def _follow_leads(
+    tally: Array, kind: Array, current: int, p: Array, window: Record, hop_s: float
+) -> float:
     """Returns the probability of any ride, which stands for every ride against another kind."""
     riding = 0.0
     for mode in range(len(kind)):
@@ -124,7 +147,9 @@ def _follow_leads(tally: Array, kind: Array, current: int, p: Array, window: Rec
         ours = riding if kind[current] == RIDE and not alike else _sound(p[current])
         theirs = riding if kind[mode] == RIDE and not alike else _sound(p[mode])
         if own.lead > 0 or theirs > ours:
-            own.lead = min(own.lead + hop_s * math.log((theirs + VOTE_FLOOR) / (ours + VOTE_FLOOR)), LEAD_LIMIT)
+            own.lead = min(
+                own.lead + hop_s * math.log((theirs + VOTE_FLOOR) / (ours + VOTE_FLOOR)), LEAD_LIMIT
+            )
         if own.lead <= 0:
             own.lead, own.onset, own.onset_missing = 0.0, window.t, window.missing
     return riding
@@ -138,7 +163,11 @@ def _settle(leg: Record, tally: Array, kind: Array) -> None:
         own.votes, own.sure = own.votes + own.new_votes, own.sure + own.new_sure
         own.new_votes = own.new_sure = 0.0
     for mode in range(len(kind)):
-        if kind[mode] == RIDE and kind[leg.mode] == RIDE and tally[mode].votes > tally[leg.mode].votes:
+        if (
+            kind[mode] == RIDE
+            and kind[leg.mode] == RIDE
+            and tally[mode].votes > tally[leg.mode].votes
+        ):
             leg.mode = mode
 
 
@@ -159,17 +188,19 @@ def _describe(leg: Record, tally: Array, row: int, end: float, missing: float, o
     total = 1e-9
     for mode in range(len(tally)):
         total += tally[mode].sure
-    out.row, out.trip, out.mode, out.start, out.end = row, leg.trip, leg.mode, leg.start, end
+    out.row, out.track, out.mode, out.start, out.end = row, leg.track, leg.mode, leg.start, end
     out.confidence = tally[leg.mode].sure / total
     out.coverage = min(max(1 - (missing - leg.start_missing) / (end - leg.start), 0.0), 1.0)
 
 
 @kernel
-def _close(legs: Array, tallies: Array, kind: Array, row: int, end: float, missing: float, out: Array) -> int:
+def _close(
+    legs: Array, tallies: Array, kind: Array, row: int, end: float, missing: float, out: Array
+) -> int:
     leg = legs[row]
-    if leg.trip == 0:
+    if leg.track == 0:
         return 0
     _settle(leg, tallies[row], kind)
     _describe(leg, tallies[row], row, end, missing, out[0])
-    leg.trip = 0
+    leg.track = 0
     return 1

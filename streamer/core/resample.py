@@ -18,7 +18,9 @@ SNAP = 1e-3  # grid steps; epoch timestamps are rounded to about 2e-5
 FAST_SPACING = GRID_HZ / 110  # closer samples than this can alias, so they are filtered
 HOLE_S = 0.25  # a longer step counts against a leg's coverage
 RATE_MEMORY = 5 * GRID_HZ  # grid steps
-CHUNK_SAMPLES = 48 * GRID_HZ  # what follows works on this much at a time, to stay in the CPU's cache
+CHUNK_SAMPLES = (
+    48 * GRID_HZ
+)  # what follows works on this much at a time, to stay in the CPU's cache
 
 GRID = np.dtype(
     [
@@ -36,12 +38,12 @@ GRID = np.dtype(
 BLOCK = np.dtype(
     [
         ("row", "i8"),
-        ("trip", "i8"),
+        ("track", "i8"),
         ("segment", "i8"),
         ("index", "i8"),  # blocks before this one in its segment
         ("t", "f8"),  # its end
         ("rate", "f8"),
-        ("missing", "f8"),  # seconds of the trip so far that had no samples
+        ("missing", "f8"),  # seconds of the track so far that had no samples
         ("window", "i8"),  # the number, within the chunk, of the window that ends here, or -1
     ],
     align=True,
@@ -107,7 +109,9 @@ def _resample(
 
 @kernel
 def _start(grid: Record, run: Record, now: float) -> None:
-    grid.missing = 0.0 if run.opening >= Opening.NEW_TRIP.value else grid.missing + now - run.before
+    grid.missing = (
+        0.0 if run.opening >= Opening.NEW_TRACK.value else grid.missing + now - run.before
+    )
     grid.origin, grid.steps, grid.span = now, 0.0, 0.0
     grid.taken = grid.made = grid.filled = grid.left = 0
 
@@ -123,7 +127,12 @@ def _take(grid: Record, now: float, x: float, y: float, z: float) -> None:
         if step > HOLE_S * GRID_HZ:
             grid.missing += step / GRID_HZ
     slot = grid.taken & MASK
-    grid.times[slot], grid.values[slot, 0], grid.values[slot, 1], grid.values[slot, 2] = now, x, y, z
+    grid.times[slot], grid.values[slot, 0], grid.values[slot, 1], grid.values[slot, 2] = (
+        now,
+        x,
+        y,
+        z,
+    )
     grid.taken += 1
 
 
@@ -141,7 +150,11 @@ def _make_point(grid: Record, now: float, block: Array) -> bool:
             return False
         x, y, z = low_pass(grid, left, point)
     elif point - grid.times[left & MASK] <= SNAP:
-        x, y, z = grid.values[left & MASK, 0], grid.values[left & MASK, 1], grid.values[left & MASK, 2]
+        x, y, z = (
+            grid.values[left & MASK, 0],
+            grid.values[left & MASK, 1],
+            grid.values[left & MASK, 2],
+        )
     elif left + 2 <= newest:
         x, y, z = cubic(grid, left, point)
     else:
@@ -158,7 +171,12 @@ def _finish_block(grid: Record, run: Record, block: Array, info: Record, out: Ar
     for axis in range(3):
         for i in range(length):
             out[axis, i] = block[axis, i]
-    info.row, info.trip, info.segment, info.index = run.row, run.trip, run.segment, grid.made // length - 1
+    info.row, info.track, info.segment, info.index = (
+        run.row,
+        run.track,
+        run.segment,
+        grid.made // length - 1,
+    )
     info.t, info.missing = grid.origin + grid.made / GRID_HZ, grid.missing
     info.rate = GRID_HZ * grid.steps / grid.span
     keep = RATE_MEMORY / (RATE_MEMORY + length)

@@ -29,7 +29,9 @@ ByKind = tuple[Positive, Positive, Positive]  # still, foot, ride
 class Smoothing(msgspec.Struct, frozen=True):
     """Rates and weights are for one second. The defaults were tuned on out-of-fold predictions."""
 
-    still_boost: Positive = 11.0  # on the odds of rest, since calling it a vehicle is the worst mistake
+    still_boost: Positive = (
+        11.0  # on the odds of rest, since calling it a vehicle is the worst mistake
+    )
     # How much a second says about each question.
     foot_weight: Weight = 0.35
     still_weight: Weight = 1.0
@@ -39,17 +41,25 @@ class Smoothing(msgspec.Struct, frozen=True):
     # Added to probabilities, to cap what one window can say.
     foot_floor: Positive = 0.001
     floor: Positive = 0.02
-    hold_s: Annotated[float, msgspec.Meta(ge=0, le=3600)] = 140.0  # the most rest that a ride can bank
+    hold_s: Annotated[float, msgspec.Meta(ge=0, le=3600)] = (
+        140.0  # the most rest that a ride can bank
+    )
     hold_gain: Positive = 40.0  # banked by a second of certain riding
-    hold_from: Annotated[float, msgspec.Meta(ge=0, le=0.99)] = 0.77  # the probability of riding that banks
+    hold_from: Annotated[float, msgspec.Meta(ge=0, le=0.99)] = (
+        0.77  # the probability of riding that banks
+    )
     hold_margin: Weight = 0.5  # log odds against rest, while the bank lasts
     # By how much a mode must beat the current one.
     onto_foot_odds: Positive = 5.0
     other_odds: Positive = 20.0
     ride_prior: Positive = 0.13
-    start_odds: Positive = 3.0  # by which a ride must beat rest in a trip's first window
+    start_odds: Positive = 3.0  # by which a ride must beat rest in a track's first window
     # From each kind to each. People walk between vehicles, but no change is impossible.
-    changes: tuple[ByKind, ByKind, ByKind] = ((1e-2, 7e-2, 1.5e-3), (1e-2, 1e-2, 1.5e-3), (1e-5, 7e-2, 1e-5))
+    changes: tuple[ByKind, ByKind, ByKind] = (
+        (1e-2, 7e-2, 1.5e-3),
+        (1e-2, 1e-2, 1.5e-3),
+        (1e-5, 7e-2, 1e-5),
+    )
     change_in_family: Positive = 1e-4
     # For the mode and for its family: a slope on the log odds, then an intercept for each mode.
     calibration: tuple[tuple[Bounded, ...], tuple[Bounded, ...]] | None = None
@@ -61,13 +71,16 @@ def usual_smoothing(taxonomy: Taxonomy) -> Smoothing:
         return Smoothing()
     still, foot, _ = Smoothing().changes
     return Smoothing(
-        family_weight=0.3, ride_weight=0.3, changes=(still, foot, (1e-5, 1e-2, 1e-2)), change_in_family=1e-2
+        family_weight=0.3,
+        ride_weight=0.3,
+        changes=(still, foot, (1e-5, 1e-2, 1e-2)),
+        change_in_family=1e-2,
     )
 
 
 _SCALARS = [name for name in Smoothing.__struct_fields__ if name not in ("changes", "calibration")]
 RULES = np.dtype([("step", "f8"), *((name, "f8") for name in _SCALARS)])
-TRACK = np.dtype([("trip", "i8"), ("mode", "i8"), ("bank", "f8")])
+FILTER = np.dtype([("track", "i8"), ("mode", "i8"), ("bank", "f8")])
 DECISION = np.dtype(
     [
         ("row", "i8"),
@@ -90,7 +103,9 @@ class Smoothed(NamedTuple):
 
 
 class Smoother:
-    def __init__(self, smoothing: Smoothing, taxonomy: Taxonomy, windowing: Windowing, capacity: int) -> None:
+    def __init__(
+        self, smoothing: Smoothing, taxonomy: Taxonomy, windowing: Windowing, capacity: int
+    ) -> None:
         modes, kind, family = len(taxonomy.modes), taxonomy.kinds, taxonomy.family_index
         step = min(windowing.hop, windowing.window)
         changes = np.array(smoothing.changes)[kind[:, None], kind]
@@ -98,23 +113,25 @@ class Smoother:
         changes = (changes * windowing.hop).clip(max=0.5)
         np.fill_diagonal(changes, 1)
         rules = np.array([(step, *(getattr(smoothing, name) for name in _SCALARS))], RULES)
-        calibration = np.array(smoothing.calibration or [[UNCALIBRATED_SLOPE] + [0] * modes] * 2, float)
+        calibration = np.array(
+            smoothing.calibration or [[UNCALIBRATED_SLOPE] + [0] * modes] * 2, float
+        )
         self._constants = rules, kind, family, changes, calibration, np.zeros((4, modes))
-        self._tracks, self._beliefs = np.zeros(capacity, TRACK), np.zeros((capacity, modes))
+        self._states, self._beliefs = np.zeros(capacity, FILTER), np.zeros((capacity, modes))
 
     def smooth(self, windows: Array, evidence: Array) -> Smoothed:
         count = len(windows)
         out = Smoothed(np.empty(count, DECISION), np.empty(evidence.shape), np.empty((count, 2)))
-        _smooth(self._tracks, self._beliefs, *self._constants, windows, evidence, *out)
+        _smooth(self._states, self._beliefs, *self._constants, windows, evidence, *out)
         return out
 
     def copy_from(self, other: "Smoother", source: int, row: int) -> None:
-        self._tracks[row], self._beliefs[row] = other._tracks[source], other._beliefs[source]
+        self._states[row], self._beliefs[row] = other._states[source], other._beliefs[source]
 
 
 @kernel
 def _smooth(
-    tracks: Array,
+    states: Array,
     beliefs: Array,
     all_rules: Array,
     kind: Array,
@@ -131,31 +148,39 @@ def _smooth(
     rules = all_rules[0]
     for i in range(len(windows)):
         window, decision = windows[i], decisions[i]
-        track, belief = tracks[window.row], beliefs[window.row]
-        if track.trip != window.trip:
-            track.trip, track.mode = window.trip, -1
+        state, belief = states[window.row], beliefs[window.row]
+        if state.track != window.track:
+            state.track, state.mode = window.track, -1
             for mode in range(len(kind)):
                 belief[mode] = rules.ride_prior if kind[mode] == RIDE else 1.0
-        _weigh(rules, kind, family, track, evidence[i], scratch)
+        _weigh(rules, kind, family, state, evidence[i], scratch)
         _filter(belief, changes, scratch[0], scratch[1])
         best = _largest(belief)
         needed = rules.onto_foot_odds if kind[best] == FOOT else rules.other_odds
-        if track.mode < 0:
-            track.mode = _first_mode(rules, kind, belief, best)
-        elif belief[best] > needed * belief[track.mode]:
-            track.mode = best
+        if state.mode < 0:
+            state.mode = _first_mode(rules, kind, belief, best)
+        elif belief[best] > needed * belief[state.mode]:
+            state.mode = best
         decision.row, decision.t = window.row, np.rint(window.t * 1e6) / 1e6
-        decision.mode, decision.family, decision.raw = track.mode, family[track.mode], _largest(evidence[i])
-        log_odds(belief, family, track.mode, odds[i])
-        sure = calibrate(belief, family, track.mode, odds[i], calibration, probabilities[i])
+        decision.mode, decision.family, decision.raw = (
+            state.mode,
+            family[state.mode],
+            _largest(evidence[i]),
+        )
+        log_odds(belief, family, state.mode, odds[i])
+        sure = calibrate(belief, family, state.mode, odds[i], calibration, probabilities[i])
         decision.confidence, decision.family_confidence = sure
 
 
 @kernel
 def _first_mode(rules: Record, kind: Array, belief: Array, best: int) -> int:
-    """A ride, once begun, is held through rest. So a trip begins with one only if it is clear."""
+    """A ride, once begun, is held through rest. So a track begins with one only if it is clear."""
     for mode in range(len(kind)):
-        if kind[best] == RIDE and kind[mode] == STILL and belief[best] < rules.start_odds * belief[mode]:
+        if (
+            kind[best] == RIDE
+            and kind[mode] == STILL
+            and belief[best] < rules.start_odds * belief[mode]
+        ):
             return mode
     return best
 
@@ -169,7 +194,9 @@ def _largest(values: Array) -> int:
 
 
 @kernel
-def _weigh(rules: Record, kind: Array, family: Array, track: Record, raw: Array, scratch: Array) -> None:
+def _weigh(
+    rules: Record, kind: Array, family: Array, state: Record, raw: Array, scratch: Array
+) -> None:
     """Leave each mode's log likelihood in `scratch[0]`, and bank or spend the ride's time."""
     out, p, of_family, best_in_family = scratch[0], scratch[1], scratch[2], scratch[3]
     total = still = foot = ride = best_ride = 0.0
@@ -187,23 +214,29 @@ def _weigh(rules: Record, kind: Array, family: Array, track: Record, raw: Array,
             foot += p[mode]
         else:
             still += p[mode]
-    if track.mode >= 0 and kind[track.mode] == RIDE:
+    if state.mode >= 0 and kind[state.mode] == RIDE:
         banked = rules.hold_gain * max(ride - rules.hold_from, 0.0) / (1 - rules.hold_from)
-        track.bank = min(max(track.bank + rules.step * (banked - still), 0.0), rules.hold_s)
+        state.bank = min(max(state.bank + rules.step * (banked - still), 0.0), rules.hold_s)
     else:
-        track.bank = 0.0
+        state.bank = 0.0
     floor = rules.floor
     rest = rules.still_weight * math.log((still + floor) / (ride + floor))
-    rest = min(rest, -rules.hold_margin) if track.bank > 0 else rest
-    on_foot = rules.foot_weight * math.log((foot + rules.foot_floor) / (still + ride + rules.foot_floor))
+    rest = min(rest, -rules.hold_margin) if state.bank > 0 else rest
+    on_foot = rules.foot_weight * math.log(
+        (foot + rules.foot_floor) / (still + ride + rules.foot_floor)
+    )
     step = rules.step
-    if track.mode < 0:  # a trip's first window repeats no other, and must outweigh the prior against rides
+    if (
+        state.mode < 0
+    ):  # a track's first window repeats no other, and must outweigh the prior against rides
         step, on_foot = max(step, 1.0), on_foot * FIRST_WINDOW_WEIGHT
     for mode in range(len(kind)):
         within = math.log((p[mode] + floor) / (best_in_family[family[mode]] + floor))
         if kind[mode] == RIDE:
             between = math.log((of_family[family[mode]] + floor) / (best_ride + floor))
-            said = min(-rest, 0.0) + ride * (rules.family_weight * between + rules.ride_weight * within)
+            said = min(-rest, 0.0) + ride * (
+                rules.family_weight * between + rules.ride_weight * within
+            )
         else:
             said = (on_foot if kind[mode] == FOOT else min(rest, 0.0)) + rules.other_weight * within
         out[mode] = min(max(step * said, -100.0), 100.0)

@@ -14,7 +14,14 @@ import numpy as np
 
 from streamer.core.health import Condition
 from streamer.core.jit import Record, vector_kernel
-from streamer.core.limits import GRID_HZ, MAX_RATE_HZ, MAX_WINDOW_S, MIN_HOP_S, MIN_RATE_HZ, MIN_WINDOW_S
+from streamer.core.limits import (
+    GRID_HZ,
+    MAX_RATE_HZ,
+    MAX_WINDOW_S,
+    MIN_HOP_S,
+    MIN_RATE_HZ,
+    MIN_WINDOW_S,
+)
 from streamer.core.resample import Blocks
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
@@ -39,7 +46,10 @@ class Windowing:
     hop: float = 1.0
 
     def __post_init__(self) -> None:
-        for name, seconds, least in ("window", self.window, MIN_WINDOW_S), ("hop", self.hop, MIN_HOP_S):
+        for name, seconds, least in (
+            ("window", self.window, MIN_WINDOW_S),
+            ("hop", self.hop, MIN_HOP_S),
+        ):
             if not least <= seconds <= MAX_WINDOW_S or abs(seconds - round(seconds, 2)) > 1e-9:
                 raise StreamerError(
                     f"a {name} of {seconds:g} s is not possible: "
@@ -77,7 +87,9 @@ class Windows:
 
 
 @vector_kernel
-def _mark(means: Array, healths: Array, info: Array, xyz: Array, window: int, hop: int, ends: Array) -> int:
+def _mark(
+    means: Array, healths: Array, info: Array, xyz: Array, window: int, hop: int, ends: Array
+) -> int:
     count = 0
     for number in range(len(info)):
         block = info[number]

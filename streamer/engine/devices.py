@@ -21,7 +21,9 @@ class DeviceTable:
         row = self._rows.get(name)
         if row is None:
             if len(self._rows) >= self.capacity:
-                raise StreamerError(f"the limit of {self.capacity:,} devices is reached: raise it, or add a process")
+                raise StreamerError(
+                    f"the limit of {self.capacity:,} devices is reached: raise it, or add a process"
+                )
             if not self._free:
                 self._free.append(len(self.names))
                 self.names.append(name)

@@ -19,30 +19,32 @@ from streamer.engine.stream import Featured, FeatureStream
 from streamer.model.model import Model
 
 STATES = {Condition.WARMING_UP: "warming up", Condition.LIVE: "live", Condition.ENDED: "stale"}
-_NEW_TRIP = Opening.NEW_TRIP.value
+_NEW_TRACK = Opening.NEW_TRACK.value
 
 
-class TripStart(NamedTuple):
+class TrackStart(NamedTuple):
     row: int
-    trip: int
+    track: int
     t: float
-    before: float | None  # the last sample of the trip that it cut short, if any
-    labels: list[Label]  # that were taken for that trip's, and are this one's
+    before: float | None  # the last sample of the track that it cut short, if any
+    labels: list[Label]  # that were taken for that track's, and are this one's
 
 
 @dataclass(slots=True)
 class Output:
-    """Each result comes with the number of its trip, which changes when its device's clock may have."""
+    """Each result comes with the number of its track, which changes when its device's clock may have."""
 
     predictions: list[Prediction] = field(default_factory=list)
-    prediction_trips: list[int] = field(default_factory=list)
+    prediction_tracks: list[int] = field(default_factory=list)
     legs: list[Leg] = field(default_factory=list)
-    leg_trips: list[int] = field(default_factory=list)
-    trip_starts: list[TripStart] = field(default_factory=list)
+    leg_tracks: list[int] = field(default_factory=list)
+    track_starts: list[TrackStart] = field(default_factory=list)
 
 
 class Engine:
-    def __init__(self, model: Model, capacity: int, learners: Learners | None = None, legs_only: bool = False) -> None:
+    def __init__(
+        self, model: Model, capacity: int, learners: Learners | None = None, legs_only: bool = False
+    ) -> None:
         description = model.description
         taxonomy, windowing = description.taxonomy, description.windowing
         self.model, self.devices = model, DeviceTable(capacity)
@@ -62,16 +64,20 @@ class Engine:
     def push(self, batch: Batch) -> Output:
         output, admitted = Output(), self.stream.clocks.admit(batch)
         start, runs = 0, admitted.runs
-        for place in (runs["opening"] >= _NEW_TRIP).nonzero()[0].tolist():
+        for place in (runs["opening"] >= _NEW_TRACK).nonzero()[0].tolist():
             run = runs[place]
-            began = TripStart(int(run["row"]), int(run["trip"]), float(admitted.t[run["start"]]), None, [])
-            if run["opening"] == Opening.ENDS_TRIP.value:
-                # The old trip must close between its last window and the new one's first.
+            began = TrackStart(
+                int(run["row"]), int(run["track"]), float(admitted.t[run["start"]]), None, []
+            )
+            if run["opening"] == Opening.ENDS_TRACK.value:
+                # The old track must close between its last window and the new one's first.
                 self._work_through(admitted._replace(runs=runs[start:place]), output)
                 start, row, last = place, began.row, float(run["before"])
                 self._add_legs(self._legs.close(row, last, self.stream.missing(row)), output)
-                began = began._replace(before=last, labels=list(self._labelled.end_trip(row, last, began.t)))
-            output.trip_starts.append(began)
+                began = began._replace(
+                    before=last, labels=list(self._labelled.end_track(row, last, began.t))
+                )
+            output.track_starts.append(began)
         self._work_through(admitted._replace(runs=runs[start:]) if start else admitted, output)
         return output
 
@@ -79,12 +85,15 @@ class Engine:
         return row in self._labelled
 
     def label(self, row: int, mode: str, t: float | None) -> tuple[float | None, int]:
-        """The true mode from `t` on, or from the newest sample. Returns that time, and the trip that it is in."""
-        newest, trip = self.stream.clocks.newest(row)
+        """The true mode from `t` on, or from the newest sample. Returns that time, and the track that it is in."""
+        newest, track = self.stream.clocks.newest(row)
         start = newest if t is None else t
         self._labelled.admit(row, self.devices.names[row], create=True)
-        self._labelled.add(row, Label(start, mode, newest, self.stream.clocks.newest_held(row) if t is None else t))
-        return start if math.isfinite(start) else None, trip
+        self._labelled.add(
+            row,
+            Label(start, mode, newest, self.stream.clocks.newest_pending(row) if t is None else t),
+        )
+        return start if math.isfinite(start) else None, track
 
     def reset_learner(self, device: str) -> None:
         if device in self.devices:
@@ -93,11 +102,11 @@ class Engine:
             self._labelled.learners.close(device, erase=True)
 
     def end(self, row: int) -> Output:
-        """End the device's trip: its open leg closes at its last sample."""
+        """End the device's track: its open leg closes at its last sample."""
         output, last = Output(), float(self.stream.clocks.state["last"][row])
         self.stream.clocks.end(row)
         self._add_legs(self._legs.close(row, last, self.stream.missing(row)), output)
-        self._labelled.end_trip(row)
+        self._labelled.end_track(row)
         return output
 
     def forget(self, row: int) -> Output:
@@ -110,7 +119,9 @@ class Engine:
         return output
 
     def status(self, row: int) -> Status:
-        health = dict(zip(self.stream.health.dtype.names or (), self.stream.health[row].item(), strict=True))
+        health = dict(
+            zip(self.stream.health.dtype.names or (), self.stream.health[row].item(), strict=True)
+        )
         return Status(
             device=self.devices.names[row],
             state=STATES.get(health["condition"], "refused"),
@@ -120,7 +131,9 @@ class Engine:
             gaps=health["gaps"],
             restarts=health["restarts"],
             dropped={reason: health[reason] for reason in DROP_REASONS},
-            accuracy=self._labelled.accuracy(row, self.stream.clocks.newest(row)[0]) if row in self._labelled else None,
+            accuracy=self._labelled.accuracy(row, self.stream.clocks.newest(row)[0])
+            if row in self._labelled
+            else None,
         )
 
     def _work_through(self, admitted: Runs, output: Output) -> None:
@@ -136,15 +149,19 @@ class Engine:
             self._labelled.score(adapted, decisions)
         if not self._legs_only:
             output.predictions += self._predictions(decisions, probabilities, adapted)
-            output.prediction_trips += windows["trip"].tolist()
+            output.prediction_tracks += windows["track"].tolist()
         self._add_legs(self._legs.extend(windows, evidence, decisions, probabilities), output)
 
-    def _predictions(self, decisions: Array, probabilities: Array, adapted: Adapted | None) -> list[Prediction]:
+    def _predictions(
+        self, decisions: Array, probabilities: Array, adapted: Adapted | None
+    ) -> list[Prediction]:
         names, modes, families = self.devices.names, self._modes, self._families
         by_mode = map(dict, map(zip, repeat(modes), probabilities.tolist()))
         predictions = [
             Prediction(names[row], t, modes[mode], sure, families[family], kin, modes[raw], each)
-            for (row, t, mode, sure, family, kin, raw), each in zip(decisions.tolist(), by_mode, strict=True)
+            for (row, t, mode, sure, family, kin, raw), each in zip(
+                decisions.tolist(), by_mode, strict=True
+            )
         ]
         for prediction in predictions if self._labelled.learners else ():
             prediction.base_mode = prediction.mode
@@ -154,10 +171,10 @@ class Engine:
         return predictions
 
     def _add_legs(self, legs: Array, output: Output) -> None:
-        for row, trip, mode, start, end, confidence, coverage in legs.tolist():
+        for row, track, mode, start, end, confidence, coverage in legs.tolist():
             numbers = round(start, 6), round(end, 6), round(confidence, 4), round(coverage, 4)
             output.legs.append(Leg(self.devices.names[row], self._modes[mode], *numbers))
-            output.leg_trips.append(trip)
+            output.leg_tracks.append(track)
 
 
 def warm_up(model: Model) -> None:

@@ -39,7 +39,7 @@ class Label(NamedTuple):
     start: float
     mode: str
     sent_after: float  # the device's newest sample when it came
-    next_start: float | None  # its start, should the trip prove to have ended with that sample
+    next_start: float | None  # its start, should the track prove to have ended with that sample
 
 
 class _Device:
@@ -69,12 +69,17 @@ class Adapted(NamedTuple):
 class Labelled(dict[int, _Device]):
     """By row. A device that has never sent a label is not in it, and costs nothing."""
 
-    def __init__(self, description: Description, smoother: Smoother, capacity: int, learners: Learners | None) -> None:
+    def __init__(
+        self, description: Description, smoother: Smoother, capacity: int, learners: Learners | None
+    ) -> None:
         self.learners, self._modes, self._window = learners, description.modes, description.window
         self._smoother, self._present = smoother, np.zeros(capacity, bool)
         # Two rows a device: the model alone, and the learner before the stretch.
         self._beside = Smoother(
-            description.smoothing, description.taxonomy, description.windowing, 2 * capacity if learners else 1
+            description.smoothing,
+            description.taxonomy,
+            description.windowing,
+            2 * capacity if learners else 1,
         )
 
     def admit(self, row: int, name: str, create: bool) -> None:
@@ -96,14 +101,16 @@ class Labelled(dict[int, _Device]):
             bisect.insort(labels, label, key=lambda one: one.start)
             del labels[MAX_LABELS:]
 
-    def end_trip(self, row: int, last: float = math.nan, first: float = math.nan) -> list[Label]:
-        """Gives the labels that came after the `last` sample, and were meant for the trip that begins at `first`."""
+    def end_track(self, row: int, last: float = math.nan, first: float = math.nan) -> list[Label]:
+        """Gives the labels that came after the `last` sample, and were meant for the track that begins at `first`."""
         if not (device := self.get(row)):
             return []
         device.labels = [
             Label(label.next_start, label.mode, math.nan, None)
             for label in device.labels
-            if label.sent_after == last and label.next_start is not None and (first <= last or label.next_start > last)
+            if label.sent_after == last
+            and label.next_start is not None
+            and (first <= last or label.next_start > last)
         ]
         return device.labels
 
@@ -113,7 +120,9 @@ class Labelled(dict[int, _Device]):
         if not len(places):
             return None
         own, adapted, honest, truths = windows[places], evidence.copy(), evidence.copy(), []
-        for place, row, t in zip(places.tolist(), own["row"].tolist(), own["t"].tolist(), strict=True):
+        for place, row, t in zip(
+            places.tolist(), own["row"].tolist(), own["t"].tolist(), strict=True
+        ):
             device = self[row]
             label = device.truth(t - self._window, t)
             truths.append(label.mode if label and label.mode in self._modes else "")
@@ -146,8 +155,12 @@ class Labelled(dict[int, _Device]):
     def accuracy(self, row: int, newest: float) -> Accuracy | None:
         if (device := self.get(row)) is None:
             return None
-        current = next((label.mode for label in reversed(device.labels) if label.start <= newest), "")
-        right, base_right = (round(count / max(device.windows, 1), 4) for count in (device.right, device.base_right))
+        current = next(
+            (label.mode for label in reversed(device.labels) if label.start <= newest), ""
+        )
+        right, base_right = (
+            round(count / max(device.windows, 1), 4) for count in (device.right, device.base_right)
+        )
         if device.learner is None:
             return Accuracy(current, device.windows, right)
         return Accuracy(current, device.windows, right, base_right, device.learner.learnt)

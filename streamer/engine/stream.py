@@ -36,7 +36,7 @@ class FeatureStream:
                 yield Featured(windows, values)
 
     def missing(self, row: int) -> float:
-        """The seconds of the device's trip that had no samples."""
+        """The seconds of the device's track that had no samples."""
         return float(self._resampler.grids["missing"][row])
 
     def why_nothing(self, row: int) -> str:

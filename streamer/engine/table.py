@@ -22,7 +22,9 @@ class FeatureTable(NamedTuple):
     values: Array
 
 
-def stream_features(chunks: Iterable[Samples], names: Sequence[str], windowing: Windowing) -> Iterator[Featured]:
+def stream_features(
+    chunks: Iterable[Samples], names: Sequence[str], windowing: Windowing
+) -> Iterator[Featured]:
     """Raises if the recording gives no window at all."""
     stream, found = FeatureStream(names, windowing, capacity=1), False
     for samples in chunks:
@@ -49,5 +51,8 @@ def admitted(samples: Samples) -> Samples:
 def on_grid(samples: Samples) -> Array:
     """The samples at 100 Hz, (n, 3), with any gaps closed up."""
     runs = Clocks(np.zeros(1, HEALTH)).admit(Batch.of([0], [samples]))
-    parts = [blocks.xyz.transpose(0, 2, 1).reshape(-1, 3).copy() for blocks in Resampler(1, 10).blocks(runs)]
+    parts = [
+        blocks.xyz.transpose(0, 2, 1).reshape(-1, 3).copy()
+        for blocks in Resampler(1, 10).blocks(runs)
+    ]
     return np.concatenate([np.empty((0, 3), np.float32), *parts])

@@ -20,7 +20,9 @@ def resolve(features: str | Sequence[str]) -> tuple[str, ...]:
     """
     if isinstance(features, str):
         if features.upper() not in SETS:
-            raise StreamerError(f"there is no feature set {features!r}: choose one of {', '.join(SETS)}")
+            raise StreamerError(
+                f"there is no feature set {features!r}: choose one of {', '.join(SETS)}"
+            )
         return SETS[features.upper()]
     names = tuple(dict.fromkeys(name.lower() for name in features))
     if not names:
@@ -28,6 +30,8 @@ def resolve(features: str | Sequence[str]) -> tuple[str, ...]:
     for name in names:
         if name not in KNOWN:
             close = difflib.get_close_matches(name, KNOWN, n=1)
-            hint = f"did you mean {close[0]!r}?" if close else "`streamer features` prints the names"
+            hint = (
+                f"did you mean {close[0]!r}?" if close else "`streamer features` prints the names"
+            )
             raise StreamerError(f"there is no feature {name!r}: {hint}")
     return names

@@ -5,7 +5,9 @@ import math
 from streamer.core.jit import vector_kernel
 from streamer.core.samples import Array
 
-Moments = tuple[float, float, float, float]  # count, mean, and the sums of squared and cubed deviations
+Moments = tuple[
+    float, float, float, float
+]  # count, mean, and the sums of squared and cubed deviations
 FLAT = 1e-6  # a smaller standard deviation is rounding noise, which has no shape
 
 

@@ -8,7 +8,9 @@ from streamer.core.samples import Array
 
 
 class Sliding:
-    def __init__(self, capacity: int, blocks: int, channels: int, width: int, dtype: DTypeLike) -> None:
+    def __init__(
+        self, capacity: int, blocks: int, channels: int, width: int, dtype: DTypeLike
+    ) -> None:
         self._rings = np.zeros((capacity, blocks, channels, width), dtype)
 
     def slide(self, info: Array, values: Array, windows: int) -> Array:

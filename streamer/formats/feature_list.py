@@ -20,4 +20,6 @@ def read_features(set_or_file: str) -> tuple[str, ...]:
 
 
 def write_features(path: Path, names: Sequence[str], comments: Sequence[str]) -> None:
-    path.write_text("\n".join([*(f"# {comment}" for comment in comments), *names, ""]), encoding="utf-8")
+    path.write_text(
+        "\n".join([*(f"# {comment}" for comment in comments), *names, ""]), encoding="utf-8"
+    )

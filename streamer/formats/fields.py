@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from streamer.formats.units import IN_G, IN_MG, SI, Unit
+from streamer.formats.units.acceleration import IN_G, IN_MG, SI, Unit
 
 Axes = tuple[int, int, int]
 MAX_COLUMNS = 1000  # that are looked at
@@ -36,7 +36,16 @@ _TIME_UNITS = {
     **dict.fromkeys(("µs", "μs", "micros", "microseconds"), "us"),
     **dict.fromkeys(("nanos", "nanoseconds"), "ns"),
 }
-_UNIT_WORDS = {"g": IN_G, "mg": IN_MG, "ms2": SI, "mps2": SI, "mss": SI, "raw": None, "axis": None, "value": None}
+_UNIT_WORDS = {
+    "g": IN_G,
+    "mg": IN_MG,
+    "ms2": SI,
+    "mps2": SI,
+    "mss": SI,
+    "raw": None,
+    "axis": None,
+    "value": None,
+}
 
 
 class Fields(NamedTuple):
@@ -76,7 +85,11 @@ def _triples(names: Sequence[str]) -> dict[str, tuple[Axes, Unit | None]]:
             if axis in ("x", "y", "z"):
                 found.setdefault(stem, {}).setdefault(axis, column)
                 units[stem] = IN_G if stem in ("gf", "gforce") else unit
-    return {stem: ((at["x"], at["y"], at["z"]), units[stem]) for stem, at in found.items() if len(at) == 3}
+    return {
+        stem: ((at["x"], at["y"], at["z"]), units[stem])
+        for stem, at in found.items()
+        if len(at) == 3
+    }
 
 
 def _times(names: Sequence[str]) -> dict[str, tuple[int, str | None]]:
@@ -93,7 +106,9 @@ def _times(names: Sequence[str]) -> dict[str, tuple[int, str | None]]:
 
 
 def _first(patterns: Sequence[str], stems: Sequence[str]) -> str | None:
-    return next((stem for pattern in patterns for stem in stems if re.fullmatch(pattern, stem)), None)
+    return next(
+        (stem for pattern in patterns for stem in stems if re.fullmatch(pattern, stem)), None
+    )
 
 
 def find_fields(names: Sequence[str]) -> Fields | None:
@@ -109,7 +124,9 @@ def find_fields(names: Sequence[str]) -> Fields | None:
         return None
     axes, unit = triples[stem]
     linear, gravity = _first(_WITH_GRAVITY, [stem]) is None, _first([_GRAVITY], list(triples))
-    time, clock, date = (_first(patterns, list(times)) for patterns in (_TIMES, [_CLOCK_TEXT], [_DATE]))
+    time, clock, date = (
+        _first(patterns, list(times)) for patterns in (_TIMES, [_CLOCK_TEXT], [_DATE])
+    )
     t, time_unit = (None, None) if time is None else times[time]
     if time == "time" and "secondselapsed" in times:  # Sensor Logger
         time_unit = "ns"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from streamer.errors import StreamerError
-from streamer.formats.timebase import parse_time_unit
-from streamer.formats.units import Unit, parse_unit
+from streamer.formats.units.acceleration import Unit, parse_unit
+from streamer.formats.units.timebase import parse_time_unit
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,14 @@ class Hints:
         columns: str | Sequence[str | int] | None = None,
         day_first: bool | None = None,
     ) -> "Hints":
-        names = tuple(str(name).strip() for name in (columns.split(",") if isinstance(columns, str) else columns or ()))
+        names = tuple(
+            str(name).strip()
+            for name in (columns.split(",") if isinstance(columns, str) else columns or ())
+        )
         if len(names) not in (0, 3, 4):
-            raise StreamerError("--columns takes the names or numbers of t,x,y,z, or of x,y,z with --rate")
+            raise StreamerError(
+                "--columns takes the names or numbers of t,x,y,z, or of x,y,z with --rate"
+            )
         return cls(
             parse_unit(str(unit)) if unit else None,
             parse_time_unit(str(time_unit)) if time_unit else None,

@@ -21,11 +21,23 @@ class Recording:
         return Samples(self.t, self.xyz)
 
     def rows(self, which: Array | slice) -> "Recording":
-        return Recording(self.t[which], self.xyz[which], None if self.mode is None else self.mode[which], self.clock)
+        return Recording(
+            self.t[which],
+            self.xyz[which],
+            None if self.mode is None else self.mode[which],
+            self.clock,
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Recording"]) -> "Recording":
         mode = None
         if any(part.mode is not None for part in parts):
-            mode = np.concatenate([np.full(len(p.t), "", object) if p.mode is None else p.mode for p in parts])
-        return cls(np.concatenate([p.t for p in parts]), np.concatenate([p.xyz for p in parts]), mode, parts[0].clock)
+            mode = np.concatenate(
+                [np.full(len(p.t), "", object) if p.mode is None else p.mode for p in parts]
+            )
+        return cls(
+            np.concatenate([p.t for p in parts]),
+            np.concatenate([p.xyz for p in parts]),
+            mode,
+            parts[0].clock,
+        )

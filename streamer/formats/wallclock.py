@@ -4,9 +4,13 @@ import bisect
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from streamer.formats.text import is_utc
-
 DAY_S = 86_400
+# Device time in this range (2001 to 2100) is taken for seconds since 1970.
+EPOCH_RANGE = 1e9, 4.1e9
+
+
+def is_utc(t: float) -> bool:
+    return EPOCH_RANGE[0] <= t < EPOCH_RANGE[1]
 
 
 class WallClock(NamedTuple):

@@ -35,7 +35,10 @@ class _OnTop(linear_model.SoftmaxRegression):  # type: ignore[misc]
     base: list[float]
 
     def predict_proba_one(self, x: dict[Any, Any], **_: Any) -> dict[Any, float]:
-        scores = {mode: self.base[mode] + utils.math.dot(weights, x) for mode, weights in self.weights.items()}
+        scores = {
+            mode: self.base[mode] + utils.math.dot(weights, x)
+            for mode, weights in self.weights.items()
+        }
         return utils.math.softmax(scores)
 
 
@@ -51,7 +54,9 @@ class Learner:
         self._mean, self._projection = np.array(basis.mean), np.array(basis.projection)
         self._shortest = math.ceil(SHORTEST_STRETCH_S / description.hop)
         shape = len(self._modes), self._projection.shape[1] + 1
-        stored = stored or Stored(FORMAT, np.zeros(shape).tolist(), [[] for _ in self._modes], [0] * shape[0])
+        stored = stored or Stored(
+            FORMAT, np.zeros(shape).tolist(), [[] for _ in self._modes], [0] * shape[0]
+        )
         sizes = {
             len(stored.weights),
             len(stored.rows),
@@ -76,7 +81,9 @@ class Learner:
 
     @property
     def stored(self) -> Stored:
-        return Stored(FORMAT, self._weights.tolist(), [list(rows) for rows in self._rows], list(self._seen))
+        return Stored(
+            FORMAT, self._weights.tolist(), [list(rows) for rows in self._rows], list(self._seen)
+        )
 
     def begin_stretch(self) -> None:
         self._before, self._stretch, self._stretch_length = self._weights, [], 0
@@ -85,12 +92,17 @@ class Learner:
         if not self._weights.any():
             return evidence, evidence
         components, base = self._components(values), log_probabilities(evidence)
-        now, before = (_softmax(base + weights @ components) for weights in (self._weights, self._before))
+        now, before = (
+            _softmax(base + weights @ components) for weights in (self._weights, self._before)
+        )
         return now, before if self._before.any() else evidence
 
     def learn(self, values: Array, evidence: Array, mode: int) -> None:
         self._stretch.append(
-            (self._components(values).round(4).tolist(), log_probabilities(evidence).astype(float).round(3).tolist())
+            (
+                self._components(values).round(4).tolist(),
+                log_probabilities(evidence).astype(float).round(3).tolist(),
+            )
         )
         self._stretch_length += 1
         if self._stretch_length >= self._shortest:
@@ -98,12 +110,16 @@ class Learner:
                 self._remember(row, mode)
                 self._rehearse()
             self._stretch = []
-            self._weights = np.array([list(weights.values()) for weights in self._regression.weights.values()])
+            self._weights = np.array(
+                [list(weights.values()) for weights in self._regression.weights.values()]
+            )
 
     def _components(self, values: Array) -> Array:
         components = ((values - self._mean) @ self._projection).tolist()
         scale = max(math.hypot(*components) / MAX_LENGTH, 1)
-        return np.array([*(one / scale if scale < math.inf else 0.0 for one in components), CONSTANT])
+        return np.array(
+            [*(one / scale if scale < math.inf else 0.0 for one in components), CONSTANT]
+        )
 
     def _remember(self, row: Row, mode: int) -> None:
         """Once full, a new row takes a random place, so that old ones fade."""

@@ -35,8 +35,16 @@ class Basis(msgspec.Struct, frozen=True):
 
     def fits(self, features: int, modes: int) -> bool:
         widths = {*map(len, self.projection), *(len(anchor.components) for anchor in self.anchors)}
-        sound = [len(anchor.log_probabilities) == modes and 0 <= anchor.mode < modes for anchor in self.anchors]
-        return len(self.mean) == len(self.projection) == features and len(widths) == 1 and any(sound) and all(sound)
+        sound = [
+            len(anchor.log_probabilities) == modes and 0 <= anchor.mode < modes
+            for anchor in self.anchors
+        ]
+        return (
+            len(self.mean) == len(self.projection) == features
+            and len(widths) == 1
+            and any(sound)
+            and all(sound)
+        )
 
 
 class Description(msgspec.Struct, frozen=True):
@@ -69,8 +77,13 @@ class Description(msgspec.Struct, frozen=True):
         if resolve(description.features) != description.features:
             raise StreamerError("its list of features is damaged: train it again")
         Windowing(description.window, description.hop)
-        if any(len(fit) != 1 + len(description.modes) for fit in description.smoothing.calibration or ()):
+        if any(
+            len(fit) != 1 + len(description.modes)
+            for fit in description.smoothing.calibration or ()
+        ):
             raise StreamerError("its calibration does not fit its modes: train it again")
-        if description.personal and not description.personal.fits(len(description.features), len(description.modes)):
+        if description.personal and not description.personal.fits(
+            len(description.features), len(description.modes)
+        ):
             raise StreamerError("its basis for learning is damaged: train it again")
         return description

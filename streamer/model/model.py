@@ -13,7 +13,9 @@ from streamer.model.runtime import open_session
 OUTPUT = "probabilities"
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside.
-SHIPPED_FOLDER = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
+SHIPPED_FOLDER = (
+    _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
+)
 SHIPPED_MODEL = SHIPPED_FOLDER / "transport.onnx"
 _FIX = "give a model that `streamer train` made"
 
@@ -36,7 +38,9 @@ class Model:
         except Exception:
             fits = False
         if not fits or not np.allclose(trial.sum(axis=1), 1, atol=1e-3):
-            raise StreamerError(f"its graph does not turn its features into a probability a mode: {_FIX}")
+            raise StreamerError(
+                f"its graph does not turn its features into a probability a mode: {_FIX}"
+            )
 
     @classmethod
     def load(cls, path: Path | None = None) -> "Model":
@@ -45,7 +49,9 @@ class Model:
         try:
             return cls(path.read_bytes())
         except OSError as error:
-            raise StreamerError(f"cannot read the model {path}: {error.strerror}; check the path") from None
+            raise StreamerError(
+                f"cannot read the model {path}: {error.strerror}; check the path"
+            ) from None
         except StreamerError as error:
             raise StreamerError(f"cannot use the model {path}: {error}") from None
 

@@ -37,10 +37,14 @@ def equalise(xyz: Array, random: Generator) -> Array:
     """Another mount. Pockets, bags and holders change the high frequencies most."""
     margin, mean = 3 * GRID_HZ, xyz.mean(axis=0)
     size = fft.next_fast_len(len(xyz) + 2 * margin, real=True)
-    spectrum = fft.rfft(np.pad(xyz - mean, ((margin, size - len(xyz) - margin), (0, 0)), "reflect"), axis=0)
+    spectrum = fft.rfft(
+        np.pad(xyz - mean, ((margin, size - len(xyz) - margin), (0, 0)), "reflect"), axis=0
+    )
     knots = _SHARED_SPREAD * random.normal(size=(6, 1)) + _OWN_SPREAD * random.normal(size=(6, 3))
     log_hz = np.log(fft.rfftfreq(size, 1 / GRID_HZ) + 1e-9)
-    spectrum *= np.exp(np.column_stack([np.interp(log_hz, np.log(_KNOTS_HZ), axis) for axis in knots.T]))
+    spectrum *= np.exp(
+        np.column_stack([np.interp(log_hz, np.log(_KNOTS_HZ), axis) for axis in knots.T])
+    )
     return fft.irfft(spectrum, size, axis=0)[margin : margin + len(xyz)] + mean
 
 
@@ -53,7 +57,9 @@ def hold_in_hand(xyz: Array, random: Generator) -> Array:
         return random.standard_normal((size, columns), dtype=np.float32)
 
     def shaped(noise: Array, gain: Array) -> Array:
-        found = fft.irfft(fft.rfft(noise, axis=0) * gain[:, None].astype(np.float32), size, axis=0)[:count]
+        found = fft.irfft(fft.rfft(noise, axis=0) * gain[:, None].astype(np.float32), size, axis=0)[
+            :count
+        ]
         return found / (found.std() + 1e-9)
 
     def resonance() -> Array:
@@ -70,12 +76,16 @@ def hold_in_hand(xyz: Array, random: Generator) -> Array:
     wander = 1 / np.hypot(1, hz / _log_uniform(random, 0.3, 2)) / (1 + (hz / 4) ** 2)
     turning = shaped(white(), wander) * activity * level * _log_uniform(random, 0.1, 0.6)  # rad/s
     jolt = shaped(white(), hz / (1 + (hz / 2) ** 2))
-    for start in random.integers(0, count, random.poisson(count / GRID_HZ / _log_uniform(random, 20, 200))):
+    for start in random.integers(
+        0, count, random.poisson(count / GRID_HZ / _log_uniform(random, 20, 200))
+    ):
         grip = slice(start, min(start + random.integers(60, 300), count))
         bump = np.hanning(grip.stop - start)[:, None] * _log_uniform(random, 0.05, 0.4)
         turning[grip] += bump * random.normal(size=3)
         shake[grip] += 2 * bump * jolt[grip]
-    tilt = signal.lfilter([1 / GRID_HZ], [1, 1 / GRID_HZ / _log_uniform(random, 3, 60) - 1], turning, axis=0)
+    tilt = signal.lfilter(
+        [1 / GRID_HZ], [1, 1 / GRID_HZ / _log_uniform(random, 3, 60) - 1], turning, axis=0
+    )
     return Rotation.from_rotvec(tilt).apply(xyz + shake).astype(np.float32)
 
 
@@ -83,7 +93,9 @@ def carry_steadily(xyz: Array, random: Generator) -> Array:
     """A gait as a phone held in front, or in a bag, feels it: gentler, rounder and mostly vertical."""
     up, magnitude = xyz.mean(axis=0) / np.linalg.norm(xyz.mean(axis=0)), np.linalg.norm(xyz, axis=1)
     vertical, horizontal = np.outer(magnitude - magnitude.mean(), up), xyz - np.outer(xyz @ up, up)
-    dynamic = _log_uniform(random, 0.5, 1) * (vertical + _log_uniform(random, 0.03, 0.6) * horizontal)
+    dynamic = _log_uniform(random, 0.5, 1) * (
+        vertical + _log_uniform(random, 0.03, 0.6) * horizontal
+    )
     low_pass = signal.butter(4, _log_uniform(random, 2.5, 10), fs=GRID_HZ, output="sos")
     noise = random.normal(0, _log_uniform(random, 0.01, 0.2), xyz.shape)
     return (9.81 * up + signal.sosfilt(low_pass, dynamic, axis=0) + noise).astype(np.float32)
@@ -105,5 +117,7 @@ def lower_rate(xyz: Array, recorded_rate: float, random: Generator) -> Array:
 def other_sensor(xyz: Array, random: Generator) -> Array:
     """Another noise floor, gain and bias."""
     if random.random() < 0.5:
-        xyz = xyz + random.standard_normal(xyz.shape, dtype=np.float32) * _log_uniform(random, 0.003, 0.04)
+        xyz = xyz + random.standard_normal(xyz.shape, dtype=np.float32) * _log_uniform(
+            random, 0.003, 0.04
+        )
     return (xyz * random.normal(1, 0.01, 3) + random.normal(0, 0.1, 3)).astype(np.float32)

@@ -31,18 +31,29 @@ class Judged(NamedTuple):
 
 class Bench:
     def __init__(
-        self, trips: Sequence[tuple[int, list[Stretch]]], taxonomy: Taxonomy, names: Sequence[str], windowing: Windowing
+        self,
+        trips: Sequence[tuple[int, list[Stretch]]],
+        taxonomy: Taxonomy,
+        names: Sequence[str],
+        windowing: Windowing,
     ) -> None:
         """`trips` are each a fold and its legs."""
         self._taxonomy, self._windowing = taxonomy, windowing
-        streamed = run_all("Streaming trips", self._stream, [(legs, names) for _, legs in trips], threads=True)
+        streamed = run_all(
+            "Streaming trips", self._stream, [(legs, names) for _, legs in trips], threads=True
+        )
         self.trips: list[Judged] = []
         windows, values, folds, first = [], [], [], 0
         for (fold, _), found in zip(trips, streamed, strict=True):
             if found:
                 judged, (own, features) = found
-                own["trip"], window = (len(self.trips) + 1, np.where(judged.window < 0, -1, judged.window + first))
-                self.trips.append(judged._replace(window=window, windows=slice(first, first := first + len(own))))
+                own["track"], window = (
+                    len(self.trips) + 1,
+                    np.where(judged.window < 0, -1, judged.window + first),
+                )
+                self.trips.append(
+                    judged._replace(window=window, windows=slice(first, first := first + len(own)))
+                )
                 windows.append(own)
                 values.append(features)
                 folds.append(np.full(len(own), fold))
@@ -62,9 +73,16 @@ class Bench:
         except StreamerError:  # no stretch between its gaps fills a window
             return None
         seconds = np.arange(np.ceil(self._windowing.window) + 2, trip.samples.t[-1] + 0.02)
-        leg, modes = trip.leg_at(seconds), np.array([self._taxonomy.modes.index(leg.mode) for leg in legs])
+        leg, modes = (
+            trip.leg_at(seconds),
+            np.array([self._taxonomy.modes.index(leg.mode) for leg in legs]),
+        )
         latest = np.searchsorted(featured.windows["t"], seconds + 1e-6) - 1
-        return (Judged(seconds, modes[leg], leg, latest, slice(0), trip.starts), featured) if len(seconds) else None
+        return (
+            (Judged(seconds, modes[leg], leg, latest, slice(0), trip.starts), featured)
+            if len(seconds)
+            else None
+        )
 
     def each_second(self, of_windows: Array) -> list[Array]:
         """For each trip, the latest answer at each judged second; -1 before the first."""
@@ -74,8 +92,13 @@ class Bench:
         """For each trip, the mode of the leg that each judged second fell in."""
         cutter, answers = Legs(self._taxonomy, self._windowing, capacity=1), []
         for trip in self.trips:
-            own = [part[trip.windows] for part in (self.windows, evidence, smoothed.decisions, smoothed.probabilities)]
-            legs = np.concatenate([cutter.extend(*own), cutter.close(0, float(trip.seconds[-1]), 0.0)])
+            own = [
+                part[trip.windows]
+                for part in (self.windows, evidence, smoothed.decisions, smoothed.probabilities)
+            ]
+            legs = np.concatenate(
+                [cutter.extend(*own), cutter.close(0, float(trip.seconds[-1]), 0.0)]
+            )
             inside = np.searchsorted(legs["start"], trip.seconds - 1e-6) - 1
             answers.append(np.where(inside < 0, -1, legs["mode"][inside]))
         return answers

@@ -34,19 +34,30 @@ def fit_classifier(name: str, examples: Examples, seed: int) -> Any:
     else:
         batch = min(200, len(weights))
         last = MLPClassifier(
-            (64,), alpha=1.0, batch_size=batch, max_iter=max(40, 10**5 // len(weights)), random_state=seed
+            (64,),
+            alpha=1.0,
+            batch_size=batch,
+            max_iter=max(40, 10**5 // len(weights)),
+            random_state=seed,
         )
     pipeline = make_pipeline(StandardScaler(), last)
-    with warnings.catch_warnings(action="ignore"):  # stopping early is the perceptron's regularisation
-        return pipeline.fit(examples.values, examples.mode, **{f"{pipeline.steps[-1][0]}__sample_weight": weights})
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # stopping early is the perceptron's regularisation
+        return pipeline.fit(
+            examples.values, examples.mode, **{f"{pipeline.steps[-1][0]}__sample_weight": weights}
+        )
 
 
 def quick_classifier(name: str, seed: int) -> Any:
     """A smaller one of the same kind, for the thousands of fits that selecting features takes."""
     if name == "forest":
-        return RandomForestClassifier(20, max_depth=8, min_samples_leaf=3, class_weight="balanced", random_state=seed)
+        return RandomForestClassifier(
+            20, max_depth=8, min_samples_leaf=3, class_weight="balanced", random_state=seed
+        )
     if name == "svm":
         return make_pipeline(StandardScaler(), SVC(class_weight="balanced"))
     return make_pipeline(
-        StandardScaler(), MLPClassifier((24,), solver="lbfgs", alpha=1.0, max_iter=60, random_state=seed)
+        StandardScaler(),
+        MLPClassifier((24,), solver="lbfgs", alpha=1.0, max_iter=60, random_state=seed),
     )

@@ -34,11 +34,23 @@ def entries(candidates: Sequence[Candidate], baseline: bool, ablation: bool) -> 
             Entry("no smoother", whole, answers=unsmoothed),
             Entry("a plain HMM", whole, answers=forward_filter),
             Entry("no holding through stops", whole, holds=False),
-            *([Entry("no augmentation", whole._replace(augmented=False))] if whole.stitched else []),
+            *(
+                [Entry("no augmentation", whole._replace(augmented=False))]
+                if whole.stitched
+                else []
+            ),
         ]
         for part, names in PARTS.items():
-            if 0 < len(kept := tuple(name for name in whole.features if name not in names)) < len(whole.features):
-                found.append(Entry(f"no {part}", whole._replace(name=f"no {part}", features=kept, origin=None)))
+            if (
+                0
+                < len(kept := tuple(name for name in whole.features if name not in names))
+                < len(whole.features)
+            ):
+                found.append(
+                    Entry(
+                        f"no {part}", whole._replace(name=f"no {part}", features=kept, origin=None)
+                    )
+                )
     if baseline:
         found += [
             Entry("Baseline", BASELINE, answers=unsmoothed),
@@ -48,7 +60,12 @@ def entries(candidates: Sequence[Candidate], baseline: bool, ablation: bool) -> 
 
 
 def compare(
-    corpus: Corpus, groups: Groups, chosen: Sequence[Entry], windowing: Windowing, seeds: Sequence[int], thorough: bool
+    corpus: Corpus,
+    groups: Groups,
+    chosen: Sequence[Entry],
+    windowing: Windowing,
+    seeds: Sequence[int],
+    thorough: bool,
 ) -> list[Result]:
     results = [Result(entry.name, entry.candidate.classifier, []) for entry in chosen]
     candidates = list(dict.fromkeys(entry.candidate for entry in chosen))
@@ -57,7 +74,11 @@ def compare(
         study = Study(corpus, groups, split(corpus, groups, seed), windowing, candidates, seed)
         for place, candidate in enumerate(candidates, number * len(candidates) + 1):
             log.info(
-                "Model %d of %d: %s, %s.", place, len(seeds) * len(candidates), candidate.name, candidate.classifier
+                "Model %d of %d: %s, %s.",
+                place,
+                len(seeds) * len(candidates),
+                candidate.name,
+                candidate.classifier,
             )
             evidence = study.out_of_fold(candidate, ALL_KINDS if thorough else [FIVE_LEGS])
             for entry, result in zip(chosen, results, strict=True):

@@ -15,7 +15,7 @@ from streamer.core.samples import Samples
 from streamer.core.windows import Windowing
 from streamer.engine.table import admitted, stream_features
 from streamer.errors import StreamerError
-from streamer.formats.files import read_recording
+from streamer.inputs.paths import read_recording
 from streamer.model.description import MAX_MODES
 from streamer.training.manifest import Entry, read_manifest
 from streamer.training.parallel import run_all
@@ -64,7 +64,10 @@ class Corpus(NamedTuple):
         return self.taxonomy.modes
 
     def recording_numbers(self) -> dict[str, int]:
-        return {name: number for number, name in enumerate(dict.fromkeys(one.recording for one in self.stretches))}
+        return {
+            name: number
+            for number, name in enumerate(dict.fromkeys(one.recording for one in self.stretches))
+        }
 
     @property
     def hours(self) -> float:
@@ -75,24 +78,41 @@ def load_corpus(folder: Path, modes: Sequence[str], windowing: Windowing) -> Cor
     """The stretches of `modes`, or of all modes, that hold a whole window."""
     modes = [mode.lower() for mode in modes]
     jobs = [(folder, entry, windowing) for entry in read_manifest(folder)]
-    stretches = [stretch for found in run_all("Reading", _stretches, jobs, threads=True) for stretch in found]
+    stretches = [
+        stretch for found in run_all("Reading", _stretches, jobs, threads=True) for stretch in found
+    ]
     present = {stretch.mode for stretch in stretches}
     if "train" in (modes or present):
         rail = {mode for mode in present - {"train", *modes} if USUAL_FAMILIES.get(mode) == "rail"}
         stretches = [replace(one, mode="train") if one.mode in rail else one for one in stretches]
         if rail:
-            log.info("Counting %s as train; name them in --modes to keep them apart.", " and ".join(sorted(rail)))
+            log.info(
+                "Counting %s as train; name them in --modes to keep them apart.",
+                " and ".join(sorted(rail)),
+            )
     present = {stretch.mode for stretch in stretches}
-    stray = {mode for mode in present if sum(one.seconds for one in stretches if one.mode == mode) < STRAY_S}
+    stray = {
+        mode
+        for mode in present
+        if sum(one.seconds for one in stretches if one.mode == mode) < STRAY_S
+    }
     if stray and not modes and len(present - stray) >= 2:
-        log.warning("Leaving out %s, with under %d s each; --modes can name them.", ", ".join(sorted(stray)), STRAY_S)
+        log.warning(
+            "Leaving out %s, with under %d s each; --modes can name them.",
+            ", ".join(sorted(stray)),
+            STRAY_S,
+        )
         present -= stray
     if absent := [mode for mode in modes if mode not in present]:
-        raise StreamerError(f"the corpus has no usable {', '.join(absent)}: it has {', '.join(sorted(present))}")
+        raise StreamerError(
+            f"the corpus has no usable {', '.join(absent)}: it has {', '.join(sorted(present))}"
+        )
     taxonomy = Taxonomy(usual_families(modes or present))
     if not 2 <= len(taxonomy.modes) <= MAX_MODES:
         found = ", ".join(taxonomy.modes)[:80] or "none"
-        raise StreamerError(f"telling modes apart takes 2 to {MAX_MODES} labelled ones, and there is: {found}")
+        raise StreamerError(
+            f"telling modes apart takes 2 to {MAX_MODES} labelled ones, and there is: {found}"
+        )
     return Corpus([stretch for stretch in stretches if stretch.mode in taxonomy.modes], taxonomy)
 
 
@@ -101,9 +121,15 @@ def _stretches(folder: Path, entry: Entry, windowing: Windowing) -> list[Stretch
     if entry.mode:
         spans = [(entry.mode.lower(), 0, len(recording.t))]
     elif recording.mode is None:
-        raise StreamerError(f"{entry.file} has no mode: give one in the manifest, or a mode column in the file")
+        raise StreamerError(
+            f"{entry.file} has no mode: give one in the manifest, or a mode column in the file"
+        )
     else:
-        edges = [0, *(np.flatnonzero(recording.mode[1:] != recording.mode[:-1]) + 1).tolist(), len(recording.t)]
+        edges = [
+            0,
+            *(np.flatnonzero(recording.mode[1:] != recording.mode[:-1]) + 1).tolist(),
+            len(recording.t),
+        ]
         spans = [(recording.mode[a], a, b) for a, b in pairwise(edges) if recording.mode[a]]
     stretches, problem, in_hand = [], "none of it is labelled", entry.placement.lower() == "hand"
     for mode, start, end in spans:
@@ -113,7 +139,9 @@ def _stretches(folder: Path, entry: Entry, windowing: Windowing) -> list[Stretch
         except StreamerError as error:
             problem = str(error)
         else:
-            stretches.append(Stretch(_tidied(samples), mode, entry.file, entry.subject, entry.source, in_hand))
+            stretches.append(
+                Stretch(_tidied(samples), mode, entry.file, entry.subject, entry.source, in_hand)
+            )
     if not stretches:
         log.warning("Leaving out %s: %s", entry.file, problem)
     return stretches

@@ -10,7 +10,13 @@ from streamer.core.modes import VEHICLE_FAMILIES
 from streamer.core.samples import Array
 from streamer.core.smoothing import Smoothed, Smoother, Smoothing
 from streamer.training.bench import Bench
-from streamer.training.scores import ModeScores, calibration_error, confusion, delays, extra_switches
+from streamer.training.scores import (
+    ModeScores,
+    calibration_error,
+    confusion,
+    delays,
+    extra_switches,
+)
 from streamer.training.study import PLAIN, Study
 from streamer.training.trips import PARKED_S, STOP_S
 
@@ -51,22 +57,39 @@ class Judge:
     """With `answers` in place of the product's smoother, there are no legs and no confidence to score."""
 
     def __init__(
-        self, study: Study, evidence: dict[str, Array], smoothing: Smoothing, answers: Answers | None = None
+        self,
+        study: Study,
+        evidence: dict[str, Array],
+        smoothing: Smoothing,
+        answers: Answers | None = None,
     ) -> None:
-        self._study, self._evidence, self._smoothing, self._answers = study, evidence, smoothing, answers
+        self._study, self._evidence, self._smoothing, self._answers = (
+            study,
+            evidence,
+            smoothing,
+            answers,
+        )
         self._taxonomy = study.corpus.taxonomy
-        self._vehicles = np.append(self._taxonomy.within(*VEHICLE_FAMILIES), False)  # -1 is no answer
+        self._vehicles = np.append(
+            self._taxonomy.within(*VEHICLE_FAMILIES), False
+        )  # -1 is no answer
         self._still = np.append(self._taxonomy.within("still"), False)
 
     def scores(self) -> Scores:
         plain, evidence = self._study.plain, self._evidence
-        scores = Scores(ModeScores.of(confusion(plain.mode, evidence[PLAIN].argmax(axis=1), len(self._taxonomy.modes))))
+        scores = Scores(
+            ModeScores.of(
+                confusion(plain.mode, evidence[PLAIN].argmax(axis=1), len(self._taxonomy.modes))
+            )
+        )
         if FIVE_LEGS in evidence:
             scores.trips, scores.legs = self._trips(FIVE_LEGS), self._legs(FIVE_LEGS)
             if not self._answers:
                 scores.calibration, scores.family_calibration = self._calibration_errors()
             if HALF_RATE in evidence:
-                scores.lost_at_half_rate = scores.trips.modes.macro_f1 - self._trips(HALF_RATE).modes.macro_f1
+                scores.lost_at_half_rate = (
+                    scores.trips.modes.macro_f1 - self._trips(HALF_RATE).modes.macro_f1
+                )
         if ROUGH in evidence:
             scores.rough, scores.rough_legs = self._trips(ROUGH), self._legs(ROUGH)
         if AT_REST in evidence:
@@ -91,19 +114,27 @@ class Judge:
             inputs = np.column_stack([smoothed.odds[window, level], np.eye(len(family))[said]])
             fits.append(
                 tuple(
-                    LogisticRegression(fit_intercept=False, max_iter=500).fit(inputs, right).coef_[0].round(4).tolist()
+                    LogisticRegression(fit_intercept=False, max_iter=500)
+                    .fit(inputs, right)
+                    .coef_[0]
+                    .round(4)
+                    .tolist()
                 )
             )
         return msgspec.structs.replace(self._smoothing, calibration=(fits[0], fits[1]))
 
     def _smoothed(self, kind: str, smoothing: Smoothing | None = None) -> Smoothed:
-        smoother = Smoother(smoothing or self._smoothing, self._taxonomy, self._study.windowing, capacity=1)
+        smoother = Smoother(
+            smoothing or self._smoothing, self._taxonomy, self._study.windowing, capacity=1
+        )
         return smoother.smooth(self._study.bench(kind).windows, self._evidence[kind])
 
     def _said(self, kind: str) -> list[Array]:
         bench = self._study.bench(kind)
         return bench.each_second(
-            self._answers(bench, self._evidence[kind]) if self._answers else self._smoothed(kind).decisions["mode"]
+            self._answers(bench, self._evidence[kind])
+            if self._answers
+            else self._smoothed(kind).decisions["mode"]
         )
 
     def _trips(self, kind: str) -> TripScores:
@@ -114,18 +145,29 @@ class Judge:
         return (
             None
             if self._answers
-            else self._score(bench, bench.with_hindsight(self._evidence[kind], self._smoothed(kind)))
+            else self._score(
+                bench, bench.with_hindsight(self._evidence[kind], self._smoothed(kind))
+            )
         )
 
     def _score(self, bench: Bench, answers: list[Array]) -> TripScores:
-        truth, said, family = bench.truth, np.concatenate(answers), np.append(self._taxonomy.family_index, -1)
+        truth, said, family = (
+            bench.truth,
+            np.concatenate(answers),
+            np.append(self._taxonomy.family_index, -1),
+        )
         modes = ModeScores.of(confusion(truth, said, len(self._taxonomy.modes)))
         pairs = [(trip.truth, own) for trip, own in zip(bench.trips, answers, strict=True)]
-        waits, vehicles = ([wait for pair in pairs for wait in delays(*pair)], np.array(modes.f1)[self._vehicles[:-1]])
+        waits, vehicles = (
+            [wait for pair in pairs for wait in delays(*pair)],
+            np.array(modes.f1)[self._vehicles[:-1]],
+        )
         return TripScores(
             modes,
             vehicle_f1=_mean(vehicles),
-            family_f1=ModeScores.of(confusion(family[truth], family[said], len(self._taxonomy.families))).macro_f1,
+            family_f1=ModeScores.of(
+                confusion(family[truth], family[said], len(self._taxonomy.families))
+            ).macro_f1,
             extra_switches=3600 * sum(extra_switches(*pair) for pair in pairs) / len(truth),
             delay=float(np.median(waits)) if waits else None,
             rest_as_vehicle=_mean(self._vehicles[said[self._still[truth]]]),
@@ -137,7 +179,9 @@ class Judge:
         decisions = self._smoothed(FIVE_LEGS).decisions
         for fold in np.unique(bench.fold).tolist():
             own = bench.fold == fold
-            decisions[own] = self._smoothed(FIVE_LEGS, self.calibrated(without_fold=fold)).decisions[own]
+            decisions[own] = self._smoothed(
+                FIVE_LEGS, self.calibrated(without_fold=fold)
+            ).decisions[own]
         said, truth = decisions[bench.window[bench.window >= 0]], bench.truth[bench.window >= 0]
         return (
             calibration_error(said["confidence"], said["mode"] == truth),

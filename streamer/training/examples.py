@@ -48,7 +48,9 @@ def _turns(keys: Array) -> Array:
     return turns
 
 
-def plain_examples(corpus: Corpus, groups: Groups, names: Sequence[str], windowing: Windowing) -> Examples:
+def plain_examples(
+    corpus: Corpus, groups: Groups, names: Sequence[str], windowing: Windowing
+) -> Examples:
     """The windows of the recordings as they are, thinned out so that none overlaps another."""
     recordings = corpus.recording_numbers()
     hops_in_window = -(-windowing.samples // windowing.hop_samples)

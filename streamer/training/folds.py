@@ -44,7 +44,11 @@ def group(corpus: Corpus) -> Groups:
 def split(corpus: Corpus, groups: Groups, seed: int, folds: int = FOLDS) -> Array:
     """The fold of each group."""
     if not groups.can_split:
-        lone = [mode for mode, n in zip(corpus.modes, (groups.seconds > 0).sum(axis=0), strict=True) if n < 2]
+        lone = [
+            mode
+            for mode, n in zip(corpus.modes, (groups.seconds > 0).sum(axis=0), strict=True)
+            if n < 2
+        ]
         raise StreamerError(
             f"only one recording has {', '.join(lone)}, so it cannot be both learnt and tested: "
             "add another, or leave the mode out with --modes"
@@ -59,7 +63,9 @@ def assign(amounts: Array, in_every_fold: Array, seed: int, folds: int) -> Array
     for _ in range(ATTEMPTS):
         fold_of = random.permutation(len(amounts)) % folds
         totals = np.eye(folds)[fold_of].T @ amounts
-        faults = 100 * ((totals > 0).sum(axis=0) < 2).sum() + (totals[:, in_every_fold] < ENOUGH_S).sum()
+        faults = (
+            100 * ((totals > 0).sum(axis=0) < 2).sum() + (totals[:, in_every_fold] < ENOUGH_S).sum()
+        )
         if faults < fewest:
             best, fewest = fold_of, faults
         if not faults:

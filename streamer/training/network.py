@@ -20,14 +20,23 @@ def fit_network(examples: Examples, modes: Sequence[str], seed: int) -> Any:
     values, mode = scaler.fit_transform(examples.values), examples.mode
     chance = np.array([ROW_SHARES.get(name, 1) for name in modes])[mode] / np.bincount(mode)[mode]
     network = MLPClassifier(
-        (128, 64), alpha=1.3, batch_size=256, learning_rate_init=3e-3, shuffle=False, random_state=seed
+        (128, 64),
+        alpha=1.3,
+        batch_size=256,
+        learning_rate_init=3e-3,
+        shuffle=False,
+        random_state=seed,
     )
     snapshots, rows = [], int(np.clip(len(values) // 8, 1024, ROWS_A_ROUND))
     for drawn in random.choice(len(values), (ROUNDS, rows), p=chance / chance.sum()):
         network.partial_fit(values[drawn], mode[drawn], classes=np.arange(len(modes)))
         for weights in network.coefs_:
-            weights[np.abs(weights) < 1e-10] = 0  # a dead unit decays to denormals, which are slow to multiply
+            weights[np.abs(weights) < 1e-10] = (
+                0  # a dead unit decays to denormals, which are slow to multiply
+            )
         snapshots.append([weights.copy() for weights in network.coefs_ + network.intercepts_])
-    for weights, *past in zip(network.coefs_ + network.intercepts_, *snapshots[ROUNDS // 2 :], strict=True):
+    for weights, *past in zip(
+        network.coefs_ + network.intercepts_, *snapshots[ROUNDS // 2 :], strict=True
+    ):
         weights[...] = np.mean(past, axis=0)
     return make_pipeline(scaler, network)

@@ -12,11 +12,18 @@ Result = TypeVar("Result")
 
 
 def run_all(
-    task: str, function: Callable[..., Result], jobs: Sequence[tuple[Any, ...]], threads: bool = False
+    task: str,
+    function: Callable[..., Result],
+    jobs: Sequence[tuple[Any, ...]],
+    threads: bool = False,
 ) -> list[Result]:
     """`function(*job)` for each job, in order. Threads suit work that is done in kernels."""
     results: list[Result] = []
-    pool = Parallel(n_jobs=-1 if len(jobs) > 1 else 1, prefer="threads" if threads else None, return_as="generator")
+    pool = Parallel(
+        n_jobs=-1 if len(jobs) > 1 else 1,
+        prefer="threads" if threads else None,
+        return_as="generator",
+    )
     # One BLAS thread a job: the cores are busy already, and sums then do not depend on their number.
     with progress(task) as advance, threadpool_limits(1):
         for result in pool(delayed(function)(*job) for job in jobs):

@@ -24,7 +24,9 @@ LEGS = 4
 # Each mode's share of the legs' time; any other has 1. Walks also come between the legs.
 LEG_SHARES = {"still": 2, "walk": 0.1, "run": 0.35, "car": 1.2, "bus": 1.2, "train": 1.3}
 HAND_CHANCES = {"still": 0.75, "road": 0.2, "rail": 0.2}
-STANDING = 0.05  # m/s² of 0.5 to 5 Hz. A vehicle below it is at rest, and the smoother's to carry through.
+STANDING = (
+    0.05  # m/s² of 0.5 to 5 Hz. A vehicle below it is at rest, and the smoother's to carry through.
+)
 SETTLE_S = 2  # a window is learnt from this long after a change of mode
 ROW_EVERY_S = 3
 STEADY_WINDOWS = 4
@@ -32,7 +34,9 @@ _RIDE_BAND = signal.butter(2, [0.5, 5], "band", fs=GRID_HZ, output="sos")
 
 
 class Rehearsal:
-    def __init__(self, corpus: Corpus, groups: Groups, fold_of: Array, augmented: bool = True) -> None:
+    def __init__(
+        self, corpus: Corpus, groups: Groups, fold_of: Array, augmented: bool = True
+    ) -> None:
         self._corpus, self._augmented = corpus, augmented
         stretches, recordings = corpus.stretches, corpus.recording_numbers()
         self._mode = np.array([corpus.modes.index(one.mode) for one in stretches])
@@ -40,7 +44,10 @@ class Rehearsal:
         self._recording = np.array([recordings[one.recording] for one in stretches])
         self._fold = fold_of[self._group]
         # Within a mode, a source counts as the root of its minutes, so that no one phone is the mode.
-        seconds, keys = (np.array([one.seconds for one in stretches]), list(zip(self._group, self._mode, strict=True)))
+        seconds, keys = (
+            np.array([one.seconds for one in stretches]),
+            list(zip(self._group, self._mode, strict=True)),
+        )
         totals: Counter[tuple[int, int]] = Counter()
         for key, own in zip(keys, seconds, strict=True):
             totals[key] += own
@@ -52,30 +59,45 @@ class Rehearsal:
 
     def examples(self, names: Sequence[str], windowing: Windowing, seed: int) -> Examples:
         trips = int(np.clip(TRIPS_AN_HOUR * self._corpus.hours, FEWEST_TRIPS, MOST_TRIPS))
-        jobs = [(names, windowing, np.random.default_rng([seed, number])) for number in range(trips)]
+        jobs = [
+            (names, windowing, np.random.default_rng([seed, number])) for number in range(trips)
+        ]
         parts = run_all("Augmenting trips", self._trip_examples, jobs, threads=True)
         random, stretches = np.random.default_rng(seed), self._corpus.stretches
-        long_enough = [n for n, one in enumerate(stretches) if one.seconds > STEADY_WINDOWS * windowing.window]
+        long_enough = [
+            n for n, one in enumerate(stretches) if one.seconds > STEADY_WINDOWS * windowing.window
+        ]
         if self._augmented and (on_foot := [n for n in long_enough if self._family(n) == "foot"]):
             parts += [
-                self._steady_examples(n, names, windowing, random) for n in random.choice(on_foot, trips * 2 // 3)
+                self._steady_examples(n, names, windowing, random)
+                for n in random.choice(on_foot, trips * 2 // 3)
             ]
         return Examples.joined(parts)
 
-    def _steady_examples(self, number: int, names: Sequence[str], windowing: Windowing, random: Generator) -> Examples:
+    def _steady_examples(
+        self, number: int, names: Sequence[str], windowing: Windowing, random: Generator
+    ) -> Examples:
         """Most recorded walks are from a pocket. Without these, a smooth bob at 2 Hz is taken for a train."""
         xyz = self._part(number, STEADY_WINDOWS * windowing.window, random)
         if len(xyz) < 2 * windowing.samples:  # it fell in a gap
             return _no_examples(names)
         xyz = augment.carry_steadily(augment.warp(xyz, random), random)
-        values = all_features(Samples(np.arange(len(xyz)) / GRID_HZ, xyz), names, windowing).values[::5]
+        values = all_features(Samples(np.arange(len(xyz)) / GRID_HZ, xyz), names, windowing).values[
+            ::5
+        ]
         return Examples(
-            values, *(np.full(len(values), of[number]) for of in (self._mode, self._group, self._recording))
+            values,
+            *(
+                np.full(len(values), of[number])
+                for of in (self._mode, self._group, self._recording)
+            ),
         )
 
     def _part(self, number: int, seconds: float, random: Generator) -> Array:
         stretch = self._corpus.stretches[number]
-        return on_grid(stretch.part(random.uniform(0, max(stretch.seconds - seconds, 0)), seconds).samples)
+        return on_grid(
+            stretch.part(random.uniform(0, max(stretch.seconds - seconds, 0)), seconds).samples
+        )
 
     def _plan(self, random: Generator) -> list[tuple[int, float]]:
         """Stretches and their seconds, all of one fold, so that no row's history holds another fold."""
@@ -113,9 +135,13 @@ class Rehearsal:
             xyz = augment.other_sensor(xyz, random)
         return xyz, power[: len(xyz)]
 
-    def _trip_examples(self, names: Sequence[str], windowing: Windowing, random: Generator) -> Examples:
+    def _trip_examples(
+        self, names: Sequence[str], windowing: Windowing, random: Generator
+    ) -> Examples:
         plan = self._plan(random)
-        legs, powers = zip(*(self._leg(number, seconds, random) for number, seconds in plan), strict=True)
+        legs, powers = zip(
+            *(self._leg(number, seconds, random) for number, seconds in plan), strict=True
+        )
         edges = np.cumsum([0, *map(len, legs)])
         try:
             windows, values = all_features(
@@ -133,7 +159,9 @@ class Rehearsal:
         unclear = standing & vehicle & self._corpus.taxonomy.within("still").any()
         kept = (end - edges[leg] >= SETTLE_S * GRID_HZ) & ~unclear
         kept &= np.arange(len(end)) % max(round(ROW_EVERY_S / windowing.hop), 1) == 0
-        return Examples(values, self._mode[stretch], self._group[stretch], self._recording[stretch]).rows(kept)
+        return Examples(
+            values, self._mode[stretch], self._group[stretch], self._recording[stretch]
+        ).rows(kept)
 
 
 def _no_examples(names: Sequence[str]) -> Examples:

@@ -37,7 +37,9 @@ class ModeScores(msgspec.Struct):
 
 
 def macro_f1(truth: Array, predicted: Array) -> float:
-    return ModeScores.of(confusion(truth, predicted, int(max(truth.max(), predicted.max())) + 1)).macro_f1
+    return ModeScores.of(
+        confusion(truth, predicted, int(max(truth.max(), predicted.max())) + 1)
+    ).macro_f1
 
 
 def calibration_error(confidence: Array, right: Array) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.formats.figures import new_figure, style
+from streamer.output.figures import new_figure, style
 from streamer.training.evaluation import Scores
 from streamer.training.scores import ModeScores
 
@@ -30,7 +30,9 @@ def _field(path: str) -> Getter:
     def get(scores: Scores) -> float | None:
         found: object = scores
         for name in path.split("."):
-            found = found and (found[int(name)] if isinstance(found, list) else getattr(found, name))
+            found = found and (
+                found[int(name)] if isinstance(found, list) else getattr(found, name)
+            )
         return found if isinstance(found, float) else None
 
     return get
@@ -66,14 +68,30 @@ def _cell(result: Result, path: str, form: str) -> str:
 
 
 def _table(title: str, results: Sequence[Result], columns: dict[str, tuple[str, str]]) -> Table:
-    filled = {name: cells for name, column in columns.items() if any(cells := [_cell(one, *column) for one in results])}
-    rows = [[one.features, one.classifier, *cells] for one, *cells in zip(results, *filled.values(), strict=True)]
+    filled = {
+        name: cells
+        for name, column in columns.items()
+        if any(cells := [_cell(one, *column) for one in results])
+    }
+    rows = [
+        [one.features, one.classifier, *cells]
+        for one, *cells in zip(results, *filled.values(), strict=True)
+    ]
     return Table(title, ["Features", "Classifier", *filled], [row for row in rows if any(row[2:])])
 
 
 def score_tables(results: Sequence[Result], modes: Sequence[str], thorough: bool) -> list[Table]:
-    windows = {"Window macro F1": ("windows.macro_f1", ".3f"), "Window accuracy": ("windows.accuracy", ".3f")}
-    tables = [_table("Unsmoothed windows, and then five-leg trips, live", results, windows | _trip_columns("trips"))]
+    windows = {
+        "Window macro F1": ("windows.macro_f1", ".3f"),
+        "Window accuracy": ("windows.accuracy", ".3f"),
+    }
+    tables = [
+        _table(
+            "Unsmoothed windows, and then five-leg trips, live",
+            results,
+            windows | _trip_columns("trips"),
+        )
+    ]
     if thorough:
         tables += [
             _table("Five-leg trips, as legs", results, _trip_columns("legs")),
@@ -100,8 +118,15 @@ def plot_confusions(path: Path, results: Sequence[Result], modes: Sequence[str])
     """For each model, the share of each true mode's windows, and of its seconds in trips, that each answer got."""
     panels: list[tuple[str, list[ModeScores]]] = []
     for one in results:
-        panels.append((f"{one.features}, {one.classifier}: windows", [scores.windows for scores in one.scores]))
-        if len(results) <= 3 and (trips := [scores.trips.modes for scores in one.scores if scores.trips]):
+        panels.append(
+            (
+                f"{one.features}, {one.classifier}: windows",
+                [scores.windows for scores in one.scores],
+            )
+        )
+        if len(results) <= 3 and (
+            trips := [scores.trips.modes for scores in one.scores if scores.trips]
+        ):
             panels.append((f"{one.features}, {one.classifier}: trips", trips))
     across, size = (2 if len(results) <= 3 else 3), 1.5 + 0.4 * len(modes)
     down = -(-len(panels) // across)
@@ -110,11 +135,20 @@ def plot_confusions(path: Path, results: Sequence[Result], modes: Sequence[str])
         for place, (title, scores) in enumerate(panels, 1):
             counts = np.sum([one.confusion for one in scores], axis=0)
             shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[:, :-1]
-            axes = figure.add_subplot(down, across, place, title=title, xlabel="Predicted", ylabel="True")
+            axes = figure.add_subplot(
+                down, across, place, title=title, xlabel="Predicted", ylabel="True"
+            )
             axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
             axes.set_xticks(range(len(modes)), modes)
             axes.set_yticks(range(len(modes)), modes)
             for (row, column), share in np.ndenumerate(shares):
                 if share >= 0.005:
-                    axes.text(column, row, f"{share:.0%}", ha="center", va="center", color="w" if share > 0.55 else "k")
+                    axes.text(
+                        column,
+                        row,
+                        f"{share:.0%}",
+                        ha="center",
+                        va="center",
+                        color="w" if share > 0.55 else "k",
+                    )
         figure.savefig(path)

@@ -19,7 +19,9 @@ from streamer.training.study import Candidate, Study
 log = logging.getLogger(__name__)
 
 
-def train_model(corpus: Corpus, candidate: Candidate, windowing: Windowing, seed: int) -> tuple[bytes, Scores | None]:
+def train_model(
+    corpus: Corpus, candidate: Candidate, windowing: Windowing, seed: int
+) -> tuple[bytes, Scores | None]:
     """The scores, and the calibration of confidence, come from models that each left out a fold."""
     groups, smoothing, scores = group(corpus), usual_smoothing(corpus.taxonomy), None
     try:
@@ -28,7 +30,9 @@ def train_model(corpus: Corpus, candidate: Candidate, windowing: Windowing, seed
         smoothing, scores = judge.calibrated(), judge.scores()
     except StreamerError as error:
         log.warning("The model will have no scores and no calibration: %s", error)
-        study = Study(corpus, groups, np.zeros(len(groups.names), np.int64), windowing, [candidate], seed)
+        study = Study(
+            corpus, groups, np.zeros(len(groups.names), np.int64), windowing, [candidate], seed
+        )
     estimator = study.fit(candidate)
     description = Description(
         FORMAT,

@@ -89,8 +89,15 @@ class Stitcher:
         ):
             rest = _prolonged(rest, PARKED_S + 30)
             if number % 2:
-                turn = Rotation.align_vectors(ride.samples.xyz[-500:].mean(0), rest.samples.xyz[:500].mean(0))[0]
-                rest = replace(rest, samples=rest.samples._replace(xyz=turn.apply(rest.samples.xyz).astype(np.float32)))
+                turn = Rotation.align_vectors(
+                    ride.samples.xyz[-500:].mean(0), rest.samples.xyz[:500].mean(0)
+                )[0]
+                rest = replace(
+                    rest,
+                    samples=rest.samples._replace(
+                        xyz=turn.apply(rest.samples.xyz).astype(np.float32)
+                    ),
+                )
             yield [walk, ride, rest]
 
     def _walks(self, longest: float) -> list[Stretch]:
@@ -100,8 +107,15 @@ class Stitcher:
         return self._pieces(longest, lambda mode: self._family[mode] == "still")
 
     def _pieces(self, longest: float, wanted: Callable[[str], bool]) -> list[Stretch]:
-        pieces = [p for one in self._stretches if wanted(one.mode) for p in one.pieces(longest, SHORTEST_S)]
-        return [pieces[index] for index in np.random.default_rng(self._seed).permutation(len(pieces))]
+        pieces = [
+            p
+            for one in self._stretches
+            if wanted(one.mode)
+            for p in one.pieces(longest, SHORTEST_S)
+        ]
+        return [
+            pieces[index] for index in np.random.default_rng(self._seed).permutation(len(pieces))
+        ]
 
 
 def _in_fives(legs: list[Stretch]) -> list[list[Stretch]]:

@@ -20,10 +20,10 @@ from starlette.staticfiles import StaticFiles
 from streamer.access.pairing import Endpoints, guides
 from streamer.core.limits import MAX_MESSAGE_BYTES
 from streamer.errors import StreamerError
-from streamer.formats.palette import colour
-from streamer.formats.tables import LegCsv
-from streamer.live.fleet import Traveller
-from streamer.live.topics import checked_device, plain_name
+from streamer.formats.device_ids import checked_device, plain_name
+from streamer.output.palette import colour
+from streamer.output.tables import LegCsv
+from streamer.sinks.fleet import Traveller
 from streamer.web import views
 from streamer.web.feed import Feed
 from streamer.web.guard import COOKIE, Guard
@@ -66,7 +66,12 @@ def _number(request: Request, name: str, low: float, high: float) -> float | Non
 
 class Site:
     def __init__(
-        self, feed: Feed, guard: Guard, endpoints: Endpoints, registry: CollectorRegistry, notice: str
+        self,
+        feed: Feed,
+        guard: Guard,
+        endpoints: Endpoints,
+        registry: CollectorRegistry,
+        notice: str,
     ) -> None:
         self._feed, self._guard, self._endpoints, self._registry, self._notice = (
             feed,
@@ -76,14 +81,18 @@ class Site:
             notice,
         )
         self._player = Player(feed)
-        self._experiment = jinja2.Template((HERE / "phyphox.xml").read_text("utf-8"), autoescape=True)
+        self._experiment = jinja2.Template(
+            (HERE / "phyphox.xml").read_text("utf-8"), autoescape=True
+        )
 
     def application(self) -> Starlette:
         def route(method: str, path: str, handler: Handler, who: str = "researcher") -> Route:
             async def guarded(request: Request) -> Response:
                 self._guard.check_origin(request)
                 if who != "anyone":
-                    self._guard.check_login(request, request.path_params["device"] if who == "device" else None)
+                    self._guard.check_login(
+                        request, request.path_params["device"] if who == "device" else None
+                    )
                 try:
                     response = await handler(request)
                 except (StreamerError, ClientDisconnect) as error:
@@ -121,7 +130,9 @@ class Site:
         if (problem or refused) and b'"messageId"' in body:
             return PlainTextResponse(problem or now["reason"], SHOWN_IN_SENSOR_LOGGER)
         if problem:
-            raise HTTPException(503 if "overloaded" in problem or "broker" in problem else 400, problem)
+            raise HTTPException(
+                503 if "overloaded" in problem or "broker" in problem else 400, problem
+            )
         # phyphox reads only numbers.
         modes = list(self._feed.families)
         code = -1 if refused else modes.index(now["mode"]) + 1 if now["mode"] in modes else 0
@@ -135,10 +146,16 @@ class Site:
         return Response(status_code=204)
 
     async def dashboard(self, request: Request) -> Response:
-        if token := request.query_params.get("token"):  # moved out of the address bar and the history
+        if token := request.query_params.get(
+            "token"
+        ):  # moved out of the address bar and the history
             response = RedirectResponse("/", 303)
             response.set_cookie(
-                COOKIE, token, httponly=True, samesite="lax", secure=self._endpoints.web.startswith("https")
+                COOKIE,
+                token,
+                httponly=True,
+                samesite="lax",
+                secure=self._endpoints.web.startswith("https"),
             )
             return response
         return FileResponse(HERE / "static" / "index.html")
@@ -164,16 +181,25 @@ class Site:
         traveller, closeup = self._traveller(device), self._feed.view(device)
         found = views.detail(device, traveller, await self._feed.status(device), closeup)
         return _json(
-            found | {"playing": device in self._player.playing, "modes": self._modes(), "notice": self._notice}
+            found
+            | {
+                "playing": device in self._player.playing,
+                "modes": self._modes(),
+                "notice": self._notice,
+            }
         )
 
     async def mode(self, request: Request) -> Response:
         return _json(self._now(request.path_params["device"]) | {"modes": self._modes()})
 
     async def legs(self, request: Request) -> Response:
-        LegCsv(out := io.StringIO()).write(self._traveller(request.path_params["device"]).legs, header_anyway=True)
+        LegCsv(out := io.StringIO()).write(
+            self._traveller(request.path_params["device"]).legs, header_anyway=True
+        )
         return Response(
-            out.getvalue(), media_type="text/csv", headers={"Content-Disposition": "attachment; filename=legs.csv"}
+            out.getvalue(),
+            media_type="text/csv",
+            headers={"Content-Disposition": "attachment; filename=legs.csv"},
         )
 
     async def pair(self, request: Request) -> Response:
@@ -182,15 +208,24 @@ class Site:
             self._guard.keyring.pair([device])
         found = [
             msgspec.structs.asdict(guide)
-            | {"qr": guide.scan and segno.make(guide.scan).svg_data_uri(light="#fff", omitsize=True)}
+            | {
+                "qr": guide.scan
+                and segno.make(guide.scan).svg_data_uri(light="#fff", omitsize=True)
+            }
             for guide in guides(self._endpoints, device, self._secret(device))
         ]
         return _json({"reachable": bool(self._guard.keyring), "guides": found})
 
     async def replay(self, request: Request) -> Response:
-        device, name = checked_device(request.path_params["device"]), request.query_params.get("name", "")
+        device, name = (
+            checked_device(request.path_params["device"]),
+            request.query_params.get("name", ""),
+        )
         await self._player.start(
-            device, name, _limited(request, MAX_UPLOAD_BYTES), _number(request, "speed", 0.1, 1000) or 1
+            device,
+            name,
+            _limited(request, MAX_UPLOAD_BYTES),
+            _number(request, "speed", 0.1, 1000) or 1,
         )
         return Response(status_code=204)
 
@@ -209,11 +244,15 @@ class Site:
             else self._endpoints._replace(web=f"http://{request.headers.get('host')}")
         )
         address = here.url("ingest", device, self._secret(device))
-        text = self._experiment.render(device=device, host=here.web, address=address, modes=self._feed.families)
+        text = self._experiment.render(
+            device=device, host=here.web, address=address, modes=self._feed.families
+        )
         return Response(text, media_type="application/xml")
 
     async def metrics(self, request: Request) -> Response:
-        return Response(await run_in_threadpool(generate_latest, self._registry), media_type=CONTENT_TYPE_LATEST)
+        return Response(
+            await run_in_threadpool(generate_latest, self._registry), media_type=CONTENT_TYPE_LATEST
+        )
 
     async def health(self, request: Request) -> Response:
         problems = self._feed.problems()
@@ -229,12 +268,16 @@ class Site:
     def _listed(self, request: Request) -> tuple[list[dict[str, Any]], int]:
         limit = _number(request, "limit", 0, 10**7)
         return views.devices(
-            self._feed.fleet, request.query_params.get("search", ""), None if limit is None else int(limit)
+            self._feed.fleet,
+            request.query_params.get("search", ""),
+            None if limit is None else int(limit),
         )
 
     def _modes(self) -> list[dict[str, str]]:
         families = self._feed.families.items()
-        return [{"name": mode, "family": family, "colour": colour(mode)} for mode, family in families]
+        return [
+            {"name": mode, "family": family, "colour": colour(mode)} for mode, family in families
+        ]
 
     def _secret(self, device: str) -> str | None:
         return self._guard.keyring.secrets.devices.get(device) if self._guard.keyring else None

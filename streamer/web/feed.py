@@ -11,14 +11,14 @@ from streamer.core.samples import Samples
 from streamer.engine.results import Status
 from streamer.errors import StreamerError
 from streamer.formats.hints import NO_HINTS
-from streamer.formats.labels import parse_label
-from streamer.formats.streams.decoder import Decoder, parse
-from streamer.live.consumer import Consumer
-from streamer.live.fleet import Closeup, Fleet
-from streamer.live.link import Link
-from streamer.live.reconnect import Reconnector
-from streamer.live.routes import SENSOR_LOGGER
-from streamer.live.topics import Topics
+from streamer.formats.payloads.decoder import Decoder, parse
+from streamer.formats.payloads.labels import parse_label
+from streamer.mqtt.connection import Connection
+from streamer.mqtt.reconnect import Reconnector
+from streamer.mqtt.topics import Topics
+from streamer.sinks.fleet import Closeup, Fleet
+from streamer.worker.consumer import Consumer
+from streamer.worker.routes import SENSOR_LOGGER
 
 VIEW_S = 10.0  # a closeup outlasts its last viewer by this
 MAX_CLOSEUPS = 50
@@ -27,7 +27,7 @@ STUCK_S = 60.0
 
 
 class Feed(ABC):
-    def __init__(self, fleet: Fleet, link: Link, families: dict[str, str]) -> None:
+    def __init__(self, fleet: Fleet, link: Connection, families: dict[str, str]) -> None:
         self.fleet, self.link, self.families = fleet, link, families
 
     @abstractmethod
@@ -56,32 +56,49 @@ class Feed(ABC):
 
 
 class LocalFeed(Feed):
-    def __init__(self, fleet: Fleet, consumer: Consumer, recording_problem: Callable[[], str] = str) -> None:
+    def __init__(
+        self, fleet: Fleet, consumer: Consumer, recording_problem: Callable[[], str] = str
+    ) -> None:
         super().__init__(fleet, consumer.link, consumer.service.engine.model.description.families)
-        self._consumer, self._service, self._recording_problem = consumer, consumer.service, recording_problem
+        self._consumer, self._service, self._recording_problem = (
+            consumer,
+            consumer.service,
+            recording_problem,
+        )
 
     async def send(self, device: str, kind: str, payload: bytes) -> str:
         offer = self._service.offer if kind == "accel" else self._service.offer_label
-        return await asyncio.wrap_future(self._consumer.call(lambda now: offer(device, payload, now)))
+        return await asyncio.wrap_future(
+            self._consumer.call(lambda now: offer(device, payload, now))
+        )
 
     async def status(self, device: str) -> Status | None:
         """With counts that are fresher than the published ones."""
-        roster = self._service.roster
+        registry = self._service.registry
         return await asyncio.wrap_future(
-            self._consumer.call(lambda now: roster.status(roster[device], now) if device in roster else None)
+            self._consumer.call(
+                lambda now: registry.status(registry[device], now) if device in registry else None
+            )
         )
 
     def problems(self) -> list[str]:
         found = [
             self._recording_problem(),
-            "the consumer is stuck" if time.monotonic() - self._consumer.turned_at > STUCK_S else "",
-            *(f"the broker refuses the subscription to {topic}" for topic in self.link.subscriptions.refused),
+            "the consumer is stuck"
+            if time.monotonic() - self._consumer.turned_at > STUCK_S
+            else "",
+            *(
+                f"the broker refuses the subscription to {topic}"
+                for topic in self.link.subscriptions.refused
+            ),
         ]
         return super().problems() + list(filter(None, found))
 
 
 class BrokerFeed(Feed):
-    def __init__(self, link: Link, topics: Topics, families: dict[str, str], partitioned: bool) -> None:
+    def __init__(
+        self, link: Connection, topics: Topics, families: dict[str, str], partitioned: bool
+    ) -> None:
         super().__init__(Fleet(), link, families)
         self._topics, self._partitioned = topics, partitioned
         self._outbox: deque[tuple[str, bytes]] = deque()
@@ -115,9 +132,13 @@ class BrokerFeed(Feed):
                     self.fleet.take(message.topic, message.payload)
 
     def _follow_viewers(self) -> None:
-        self._decoders = {name: self._decoders.get(name) or Decoder(NO_HINTS) for name in list(self.fleet.closeups)}
+        self._decoders = {
+            name: self._decoders.get(name) or Decoder(NO_HINTS)
+            for name in list(self.fleet.closeups)
+        }
         wanted = {
-            f"part/+/{name}/accel" if self._partitioned else self._topics.of(name, "accel") for name in self._decoders
+            f"part/+/{name}/accel" if self._partitioned else self._topics.of(name, "accel")
+            for name in self._decoders
         }
         wanted |= {SENSOR_LOGGER} if wanted and not self._partitioned else set()
         for topic in wanted - self._tracing:
@@ -129,9 +150,17 @@ class BrokerFeed(Feed):
     def _trace(self, topic: str, payload: bytes) -> None:
         try:
             message, now = parse(payload), time.monotonic()
-            device = getattr(message, "device_id", "") if topic == SENSOR_LOGGER else topic.split("/")[-2]
+            device = (
+                getattr(message, "device_id", "")
+                if topic == SENSOR_LOGGER
+                else topic.split("/")[-2]
+            )
             if message is not None and (decoder := self._decoders.get(device)):
-                found = [message] if isinstance(message, Samples) else decoder.feed(message, now) + decoder.flush(now)
+                found = (
+                    [message]
+                    if isinstance(message, Samples)
+                    else decoder.feed(message, now) + decoder.flush(now)
+                )
                 for samples in found:
                     self.fleet.samples(device, samples, 0, 0.0)
         except StreamerError:

@@ -24,10 +24,21 @@ class Guard:
     def check_origin(self, request: Request) -> None:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         # Another name for this address is how a foreign page gets past the browser's same-origin rule.
-        name = host if host.endswith("]") else host.partition(":")[0] if host[:1] != "[" else host.rpartition(":")[0]
+        name = (
+            host
+            if host.endswith("]")
+            else host.partition(":")[0]
+            if host[:1] != "["
+            else host.rpartition(":")[0]
+        )
         if not self.keyring and name not in _LOOPBACK_NAMES:
-            raise HTTPException(403, "this service answers only as localhost: start it with --lan or --public-url")
-        if origin is not None and origin.lower().partition("://")[2] not in (host, self._public_host):
+            raise HTTPException(
+                403, "this service answers only as localhost: start it with --lan or --public-url"
+            )
+        if origin is not None and origin.lower().partition("://")[2] not in (
+            host,
+            self._public_host,
+        ):
             raise HTTPException(403, "requests from other sites are refused")
 
     def check_login(self, request: Request, device: str | None = None) -> None:
@@ -35,7 +46,10 @@ class Guard:
         if self.keyring:
             secrets = self.keyring.secrets
             own = secrets.devices.get(device or "")
-            if not any(matches(given, secrets.admin) or matches(given, own) for given in _secrets_given(request)):
+            if not any(
+                matches(given, secrets.admin) or matches(given, own)
+                for given in _secrets_given(request)
+            ):
                 raise HTTPException(
                     401,
                     "a login is needed: `streamer pair --admin` prints yours, and `streamer pair DEVICE` a device's",

@@ -9,8 +9,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from streamer.core.health import DROP_REASONS
-from streamer.live.consumer import Consumer
-from streamer.live.fleet import Fleet
+from streamer.sinks.fleet import Fleet
+from streamer.worker.consumer import Consumer
 
 SKIP_REASONS = ("malformed", "oversized", "non-finite", "bad label", "device refused", "shed")
 STATES = ("warming up", "live", "stale", "refused")
@@ -23,7 +23,10 @@ def make_registry(fleet: Fleet, consumer: Consumer | None) -> CollectorRegistry:
     registry.register(_Counts(fleet, consumer))
     if consumer:
         batches = Histogram(
-            "streamer_batch_seconds", "Time to serve a batch", buckets=BATCH_BUCKETS_S, registry=registry
+            "streamer_batch_seconds",
+            "Time to serve a batch",
+            buckets=BATCH_BUCKETS_S,
+            registry=registry,
         )
         consumer.on_batch = batches.observe
     return registry
@@ -34,14 +37,22 @@ class _Counts(Collector):
         self._fleet, self._consumer = fleet, consumer
 
     def collect(self) -> Iterator[Metric]:
-        states = Counter(one.status.state for one in list(self._fleet.travellers.values()) if one.status)
-        yield _labelled(GaugeMetricFamily, "devices", "Devices", "state", {state: states[state] for state in STATES})
+        states = Counter(
+            one.status.state for one in list(self._fleet.travellers.values()) if one.status
+        )
+        yield _labelled(
+            GaugeMetricFamily,
+            "devices",
+            "Devices",
+            "state",
+            {state: states[state] for state in STATES},
+        )
         if not self._consumer:
             return
         service = self._consumer.service
         # Read on the service's thread, so that the counts add up.
         totals, held = self._consumer.call(
-            lambda _: (service.roster.totals(), service.engine.stream.clocks.held)
+            lambda _: (service.registry.totals(), service.engine.stream.clocks.pending)
         ).result(30)
         for name, text, value in (
             ("samples_received", "Samples decoded", totals["received"]),
@@ -52,15 +63,19 @@ class _Counts(Collector):
         ):
             yield CounterMetricFamily(f"streamer_{name}", text, value)
         dropped = {reason: totals[reason] for reason in DROP_REASONS}
-        yield _labelled(CounterMetricFamily, "samples_dropped", "Samples dropped", "reason", dropped)
+        yield _labelled(
+            CounterMetricFamily, "samples_dropped", "Samples dropped", "reason", dropped
+        )
         skipped = {reason: service.skipped[reason] for reason in SKIP_REASONS}
-        yield _labelled(CounterMetricFamily, "messages_skipped", "Messages skipped whole", "reason", skipped)
+        yield _labelled(
+            CounterMetricFamily, "messages_skipped", "Messages skipped whole", "reason", skipped
+        )
         for name, text, level in (
             ("samples_held", "Samples that wait to be used or dropped", held),
             (
                 "lag_seconds",
                 "How much later than usual samples are being served",
-                service.roster.lags.seconds(time.monotonic()),
+                service.registry.lags.seconds(time.monotonic()),
             ),
             ("devices_shed", "Devices shed under overload", self._consumer.shedder.shed),
             ("broker_connected", "1 while the broker is connected", self._consumer.link.connected),
@@ -69,7 +84,11 @@ class _Counts(Collector):
 
 
 def _labelled(
-    family: type[CounterMetricFamily | GaugeMetricFamily], name: str, text: str, label: str, values: dict[str, int]
+    family: type[CounterMetricFamily | GaugeMetricFamily],
+    name: str,
+    text: str,
+    label: str,
+    values: dict[str, int],
 ) -> Metric:
     metric = family(f"streamer_{name}", text, labels=[label])
     for key, value in values.items():

@@ -31,7 +31,9 @@ def listen(host: str, port: int | None) -> socket.socket:
         else:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return listener
-    raise StreamerError(f"cannot serve the page on {host}, port {port} ({cause}): choose another --web-port")
+    raise StreamerError(
+        f"cannot serve the page on {host}, port {port} ({cause}): choose another --web-port"
+    )
 
 
 @contextmanager
@@ -55,10 +57,14 @@ def serving(site: Site, feed: Feed, listener: socket.socket) -> Iterator[None]:
             feed.drop_unviewed()
         await task
 
-    (thread := threading.Thread(target=lambda: asyncio.run(serve()), name="web", daemon=True)).start()
+    (
+        thread := threading.Thread(target=lambda: asyncio.run(serve()), name="web", daemon=True)
+    ).start()
     try:
         yield
     finally:
-        logging.getLogger("uvicorn.error").disabled = True  # requests that are cut off now are no faults
+        logging.getLogger(
+            "uvicorn.error"
+        ).disabled = True  # requests that are cut off now are no faults
         server.should_exit = True
         thread.join(5)

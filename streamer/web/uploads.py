@@ -12,11 +12,11 @@ from starlette.exceptions import HTTPException
 from streamer.core.windows import Windowing
 from streamer.engine.table import stream_features
 from streamer.errors import StreamerError, about
-from streamer.formats.files import read_chunks
 from streamer.formats.files.confined import confined
+from streamer.formats.payloads.native import END_OF_TRACK
 from streamer.formats.recording import Recording
-from streamer.formats.streams.native import END_OF_TRIP
-from streamer.live.playlist import Playlist
+from streamer.inputs.paths import read_chunks
+from streamer.replay.playlist import Playlist
 from streamer.web.feed import Feed
 
 MAX_UPLOAD_BYTES = 64 * 2**20
@@ -39,10 +39,15 @@ class Player:
         async with self._reading:
             await self.stop(device)
             if len(self.playing) >= MAX_PLAYING:
-                raise HTTPException(429, f"{MAX_PLAYING} recordings are playing already: stop one first")
+                raise HTTPException(
+                    429, f"{MAX_PLAYING} recordings are playing already: stop one first"
+                )
             with tempfile.TemporaryDirectory() as folder, about(name):
                 # Of the user's file name, only what tells the format is kept.
-                path = Path(folder, "upload_Motion.txt" if name.endswith("_Motion.txt") else f"upload{suffix}")
+                path = Path(
+                    folder,
+                    "upload_Motion.txt" if name.endswith("_Motion.txt") else f"upload{suffix}",
+                )
                 with path.open("wb") as out:
                     async for data in body:
                         out.write(data)
@@ -61,7 +66,7 @@ class Player:
                 await asyncio.sleep(began + message.due / speed - time.monotonic())
                 await self._feed.send(device, "accel", message.payload)
         except asyncio.CancelledError:
-            await asyncio.wait_for(self._feed.send(device, "accel", END_OF_TRIP), 2)
+            await asyncio.wait_for(self._feed.send(device, "accel", END_OF_TRACK), 2)
         finally:
             del self.playing[device]
 
@@ -77,7 +82,9 @@ def _read(path: Path) -> Recording:
             raise HTTPException(413, f"unpacked, {_TOO_LARGE}")
     if (parts := confined(_parts, path, "use `streamer replay`")) is None:
         raise HTTPException(413, _TOO_LARGE)
-    next(stream_features((part.samples for part in parts), ["a_mean"], Windowing()))  # raises if it is of no use
+    next(
+        stream_features((part.samples for part in parts), ["a_mean"], Windowing())
+    )  # raises if it is of no use
     return Recording.joined(parts)
 
 

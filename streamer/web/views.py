@@ -9,7 +9,7 @@ import numpy as np
 
 from streamer.core.samples import Samples
 from streamer.engine.results import Status
-from streamer.live.fleet import RIBBON_S, Closeup, Fleet, Traveller
+from streamer.sinks.fleet import RIBBON_S, Closeup, Fleet, Traveller
 
 TRACE_S, TRACE_POINTS = 10, 500
 UNHEARD_S = 90  # longer than any hop, and than the service takes to say "stale" if it is alive
@@ -24,17 +24,30 @@ def summary(name: str, traveller: Traveller, status: Status | None = None) -> di
     }
     if row["state"] == "stale" and not row["reason"]:
         row["reason"] = "no predictions are arriving: check that its worker is running"
-    found: dict[str, Any] = row | {"mode": None, "label": traveller.label, "last_seen": traveller.heard}
+    found: dict[str, Any] = row | {
+        "mode": None,
+        "label": traveller.label,
+        "last_seen": traveller.heard,
+    }
     if latest:
-        found |= {key: latest[key] for key in ("mode", "confidence", "family", "family_confidence", "t", "utc")}
-        ribbon = [(round(max(start - latest.t, -RIBBON_S), 1), mode) for start, mode in traveller.spans]
+        found |= {
+            key: latest[key]
+            for key in ("mode", "confidence", "family", "family_confidence", "t", "utc")
+        }
+        ribbon = [
+            (round(max(start - latest.t, -RIBBON_S), 1), mode) for start, mode in traveller.spans
+        ]
         found |= {"seconds_in_mode": round(max(traveller.seconds_in_mode, 0), 1), "ribbon": ribbon}
     return found
 
 
 def _state(traveller: Traveller, status: Status | None) -> str:
     state = status.state if status else "live" if traveller.latest else "warming up"
-    return "stale" if state == "live" and traveller.heard and time.time() - traveller.heard > UNHEARD_S else state
+    return (
+        "stale"
+        if state == "live" and traveller.heard and time.time() - traveller.heard > UNHEARD_S
+        else state
+    )
 
 
 def devices(fleet: Fleet, search: str, limit: int | None) -> tuple[list[dict[str, Any]], int]:
@@ -42,7 +55,9 @@ def devices(fleet: Fleet, search: str, limit: int | None) -> tuple[list[dict[str
     travellers = fleet.travellers.copy()
     if search := search.strip().lower():
         travellers = {
-            name: one for name, one in travellers.items() if search in name.lower() or search == _showing(one)
+            name: one
+            for name, one in travellers.items()
+            if search in name.lower() or search == _showing(one)
         }
     names = sorted(travellers) if limit is None else heapq.nsmallest(limit, travellers)
     return [summary(name, travellers[name]) for name in names], len(travellers)
@@ -58,9 +73,14 @@ def _showing(traveller: Traveller) -> str:
     return traveller.latest.mode if state == "live" and traveller.latest else state
 
 
-def detail(name: str, traveller: Traveller, status: Status | None, closeup: Closeup) -> dict[str, Any]:
+def detail(
+    name: str, traveller: Traveller, status: Status | None, closeup: Closeup
+) -> dict[str, Any]:
     predictions = list(closeup.predictions) or ([traveller.latest] if traveller.latest else [])
-    restart = max((i for i in range(1, len(predictions)) if predictions[i].t <= predictions[i - 1].t), default=0)
+    restart = max(
+        (i for i in range(1, len(predictions)) if predictions[i].t <= predictions[i - 1].t),
+        default=0,
+    )
     return summary(name, traveller, status) | {
         "status": status,
         "legs": traveller.legs,

@@ -11,8 +11,8 @@ import pytest
 
 import streamer as package
 from streamer.cli import app
-from streamer.formats.files import write_recording
-from streamer.live.simulation import simulate
+from streamer.output.samples import write_recording
+from streamer.replay.simulation import simulate
 from tests.formats import exports
 from tests.processes import COMMAND, Listener, error_of, json_lines, streamer
 from tests.streams import assert_same, push_all
@@ -23,19 +23,31 @@ def table(text):
 
 
 def test_classify_gives_legs_a_diary_and_every_prediction(trip, trip_file, tmp_path):
-    assert re.findall(r"walk|car", streamer("classify", trip_file).stdout) == ["walk", "car", "walk"]
+    assert re.findall(r"walk|car", streamer("classify", trip_file).stdout) == [
+        "walk",
+        "car",
+        "walk",
+    ]
     expected = push_all([trip.samples])
     assert_same(json_lines(streamer("classify", trip_file, "--format", "jsonl").stdout), expected)
     rows = table(streamer("classify", trip_file, "--format", "csv").stdout)
-    assert [(row["mode"], float(row["p_car"])) for row in rows] == [(p.mode, p.probabilities["car"]) for p in expected]
+    assert [(row["mode"], float(row["p_car"])) for row in rows] == [
+        (p.mode, p.probabilities["car"]) for p in expected
+    ]
     dated = exports.sensorlog(trip, tmp_path / "=dated.csv")
     first = table(streamer("classify", dated, "--format", "diary").stdout)[0]
-    assert (first["device"], first["mode"], first["start_time"]) == ("'=dated", "walk", "2024-03-25 23:59:30+02:00")
+    assert (first["device"], first["mode"], first["start_time"]) == (
+        "'=dated",
+        "walk",
+        "2024-03-25 23:59:30+02:00",
+    )
 
 
 def test_classify_draws_the_trip(trip_file, tmp_path):
     streamer("classify", trip_file, "--plot", plot := tmp_path / "trip.svg")
-    assert all(word in plot.read_text() for word in ("raw", "smoothed", "legs", "labels", "Confidence"))
+    assert all(
+        word in plot.read_text() for word in ("raw", "smoothed", "legs", "labels", "Confidence")
+    )
 
 
 def test_one_bad_file_does_not_cost_the_others(trip_file):
@@ -49,7 +61,9 @@ def test_features_are_those_of_extract(trip, trip_file):
         package.extract(*trip.samples, "H-SFP"),
     )
     assert list(rows[0]) == ["t", *expected.names]
-    np.testing.assert_array_equal(np.float32([list(row.values())[1:] for row in rows]), expected.values)
+    np.testing.assert_array_equal(
+        np.float32([list(row.values())[1:] for row in rows]), expected.values
+    )
 
 
 @pytest.mark.parametrize(
@@ -62,7 +76,9 @@ def test_features_are_those_of_extract(trip, trip_file):
     ],
 )
 def test_a_file_that_gives_nothing_says_why(change, cause, tmp_path):
-    write_recording(path := tmp_path / "a.csv", package.Recording(*change(*simulate([("walk", 20)]).samples)))
+    write_recording(
+        path := tmp_path / "a.csv", package.Recording(*change(*simulate([("walk", 20)]).samples))
+    )
     assert cause in error_of("classify", path)
 
 
@@ -84,7 +100,9 @@ def test_a_mistake_ends_in_one_line(arguments, status, cause):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, streamer.cli; print({'numpy', 'numba', 'polars', 'paho'} & set(sys.modules))"
+    script = (
+        "import sys, streamer.cli; print({'numpy', 'numba', 'polars', 'paho'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
@@ -92,7 +110,10 @@ def test_every_option_of_run_is_an_environment_variable():
     from typer.main import get_command
 
     for option in get_command(app).commands["run"].params:
-        assert option.envvar == "STREAMER_" + option.opts[0].removeprefix("--").replace("-", "_").upper()
+        assert (
+            option.envvar
+            == "STREAMER_" + option.opts[0].removeprefix("--").replace("-", "_").upper()
+        )
 
 
 def test_watch_draws_a_table_in_a_terminal_and_keeps_text_as_text(mosquitto, trip):

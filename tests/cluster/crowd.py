@@ -21,7 +21,9 @@ class Phone(Client):
         self.sent, self.acknowledged = [], set()
         self.username_pw_set(name, password)
         self.tls_set_context(tls)
-        self.on_publish = lambda _client, _data, number, *_: self.acknowledged.add(self.sent.index(number))
+        self.on_publish = lambda _client, _data, number, *_: self.acknowledged.add(
+            self.sent.index(number)
+        )
 
     def keep_up(self, now):
         if self.socket():
@@ -39,7 +41,9 @@ class Crowd:
     def __init__(self, cluster, frames):
         tls = ssl.create_default_context(cafile=cluster.ca)
         logins = enumerate(cluster.secrets.devices.items())
-        self.phones = [Phone(name, secret, tls, cluster.ports, number) for number, (name, secret) in logins]
+        self.phones = [
+            Phone(name, secret, tls, cluster.ports, number) for number, (name, secret) in logins
+        ]
         self.second = self.until = 0
         self._frames, self._began, self._stop = frames, 0.0, threading.Event()
         self._speed = 1
@@ -70,9 +74,13 @@ class Crowd:
         while not self._stop.wait(0.02):
             now = time.monotonic()
             for number, phone in enumerate(self.phones):
-                while len(phone.sent) < min(self.until, self._speed * (now - self._began) - number / len(self.phones)):
+                while len(phone.sent) < min(
+                    self.until, self._speed * (now - self._began) - number / len(self.phones)
+                ):
                     frame = self._frames[phone.name][len(phone.sent)]
-                    phone.sent.append(phone.publish(f"streamer/{phone.name}/accel", frame, qos=1).mid)
+                    phone.sent.append(
+                        phone.publish(f"streamer/{phone.name}/accel", frame, qos=1).mid
+                    )
                 phone.keep_up(now)
             self.second = len(self.phones[0].sent)
             sockets = {phone.socket(): phone for phone in self.phones if phone.socket()}

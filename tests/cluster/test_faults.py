@@ -9,7 +9,7 @@ import pytest
 
 import streamer
 from streamer.access.keyring import ADMIN
-from streamer.live.simulation import simulate
+from streamer.replay.simulation import simulate
 from tests.cluster.crowd import Audience, Crowd
 from tests.cluster.nats import Cluster, cpu_seconds, wait_until_subscribed
 from tests.processes import eventually
@@ -24,7 +24,10 @@ WARM_UP = 4  # predictions
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     trips = [simulate([(mode, LONGEST_S)], seed=seed) for seed, mode in enumerate(MODES)]
-    encoded, kind = [frames(trip) for trip in trips], {name: n % len(trips) for n, name in enumerate(DEVICES)}
+    encoded, kind = (
+        [frames(trip) for trip in trips],
+        {name: n % len(trips) for n, name in enumerate(DEVICES)},
+    )
     with Cluster(tmp_path_factory.mktemp("cluster"), DEVICES) as cluster:
         cluster.start()
         workers = [cluster.worker(number, 3) for number in range(3)]
@@ -33,7 +36,12 @@ def site(tmp_path_factory):
             with Crowd(cluster, {name: encoded[kind[name]] for name in DEVICES}) as crowd:
                 eventually(lambda: all(phone.is_connected() for phone in crowd.phones))
                 yield SimpleNamespace(
-                    cluster=cluster, workers=workers, crowd=crowd, heard=audience.heard, trips=trips, kind=kind
+                    cluster=cluster,
+                    workers=workers,
+                    crowd=crowd,
+                    heard=audience.heard,
+                    trips=trips,
+                    kind=kind,
                 )
 
 
@@ -48,9 +56,15 @@ def wait_until_served(site, node, since):
 def assert_nothing_lost_or_repeated(site, node):
     acknowledged, heard = site.crowd.finish(), site.heard[node]
     eventually(
-        lambda: acknowledged <= {arrival for number in range(3) for arrival in site.cluster.arrivals(number)}, 40
+        lambda: (
+            acknowledged
+            <= {arrival for number in range(3) for arrival in site.cluster.arrivals(number)}
+        ),
+        40,
     )
-    eventually(lambda: not site.cluster.store(node)["state"]["messages"], 40)  # no redelivery is still to come
+    eventually(
+        lambda: not site.cluster.store(node)["state"]["messages"], 40
+    )  # no redelivery is still to come
     arrivals = [site.cluster.arrivals(number) for number in range(3)]
     assert sum(len({device for device, _ in each}) for each in arrivals) == len(DEVICES)
     for name in DEVICES:
@@ -70,13 +84,19 @@ def test_each_device_has_one_worker_and_the_predictions_of_a_single_process(site
     sent = site.crowd.finish(seconds)
     classifier = streamer.Classifier(max_devices=len(MODES))
     expected = [
-        push_all(messages(trip)[:seconds], mode, classifier) for mode, trip in zip(MODES, site.trips, strict=True)
+        push_all(messages(trip)[:seconds], mode, classifier)
+        for mode, trip in zip(MODES, site.trips, strict=True)
     ]
-    eventually(lambda: all(len(heard[name]) >= len(expected[site.kind[name]]) for name in DEVICES), 30)
-    nodes, workers = (
-        1000 * (cpu_seconds(group) - was) / len(sent) for group, was in zip(processes, before, strict=True)
+    eventually(
+        lambda: all(len(heard[name]) >= len(expected[site.kind[name]]) for name in DEVICES), 30
     )
-    print(f"\nCPU a message: {nodes:.2f} ms in the three nodes together, {workers:.2f} ms in a worker.")
+    nodes, workers = (
+        1000 * (cpu_seconds(group) - was) / len(sent)
+        for group, was in zip(processes, before, strict=True)
+    )
+    print(
+        f"\nCPU a message: {nodes:.2f} ms in the three nodes together, {workers:.2f} ms in a worker."
+    )
     for name in DEVICES:
         assert_same(heard[name], expected[site.kind[name]])
     shares = [{device for device, _ in site.cluster.arrivals(number)} for number in range(3)]

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from streamer.access.keyring import ADMIN
-from streamer.live.simulation import simulate
+from streamer.replay.simulation import simulate
 from tests.clients import phone, send, subscribe
 from tests.cluster.nats import Cluster, wait_until_subscribed
 from tests.processes import Running, eventually
@@ -33,7 +33,9 @@ def logged_in(cluster, user, node=0):
 
 
 def senders(client, kind):
-    return {message.topic.split("/")[-2] for message in client.inbox if message.topic.endswith(kind)}
+    return {
+        message.topic.split("/")[-2] for message in client.inbox if message.topic.endswith(kind)
+    }
 
 
 def test_a_device_is_held_to_its_own_topics_and_its_labels_follow_its_samples(cluster):
@@ -42,17 +44,36 @@ def test_a_device_is_held_to_its_own_topics_and_its_labels_follow_its_samples(cl
     for user, password in ("d0", cluster.secrets.devices["d1"]), (None, None):
         with phone(cluster.ports[1], user, password, ca=cluster.ca) as stranger:
             assert not stranger.accepted
-    with logged_in(cluster, ADMIN) as admin, logged_in(cluster, "d0", 1) as own, logged_in(cluster, "d1", 2) as other:
+    with (
+        logged_in(cluster, ADMIN) as admin,
+        logged_in(cluster, "d0", 1) as own,
+        logged_in(cluster, "d1", 2) as other,
+    ):
         subscribe(admin, "streamer/+/+", "streamer/workers/+/state", "part/+/+/+")
-        for topic in "#", "streamer/+/mode", "streamer/d1/mode", "part/+/d1/accel", "streamer/d0/mode":
+        for topic in (
+            "#",
+            "streamer/+/mode",
+            "streamer/d1/mode",
+            "part/+/d1/accel",
+            "streamer/d0/mode",
+        ):
             own.subscribe(topic)
-        for topic in "d1/accel", "d1/label", "d1/mode", "d0/mode", "d0/control", "workers/worker-0/state":
+        for topic in (
+            "d1/accel",
+            "d1/label",
+            "d1/mode",
+            "d0/mode",
+            "d0/control",
+            "workers/worker-0/state",
+        ):
             send(own, f"streamer/{topic}", [b"forged"])
         send(own, "part/0/d1/accel", [b"forged"], retain=True)
         send(other, "streamer/d1/accel", FRAMES[:5])
         eventually(lambda: senders(admin, "mode"), 20)
         send(own, "streamer/d0/accel", FRAMES[:5])
-        assert [message.topic for message in eventually(lambda: own.inbox, 20)] == ["streamer/d0/mode"]
+        assert [message.topic for message in eventually(lambda: own.inbox, 20)] == [
+            "streamer/d0/mode"
+        ]
         assert b"forged" not in [message.payload for message in admin.inbox]
 
         cluster.set_partitions(3)
@@ -61,8 +82,16 @@ def test_a_device_is_held_to_its_own_topics_and_its_labels_follow_its_samples(cl
             send(admin, f"streamer/{device}/accel", FRAMES[5:6])
             send(admin, f"streamer/{device}/label", [b'{"mode": "walk"}'])
         eventually(lambda: senders(admin, "label") == senders(admin, "accel") == set(DEVICES), 20)
-        places = {tuple(message.topic.split("/")[1:3]) for message in admin.inbox if message.topic.startswith("part")}
-        assert len(places) == len(DEVICES) and {partition for partition, _ in places} == {"0", "1", "2"}
+        places = {
+            tuple(message.topic.split("/")[1:3])
+            for message in admin.inbox
+            if message.topic.startswith("part")
+        }
+        assert len(places) == len(DEVICES) and {partition for partition, _ in places} == {
+            "0",
+            "1",
+            "2",
+        }
 
 
 def test_a_refused_subscription_is_reported_and_tried_again(cluster):
@@ -84,7 +113,12 @@ def test_a_worker_is_added_and_retired_behind_one_dashboard(cluster):
     def play(first, last):
         for device in DEVICES:
             send(admin, f"streamer/{device}/accel", FRAMES[first:last])
-        eventually(lambda: sum(len(set(cluster.arrivals(number))) for number in (0, 1)) == last * len(DEVICES), 20)
+        eventually(
+            lambda: (
+                sum(len(set(cluster.arrivals(number))) for number in (0, 1)) == last * len(DEVICES)
+            ),
+            20,
+        )
 
     def on_the_dashboard():
         devices = httpx.get(f"{dashboard.web}/api/devices").json()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import streamer
 from streamer.core.samples import Samples
 from streamer.engine.table import admitted
-from streamer.live.simulation import simulate
+from streamer.replay.simulation import simulate
 from tests.streams import assert_same, messages, push_all
 
 FIRST, SECOND = (messages(simulate([("walk", 60)], seed)) for seed in (1, 2))
@@ -49,14 +49,19 @@ def test_two_swapped_messages_are_put_back_in_order():
 
 
 def test_messages_that_come_long_after_their_gap_are_late(classifier):
-    predictions = push_all([*FIRST[:10], *FIRST[21:30], *FIRST[10:21], *FIRST[30:]], classifier=classifier)
+    predictions = push_all(
+        [*FIRST[:10], *FIRST[21:30], *FIRST[10:21], *FIRST[30:]], classifier=classifier
+    )
     assert times(predictions) == [*range(5, 11), *range(26, 61)]
     status = classifier.status("p")
     assert (status.gaps, status.restarts, status.dropped["late"]) == (1, 0, 1100)
 
 
 def test_a_gap_starts_the_window_again_but_not_the_leg(classifier):
-    assert times(push_all(FIRST[:20] + FIRST[26:], classifier=classifier)) == [*range(5, 21), *range(31, 61)]
+    assert times(push_all(FIRST[:20] + FIRST[26:], classifier=classifier)) == [
+        *range(5, 21),
+        *range(31, 61),
+    ]
     (leg,) = classifier.finish("p")
     assert (leg.start, leg.end, leg.coverage) == pytest.approx((0, 59.99, 0.9), abs=1e-3)
 
@@ -69,7 +74,9 @@ def test_a_long_gap_ends_the_trip_at_its_last_sample(classifier):
 @pytest.mark.parametrize("shift", [0, 20, 50, -1e4, 1e4, 1.7e9])
 def test_a_clock_that_restarts_or_jumps_loses_no_prediction(classifier, shift):
     push_all(FIRST, classifier=classifier)
-    assert_same(push_all(shifted(SECOND, shift), classifier=classifier), push_all(shifted(SECOND, shift)))
+    assert_same(
+        push_all(shifted(SECOND, shift), classifier=classifier), push_all(shifted(SECOND, shift))
+    )
     assert classifier.legs("p")[-1].end == 59.99
 
 
@@ -80,14 +87,16 @@ def test_the_same_recording_twice_is_classified_twice():
 @pytest.mark.parametrize("place", [0, 1, 2050])
 @pytest.mark.parametrize("error", [-1e9, -30, 0.7, 2, 30, 1e9, 1e300, np.nan])
 def test_one_wild_timestamp_does_not_silence_a_device(place, error):
-    trip = simulate([("walk", 40)])
-    trip.t[place] += error
-    assert len(push_all(messages(trip))) >= 34
+    track = simulate([("walk", 40)])
+    track.t[place] += error
+    assert len(push_all(messages(track))) >= 34
 
 
 @pytest.mark.parametrize("error", [-30, 30, 1e6])
 def test_one_wild_message_costs_one_window(classifier, error):
-    predictions = push_all([*FIRST[:40], *shifted(FIRST[40:41], error), *FIRST[41:]], classifier=classifier)
+    predictions = push_all(
+        [*FIRST[:40], *shifted(FIRST[40:41], error), *FIRST[41:]], classifier=classifier
+    )
     assert times(predictions) == [*range(5, 41), *range(46, 61)]
     assert len(classifier.finish("p")) == 1
 
@@ -97,13 +106,18 @@ def test_repeated_timestamps_do_not_stop_a_restart():
     assert_same(push_all(doubled), push_all(FIRST + SECOND))
 
 
-STEPS = st.lists(st.tuples(st.sampled_from([0, -0.02, -2, -50, 0.5, 1.5, 9, 500]), st.integers(1, 900)), max_size=12)
+STEPS = st.lists(
+    st.tuples(st.sampled_from([0, -0.02, -2, -50, 0.5, 1.5, 9, 500]), st.integers(1, 900)),
+    max_size=12,
+)
 
 
 @given(STEPS, st.integers(1, 700))
 def test_any_clock_is_accounted_for_however_it_is_cut(jumps, size):
     t = np.concatenate([[0.0], *([jump, *[0.01] * run] for jump, run in jumps)]).cumsum()
-    samples = Samples(t, np.random.default_rng(0).normal([0, 0, 9.8], 1, (len(t), 3)).astype(np.float32))
+    samples = Samples(
+        t, np.random.default_rng(0).normal([0, 0, 9.8], 1, (len(t), 3)).astype(np.float32)
+    )
     whole, cut = streamer.Classifier(max_devices=1), streamer.Classifier(max_devices=1)
     assert times(push_all(samples.chunks(size), classifier=cut)) == times(whole.push("p", *samples))
     assert cut.status("p") == whole.status("p")

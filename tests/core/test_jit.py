@@ -8,7 +8,11 @@ PACKAGE = Path(streamer.__file__).parent
 
 
 def test_editing_a_constant_in_another_file_changes_the_cache(tmp_path):
-    copy = Path(shutil.copytree(PACKAGE, tmp_path / "streamer", ignore=shutil.ignore_patterns("__pycache__")))
+    copy = Path(
+        shutil.copytree(
+            PACKAGE, tmp_path / "streamer", ignore=shutil.ignore_patterns("__pycache__")
+        )
+    )
     assert source_digest(copy) == source_digest(PACKAGE)
     (copy / "core" / "limits.py").write_text("GRID_HZ = 50\n")
     assert source_digest(copy) != source_digest(PACKAGE)
@@ -16,6 +20,8 @@ def test_editing_a_constant_in_another_file_changes_the_cache(tmp_path):
 
 def test_every_kernel_is_in_a_folder_that_the_digest_covers():
     folders = {
-        file.relative_to(PACKAGE).parts[0] for file in PACKAGE.rglob("*.py") if "kernel\ndef" in file.read_text()
+        file.relative_to(PACKAGE).parts[0]
+        for file in PACKAGE.rglob("*.py")
+        if "kernel\ndef" in file.read_text()
     }
     assert folders == {"core", "features"}

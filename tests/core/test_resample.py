@@ -16,7 +16,9 @@ def on_grid(t, signal):
 
 def uneven(rate, jitter=0.2):
     steps = np.arange(20 * rate)
-    return (steps + np.random.default_rng(0).uniform(-jitter, jitter, len(steps)) * (steps > 0)) / rate
+    return (
+        steps + np.random.default_rng(0).uniform(-jitter, jitter, len(steps)) * (steps > 0)
+    ) / rate
 
 
 @pytest.mark.parametrize("origin", [0, 1.79e9])
@@ -29,10 +31,14 @@ def test_samples_on_the_grid_pass_through(origin):
 def test_a_slow_wave_survives_any_rate_and_jitter(rate):
     found = on_grid(t := uneven(rate), np.sin(2 * np.pi * 1.3 * t))
     assert len(found) >= 1900
-    np.testing.assert_allclose(found[10:], np.sin(2 * np.pi * 1.3 * np.arange(10, len(found)) / 100), atol=0.06)
+    np.testing.assert_allclose(
+        found[10:], np.sin(2 * np.pi * 1.3 * np.arange(10, len(found)) / 100), atol=0.06
+    )
 
 
-@pytest.mark.parametrize(("rate", "hz"), [(150, 65), (200, 70), (200, 98), (500, 102), (1000, 390), (1000, 497)])
+@pytest.mark.parametrize(
+    ("rate", "hz"), [(150, 65), (200, 70), (200, 98), (500, 102), (1000, 390), (1000, 497)]
+)
 def test_vibration_above_the_grid_does_not_alias(rate, hz):
     t = uneven(rate, 0)
     assert on_grid(t, np.sin(2 * np.pi * hz * t))[10:].std() < 0.005
@@ -66,9 +72,16 @@ def test_a_short_hole_is_bridged_without_overshoot(rate):
     ],
 )
 def test_an_unusable_stream_is_refused_with_its_reason(rate, scale, reason):
-    t = np.arange(max(20 * rate, 60)) / rate + np.random.default_rng(0).uniform(0, 1e-4, max(int(20 * rate), 60))
+    t = np.arange(max(20 * rate, 60)) / rate + np.random.default_rng(0).uniform(
+        0, 1e-4, max(int(20 * rate), 60)
+    )
     classifier = streamer.Classifier(max_devices=1)
-    assert classifier.push("p", t, np.random.default_rng(0).normal([0, 0, 9.8 * scale], 0.3, (len(t), 3))) == []
+    assert (
+        classifier.push(
+            "p", t, np.random.default_rng(0).normal([0, 0, 9.8 * scale], 0.3, (len(t), 3))
+        )
+        == []
+    )
     assert classifier.status("p").state == "refused"
     assert reason in classifier.status("p").reason
 

@@ -10,7 +10,7 @@ from streamer.core.legs import Legs
 from streamer.core.resample import BLOCK
 from streamer.core.smoothing import Smoother
 from streamer.core.windows import Windowing
-from streamer.live.simulation import simulate
+from streamer.replay.simulation import simulate
 from tests.service_bench import MODEL
 from tests.streams import messages, push_all
 
@@ -20,15 +20,24 @@ MODES = DESCRIPTION.modes
 
 def follow(*plan, hop=1):
     """Each window's live mode, and the legs, for evidence of 0.9 for each planned mode in turn."""
-    said = np.repeat([MODES.index(mode) for mode, _ in plan], [round(seconds / hop) for _, seconds in plan])
+    said = np.repeat(
+        [MODES.index(mode) for mode, _ in plan], [round(seconds / hop) for _, seconds in plan]
+    )
     evidence = np.where(np.eye(len(MODES))[said], 0.9, 0.1 / 6).astype(np.float32)
     windows, windowing = np.zeros(len(said), BLOCK), Windowing(5, hop)
-    windows["trip"], windows["t"] = 1, 5 + hop * np.arange(len(said))
-    smoothed = Smoother(DESCRIPTION.smoothing, DESCRIPTION.taxonomy, windowing, 1).smooth(windows, evidence)
+    windows["track"], windows["t"] = 1, 5 + hop * np.arange(len(said))
+    smoothed = Smoother(DESCRIPTION.smoothing, DESCRIPTION.taxonomy, windowing, 1).smooth(
+        windows, evidence
+    )
     cutter = Legs(DESCRIPTION.taxonomy, windowing, 1)
-    legs = [*cutter.extend(windows, evidence, *smoothed[:2]), *cutter.close(0, windows["t"][-1], 0.0)]
+    legs = [
+        *cutter.extend(windows, evidence, *smoothed[:2]),
+        *cutter.close(0, windows["t"][-1], 0.0),
+    ]
     assert (smoothed.probabilities.argmax(axis=1) == smoothed.decisions["mode"]).all()
-    return [MODES[mode] for mode in smoothed.decisions["mode"]], [(MODES[leg["mode"]], leg["start"]) for leg in legs]
+    return [MODES[mode] for mode in smoothed.decisions["mode"]], [
+        (MODES[leg["mode"]], leg["start"]) for leg in legs
+    ]
 
 
 @pytest.mark.parametrize("hop", [0.5, 1, 2])
@@ -54,7 +63,9 @@ def test_a_boundary_moves_back_to_the_change():
 
 
 def test_flickers_are_merged_and_a_ride_is_named_by_all_of_it():
-    live, legs = follow(("walk", 30), ("car", 30), ("bus", 100), ("walk", 6), ("bus", 100), ("car", 40), ("bus", 60))
+    live, legs = follow(
+        ("walk", 30), ("car", 30), ("bus", 100), ("walk", 6), ("bus", 100), ("car", 40), ("bus", 60)
+    )
     assert len(list(itertools.groupby(live))) >= 5
     assert [mode for mode, _ in legs] == ["walk", "bus"]
 
@@ -62,13 +73,20 @@ def test_flickers_are_merged_and_a_ride_is_named_by_all_of_it():
 def legs_with_loss(trips, share):
     classifier, random, legs = streamer.Classifier(max_devices=1), np.random.default_rng(0), 0
     for trip in trips:
-        push_all([message for message in messages(trip) if random.random() >= share], classifier=classifier)
+        push_all(
+            [message for message in messages(trip) if random.random() >= share],
+            classifier=classifier,
+        )
         legs += len(classifier.finish("p"))
     return legs
 
 
 def test_losing_two_percent_of_messages_adds_few_legs():
-    plan = [leg for mode in ("bus", "bike", "train", "still", "car") for leg in (("walk", 45), (mode, 200))]
+    plan = [
+        leg
+        for mode in ("bus", "bike", "train", "still", "car")
+        for leg in (("walk", 45), (mode, 200))
+    ]
     trips = [simulate(plan, seed) for seed in range(6)]
     assert 55 <= legs_with_loss(trips, 0.02) <= 1.05 * legs_with_loss(trips, 0)
 
@@ -78,5 +96,8 @@ def test_losing_two_percent_of_real_messages_adds_few_legs(corpus):
     from streamer.training.trips import Stitcher, Trip
 
     loaded = load_corpus(corpus, [], Windowing())
-    trips = [Trip.of(legs).samples for legs in itertools.islice(Stitcher(*loaded, seed=0).five_legs(), 25)]
+    trips = [
+        Trip.of(legs).samples
+        for legs in itertools.islice(Stitcher(*loaded, seed=0).five_legs(), 25)
+    ]
     assert 200 <= legs_with_loss(trips, 0.02) <= 1.05 * legs_with_loss(trips, 0)

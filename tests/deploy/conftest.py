@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from streamer.live.embedded import free_port
+from streamer.mqtt.embedded import free_port
 from tests.certificates import make_certificates
 from tests.deploy.files import substituted
 from tests.processes import eventually, listens, program
@@ -27,7 +27,11 @@ class Machine(ExitStack):
         for name in "queue", "data":
             (folder / name).mkdir()
         # Started by root, Mosquitto becomes another user.
-        for path, mode in (folder, 0o755), (folder / "server.key", 0o644), (folder / "queue", 0o777):
+        for path, mode in (
+            (folder, 0o755),
+            (folder / "server.key", 0o644),
+            (folder / "queue", 0o777),
+        ):
             path.chmod(mode)
         changes = {
             "https://streamer.example.org": self.url,
@@ -36,7 +40,9 @@ class Machine(ExitStack):
             "/var/lib/streamer-logins": folder / "logins",
             "/var/lib/streamer/": f"{folder}/data/",
         }
-        self.environment = os.environ | dict(re.findall(r"^(\w+)=(.*)", substituted("streamer.env", changes), re.M))
+        self.environment = os.environ | dict(
+            re.findall(r"^(\w+)=(.*)", substituted("streamer.env", changes), re.M)
+        )
 
     def start(self):
         folder = self.folder
@@ -51,19 +57,30 @@ class Machine(ExitStack):
             "8883 0.0.0.0": f"{self.tls} 127.0.0.1",
             "8884 0.0.0.0": f"{self.websocket} 127.0.0.1",
         }
-        for_caddy = {"127.0.0.1:8000": f"127.0.0.1:{self.web}", ":443 {": f":{self.https} {{\n\tbind 127.0.0.1"}
+        for_caddy = {
+            "127.0.0.1:8000": f"127.0.0.1:{self.web}",
+            ":443 {": f":{self.https} {{\n\tbind 127.0.0.1",
+        }
         for name, changes in ("mosquitto.conf", for_mosquitto), ("Caddyfile", for_caddy):
             (folder / name).write_text(substituted(name, changes | certificates))
         self.mosquitto = self._run("mosquitto", "-c", "mosquitto.conf")
         self._run("caddy", "run", "--config", "Caddyfile")
-        eventually(lambda: all(map(listens, [self.plain, self.tls, self.websocket, self.https])), 20)
+        eventually(
+            lambda: all(map(listens, [self.plain, self.tls, self.websocket, self.https])), 20
+        )
 
     def shell(self, commands):
         """Run commands as the docs give them."""
         prelude = f'streamer() {{ "{sys.executable}" -m streamer "$@"; }}\n'
         prelude += f"reload_mosquitto() {{ kill -{signal.SIGHUP.value} {self.mosquitto.pid}; }}\n"
         script = prelude + commands.replace("/var/lib/streamer/", f"{self.folder}/data/")
-        options = {"cwd": self.folder, "env": self.environment, "capture_output": True, "text": True, "timeout": 120}
+        options = {
+            "cwd": self.folder,
+            "env": self.environment,
+            "capture_output": True,
+            "text": True,
+            "timeout": 120,
+        }
         done = subprocess.run(["sh", "-ec", script], **options)
         assert done.returncode == 0, done.stderr
         return done.stdout

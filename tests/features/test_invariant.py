@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import streamer
-from streamer.live.simulation import simulate
+from streamer.replay.simulation import simulate
 from tests.naive import invariant as naive
 from tests.signals import SIGNALS
 
@@ -13,13 +13,17 @@ TRIP = simulate([("walk", 20), ("bus", 60), ("still", 20), ("run", 10)]).xyz
 
 
 def extract(xyz, t=None, **options):
-    return streamer.extract(np.arange(len(xyz)) / 100 if t is None else t, xyz, "INVARIANT", **options)
+    return streamer.extract(
+        np.arange(len(xyz)) / 100 if t is None else t, xyz, "INVARIANT", **options
+    )
 
 
 def assert_matches(table, columns, last=None):
     assert set(table.names) == set(columns)
     for name, found in zip(table.names, table.values.T, strict=True):
-        np.testing.assert_allclose(found[-(last or 0) :], columns[name][-(last or 0) :], atol=3e-3, err_msg=name)
+        np.testing.assert_allclose(
+            found[-(last or 0) :], columns[name][-(last or 0) :], atol=3e-3, err_msg=name
+        )
 
 
 @pytest.mark.parametrize("kind", SIGNALS)
@@ -29,7 +33,9 @@ def test_they_match_the_oracle(kind):
 
 
 def test_real_recordings_match_the_oracle(corpus):
-    recordings = [streamer.read(file).xyz[:6000] for file in sorted(corpus.glob("*/*.parquet"))[::20]]
+    recordings = [
+        streamer.read(file).xyz[:6000] for file in sorted(corpus.glob("*/*.parquet"))[::20]
+    ]
     assert len(recordings) > 20
     for xyz in recordings:
         if len(xyz) >= 500:
@@ -47,11 +53,15 @@ def test_nothing_drifts_in_a_day():
     assert_matches(extract(day), naive.features([day[-100_000:]]), last=20)
 
 
-@given(st.integers(0, 1000), st.sampled_from([1, -1]), st.sampled_from([(5, 1), (2.5, 0.5), (12, 3)]))
+@given(
+    st.integers(0, 1000), st.sampled_from([1, -1]), st.sampled_from([(5, 1), (2.5, 0.5), (12, 3)])
+)
 def test_they_do_not_depend_on_how_the_phone_is_turned(seed, mirror, windowing):
     options = dict(zip(("window", "hop"), windowing, strict=True))
     turned = mirror * Rotation.random(random_state=seed).apply(TRIP)
-    np.testing.assert_allclose(extract(turned, **options).values, extract(TRIP, **options).values, atol=5e-3)
+    np.testing.assert_allclose(
+        extract(turned, **options).values, extract(TRIP, **options).values, atol=5e-3
+    )
 
 
 @pytest.mark.parametrize("window", [3, 5, 20])
@@ -59,4 +69,6 @@ def test_a_band_means_the_same_in_any_window(window):
     t = np.arange(3000) / 100
     table = extract(np.outer(9.8 + 2 * np.sin(2 * np.pi * 7.2 * t), [0, 1, 0]), window=window)
     row = dict(zip(table.names, table.values[-1], strict=True))
-    assert np.exp([row["vertical_power"], row["vertical_share_6.4_8.0hz"]]) == pytest.approx([2, 1], rel=0.03)
+    assert np.exp([row["vertical_power"], row["vertical_share_6.4_8.0hz"]]) == pytest.approx(
+        [2, 1], rel=0.03
+    )

@@ -7,7 +7,7 @@ import streamer
 from streamer.core.windows import Windowing
 from streamer.features.catalogue import SETS, resolve
 from streamer.features.extractor import Extractor
-from streamer.live.simulation import simulate
+from streamer.replay.simulation import simulate
 from tests.naive import published as naive
 from tests.signals import SIGNALS, WALK
 
@@ -21,7 +21,11 @@ def assert_matches(table, rows):
     for name, found in zip(table.names, table.values[-len(rows) :].T, strict=True):
         expected = np.array([row[name] for row in rows])
         # A float32 FFT is exact only beside the signal's whole energy.
-        floor = 1e-7 * max(500 * row[name.split("_")[0] + "_std"] ** 2 for row in rows) * ("energy" in name)
+        floor = (
+            1e-7
+            * max(500 * row[name.split("_")[0] + "_std"] ** 2 for row in rows)
+            * ("energy" in name)
+        )
         np.testing.assert_allclose(found, expected, rtol=2e-4, atol=2e-5 + floor, err_msg=name)
 
 
@@ -71,7 +75,9 @@ def test_a_list_computes_no_other_signal_or_domain():
     assert all(name.startswith(("v_energy", "hx_accel_peak", "hx_decel_peak")) for name in computed)
 
 
-@pytest.mark.parametrize(("wanted", "hint"), [("H-X", "H-SF"), (["dx_maen"], "dx_mean"), ([], "empty")])
+@pytest.mark.parametrize(
+    ("wanted", "hint"), [("H-X", "H-SF"), (["dx_maen"], "dx_mean"), ([], "empty")]
+)
 def test_an_unknown_name_gets_a_hint(wanted, hint):
     with pytest.raises(streamer.StreamerError, match=hint):
         extract(WALK, wanted)

@@ -22,11 +22,16 @@ def text(header, rows, separator=",", decimal=".", above=""):
     def cell(value):
         return value if isinstance(value, str) else repr(value).replace(".", decimal)
 
-    return above + "".join(separator.join(map(cell, row)) + "\n" for row in [*([header] if header else []), *rows])
+    return above + "".join(
+        separator.join(map(cell, row)) + "\n" for row in [*([header] if header else []), *rows]
+    )
 
 
 def rows_of(times, *vectors):
-    return [[time, *values] for time, values in zip(times, np.hstack(vectors).round(6).tolist(), strict=True)]
+    return [
+        [time, *values]
+        for time, values in zip(times, np.hstack(vectors).round(6).tolist(), strict=True)
+    ]
 
 
 def clock(trip, layout):
@@ -51,7 +56,11 @@ def bundle(path, files):
 
 
 def phyphox(trip, path, **dialect):
-    tables = {"Gyroscope.csv": 0 * trip.xyz, "Gravity.csv": trip.xyz * 0 + 9, "Accelerometer.csv": trip.xyz}
+    tables = {
+        "Gyroscope.csv": 0 * trip.xyz,
+        "Gravity.csv": trip.xyz * 0 + 9,
+        "Accelerometer.csv": trip.xyz,
+    }
     files = {
         name: text([f'"{name}"' for name in PHYPHOX], rows_of(trip.t.tolist(), xyz), **dialect)
         for name, xyz in tables.items()
@@ -61,7 +70,10 @@ def phyphox(trip, path, **dialect):
 
 def phyphox_excel(trip, path):
     book = xlwt.Workbook() if path.suffix == ".xls" else xlsxwriter.Workbook(path)
-    for name, rows in ("Raw Data", [PHYPHOX, *rows_of(trip.t.tolist(), trip.xyz)]), ("Metadata Time", PHYPHOX_TIMES):
+    for name, rows in (
+        ("Raw Data", [PHYPHOX, *rows_of(trip.t.tolist(), trip.xyz)]),
+        ("Metadata Time", PHYPHOX_TIMES),
+    ):
         sheet = book.add_sheet(name) if path.suffix == ".xls" else book.add_worksheet(name)
         for (row, column), value in np.ndenumerate(np.array(rows, object)):
             sheet.write(row, column, value)
@@ -71,11 +83,18 @@ def phyphox_excel(trip, path):
 
 def sensor_logger(trip, path, total=False):
     linear, gravity = split_gravity(trip.xyz)
-    sensors = {"Accelerometer": linear} | ({"TotalAcceleration": trip.xyz} if total else {"Gravity": gravity})
-    header, times = ["time", "seconds_elapsed", "z", "y", "x"], [EPOCH_NS + round(t * 1e9) for t in trip.t]
+    sensors = {"Accelerometer": linear} | (
+        {"TotalAcceleration": trip.xyz} if total else {"Gravity": gravity}
+    )
+    header, times = (
+        ["time", "seconds_elapsed", "z", "y", "x"],
+        [EPOCH_NS + round(t * 1e9) for t in trip.t],
+    )
     tables = {name: rows_of(times, trip.t[:, None], xyz[:, ::-1]) for name, xyz in sensors.items()}
     if path.suffix != ".json":
-        metadata = f"version,recording epoch time,recording timezone\n3,{EPOCH_NS // 10**6},Europe/Paris"
+        metadata = (
+            f"version,recording epoch time,recording timezone\n3,{EPOCH_NS // 10**6},Europe/Paris"
+        )
         return bundle(
             path,
             {f"{name}.csv": text(header, rows) for name, rows in tables.items()}
@@ -92,23 +111,42 @@ def sensor_logger(trip, path, total=False):
 def physics_toolbox(trip, path):
     rows = rows_of(clock(trip, "%H:%M:%S:%f"), trip.xyz / G, split_gravity(trip.xyz)[0])
     twice = [row for row in rows for _ in range(2)]
-    return saved(path, text(["time", "gFx", "gFy", "gFz", "ax", "ay", "az"], twice, ";", ",", "\n").replace("-", "−"))
+    return saved(
+        path,
+        text(["time", "gFx", "gFy", "gFz", "ax", "ay", "az"], twice, ";", ",", "\n").replace(
+            "-", "−"
+        ),
+    )
 
 
 def androsensor(trip, path):
     axes = [f"{sensor} {axis} (m/s²)" for sensor in ("ACCELEROMETER", "GRAVITY") for axis in "XYZ"]
-    rows = rows_of(clock(trip, "%Y-%m-%d %H:%M:%S:%f"), trip.xyz, 0 * trip.xyz, 1000 * trip.t[:, None])
+    rows = rows_of(
+        clock(trip, "%Y-%m-%d %H:%M:%S:%f"), trip.xyz, 0 * trip.xyz, 1000 * trip.t[:, None]
+    )
     header = [*axes, "Time since start in ms ", "YYYY-MO-DD HH-MI-SS_SSS"]
-    path.write_text(text(header, [[*row[1:], row[0][:-3]] for row in rows], ";", above="sep=;\n"), "cp1252")
+    path.write_text(
+        text(header, [[*row[1:], row[0][:-3]] for row in rows], ";", above="sep=;\n"), "cp1252"
+    )
     return path
 
 
 def sensorlog(trip, path):
     header = ["loggingTime(txt)", "loggingSample(N)", "accelerometerTimestamp_sinceReboot(s)"]
-    header += [f"{sensor}Acceleration{axis}(G)" for sensor in ("motionUser", "accelerometer") for axis in "XYZ"]
+    header += [
+        f"{sensor}Acceleration{axis}(G)"
+        for sensor in ("motionUser", "accelerometer")
+        for axis in "XYZ"
+    ]
     numbers = np.stack([np.arange(len(trip.t)), 21571.5 + trip.t], axis=1)
     return saved(
-        path, text(header, rows_of(clock(trip, "%Y-%m-%dT%H:%M:%S.%f+02:00"), numbers, 0 * trip.xyz, -trip.xyz / G))
+        path,
+        text(
+            header,
+            rows_of(
+                clock(trip, "%Y-%m-%dT%H:%M:%S.%f+02:00"), numbers, 0 * trip.xyz, -trip.xyz / G
+            ),
+        ),
     )
 
 
@@ -116,10 +154,14 @@ def shl(trip, folder):
     times = [f"{1498120240000 + 1000 * t:.6f}" for t in trip.t]
     motion = rows_of(times, trip.xyz, np.full((len(times), 19), np.nan))
     labels = [
-        [time, "0" if t < 10 else "2" if t < 30 else "8", *"000000"] for time, t in zip(times, trip.t, strict=True)
+        [time, "0" if t < 10 else "2" if t < 30 else "8", *"000000"]
+        for time, t in zip(times, trip.t, strict=True)
     ]
     return (
-        bundle(folder, {"Hips_Motion.txt": text(None, motion, " "), "Label.txt": text(None, labels, " ")})
+        bundle(
+            folder,
+            {"Hips_Motion.txt": text(None, motion, " "), "Label.txt": text(None, labels, " ")},
+        )
         / "Hips_Motion.txt"
     )
 
@@ -141,13 +183,25 @@ WRITERS = {
     "androsensor.csv": androsensor,
     "sensorlog.csv": sensorlog,
     "shl": shl,
-    "counts.csv": lambda trip, path: table(trip, path, ["ts", "ax", "ay", "az"], (1000 * trip.t).tolist(), 8192 / G),
-    "wrapping.csv": lambda trip, path: table(trip, path, "TXYZ", ((1e6 * trip.t - 3e7) % 2**32).tolist(), 1 / G),
-    "day first.csv": lambda trip, path: table(trip, path, ["Timestamp", *"xyz"], clock(trip, "%d/%m/%Y %H:%M:%S.%f")),
-    "run together.csv": lambda trip, path: table(trip, path, "txyz", [t[:-3] for t in clock(trip, "%Y%m%d%H%M%S%f")]),
+    "counts.csv": lambda trip, path: table(
+        trip, path, ["ts", "ax", "ay", "az"], (1000 * trip.t).tolist(), 8192 / G
+    ),
+    "wrapping.csv": lambda trip, path: table(
+        trip, path, "TXYZ", ((1e6 * trip.t - 3e7) % 2**32).tolist(), 1 / G
+    ),
+    "day first.csv": lambda trip, path: table(
+        trip, path, ["Timestamp", *"xyz"], clock(trip, "%d/%m/%Y %H:%M:%S.%f")
+    ),
+    "run together.csv": lambda trip, path: table(
+        trip, path, "txyz", [t[:-3] for t in clock(trip, "%Y%m%d%H%M%S%f")]
+    ),
     "uptime like a date.csv": lambda trip, path: table(
         trip, path, "txyz", [20240325000000 + round(1e9 * t) for t in trip.t]
     ),
-    "minutes.csv": lambda trip, path: table(trip, path, ["Time (min)", *"xyz"], (trip.t / 60).tolist()),
-    "month name.csv": lambda trip, path: table(trip, path, ["Date", *"xyz"], clock(trip, "%d %b %Y %I:%M:%S.%f %p")),
+    "minutes.csv": lambda trip, path: table(
+        trip, path, ["Time (min)", *"xyz"], (trip.t / 60).tolist()
+    ),
+    "month name.csv": lambda trip, path: table(
+        trip, path, ["Date", *"xyz"], clock(trip, "%d %b %Y %I:%M:%S.%f %p")
+    ),
 }

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import streamer
-from streamer.formats.files import write_recording
-from streamer.live.simulation import simulate
+from streamer.output.samples import write_recording
+from streamer.replay.simulation import simulate
 from tests.formats import exports
 from tests.streams import agreement, push_all
 
@@ -40,13 +40,18 @@ def test_the_time_of_day_is_kept(name, after_a_minute, trip, tmp_path):
 
 
 def test_shl_labels_are_joined_on_time(trip, tmp_path):
-    assert streamer.read(exports.shl(trip, tmp_path)).mode[[999, 1000, 3000]].tolist() == ["", "walk", "subway"]
+    assert streamer.read(exports.shl(trip, tmp_path)).mode[[999, 1000, 3000]].tolist() == [
+        "",
+        "walk",
+        "subway",
+    ]
 
 
 VARIANTS = {
     "semicolons and decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
     "quoted decimal commas": lambda text: "".join(
-        f'"{line}"\n' for line in text.replace(",", '"_"').replace(".", ",").replace("_", ",").split()
+        f'"{line}"\n'
+        for line in text.replace(",", '"_"').replace(".", ",").replace("_", ",").split()
     ),
     "aligned with spaces": lambda text: " " + text.replace(",", "   ").replace("\n", "\n "),
     "upper case and spaces": lambda text: text.upper().replace(",", " , "),
@@ -54,8 +59,12 @@ VARIANTS = {
     "a byte-order mark and CRLF": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "old Mac line ends": lambda text: text.replace("\n", "\r"),
     "a last line cut short": lambda text: text + '8.0,"0.3',
-    "a stray quote in a note": lambda text: text.replace("z\n", "z,note\n").replace("\n0.5,", ',"oops\n0.5,'),
-    "a repeated header and a total": lambda text: text.replace("\n4.0,", "\nt,x,y,z\n4.0,") + "Total,,,\n",
+    "a stray quote in a note": lambda text: text.replace("z\n", "z,note\n").replace(
+        "\n0.5,", ',"oops\n0.5,'
+    ),
+    "a repeated header and a total": lambda text: (
+        text.replace("\n4.0,", "\nt,x,y,z\n4.0,") + "Total,,,\n"
+    ),
 }
 
 
@@ -80,8 +89,12 @@ def test_a_table_as_people_save_it_reads_as_a_clean_one(variant, tmp_path):
     ],
 )
 def test_columns_and_times_as_people_write_them(header, stamp, scale, tmp_path):
-    read = streamer.read(exports.table(WALK, tmp_path / "a.csv", [header], map(stamp, range(0, 8000, 10)), scale))
-    np.testing.assert_allclose(np.c_[read.t - read.t[0], read.xyz], np.c_[WALK.t, WALK.xyz], atol=1e-5)
+    read = streamer.read(
+        exports.table(WALK, tmp_path / "a.csv", [header], map(stamp, range(0, 8000, 10)), scale)
+    )
+    np.testing.assert_allclose(
+        np.c_[read.t - read.t[0], read.xyz], np.c_[WALK.t, WALK.xyz], atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("name", ["trip.csv", "trip.parquet", "trip.csv.gz"])
@@ -90,7 +103,11 @@ def test_what_is_written_is_read_back_exactly(name, tmp_path):
     if name.endswith(".gz"):
         path.write_bytes(gzip.compress(path.read_bytes()))
     read = streamer.read(path)
-    assert (read.t.tolist(), read.xyz.tolist(), set(read.mode)) == (WALK.t.tolist(), WALK.xyz.tolist(), {"walk"})
+    assert (read.t.tolist(), read.xyz.tolist(), set(read.mode)) == (
+        WALK.t.tolist(),
+        WALK.xyz.tolist(),
+        {"walk"},
+    )
 
 
 def rows(times):
@@ -106,7 +123,10 @@ def rows(times):
         ("x,y,z\n1,2,3\n", "give --rate"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace(".", "..", 200), "line 2 has '0..0'"),
-        (rows([f'"{20 * row:,}"' for row in range(800)]), "from 980 to 1.000: save it without thousands separators"),
+        (
+            rows([f'"{20 * row:,}"' for row in range(800)]),
+            "from 980 to 1.000: save it without thousands separators",
+        ),
         (rows(list(range(800))), "count of rows: give --time-unit ms"),
         (rows(list(range(0, 800_000, 1000))), "1 Hz .too slow."),
         (rows([f"01/02/2024 08:00:0{t:.2f}" for t in WALK.t]), "--day-first or --month-first"),
@@ -120,7 +140,9 @@ def rows(times):
     ],
 )
 def test_a_table_that_cannot_be_read_names_the_cause(content, cause, tmp_path):
-    (path := tmp_path / "bad.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    (path := tmp_path / "bad.csv").write_bytes(
+        content if isinstance(content, bytes) else content.encode()
+    )
     with pytest.raises(streamer.StreamerError, match=f"bad.csv: .*{cause}"):
         streamer.read(path)
 
@@ -133,7 +155,9 @@ def test_a_damaged_file_is_explained(suffix, tmp_path):
 
 
 def test_options_say_what_the_file_does_not(tmp_path):
-    path = exports.saved(tmp_path / "a.csv", exports.text(None, exports.rows_of(range(800), WALK.xyz * 3), ";", ","))
+    path = exports.saved(
+        tmp_path / "a.csv", exports.text(None, exports.rows_of(range(800), WALK.xyz * 3), ";", ",")
+    )
     for options in {"columns": "1,2,3,4", "time_unit": "ms"}, {"columns": "2,3,4", "rate": 1000}:
         read = streamer.read(path, unit=3 * 9.80665, **options)
         np.testing.assert_allclose(
@@ -161,7 +185,10 @@ EXPORTS = {
 @pytest.mark.parametrize("name", EXPORTS)
 def test_real_exports_are_read_or_refused_with_their_true_cause(name, real_data):
     try:
-        assert len(streamer.extract(*streamer.read(real_data / "exports" / name).samples).t) == EXPORTS[name]
+        assert (
+            len(streamer.extract(*streamer.read(real_data / "exports" / name).samples).t)
+            == EXPORTS[name]
+        )
     except streamer.StreamerError as error:
         assert str(EXPORTS[name]) in str(error) and isinstance(EXPORTS[name], str)
 
@@ -171,7 +198,9 @@ def test_a_day_long_csv_stays_under_500_mb(tmp_path):
     hour = simulate([("walk", 600), ("bus", 3000)])
     with (path := tmp_path / "day.csv").open("wb") as out:
         for number in range(24):
-            table = pl.DataFrame({"t": hour.t + 3600 * number, **dict(zip("xyz", hour.xyz.T, strict=True))})
+            table = pl.DataFrame(
+                {"t": hour.t + 3600 * number, **dict(zip("xyz", hour.xyz.T, strict=True))}
+            )
             table.write_csv(out, include_header=number == 0, float_precision=4)
     push_all([WALK.samples])  # compiling takes memory of its own, once
     script = (
@@ -179,7 +208,9 @@ def test_a_day_long_csv_stays_under_500_mb(tmp_path):
         "atexit.register(lambda: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]))\n"
         "streamer.cli.main()"
     )
-    done = subprocess.run([sys.executable, "-c", script, "classify", path], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script, "classify", path], capture_output=True, text=True, check=True
+    )
     path.unlink()
     assert "24:00:00" in done.stdout
     assert int(done.stdout.split()[-1]) < 500_000

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import streamer
-from streamer.live.learner_store import LearnerStore
-from streamer.live.simulation import simulate
 from streamer.model.model import Model
+from streamer.replay.simulation import simulate
+from streamer.storage.learners import LearnerStore
 from tests.processes import Listener, eventually, service
 from tests.processes import streamer as command
 from tests.service_bench import MODEL, Bench
@@ -44,7 +44,11 @@ def test_labels_teach_a_device_its_own_bus_and_leave_the_rest():
 def test_without_learning_labels_are_only_scored():
     said, accuracy = teach(classifier := streamer.Classifier())
     assert_same(said, streamer.Classifier().push("p", *LESSON.samples))
-    assert (accuracy.label, accuracy.windows, accuracy.right) == ("bus", 56 + 116, pytest.approx(0.36, abs=0.05))
+    assert (accuracy.label, accuracy.windows, accuracy.right) == (
+        "bus",
+        56 + 116,
+        pytest.approx(0.36, abs=0.05),
+    )
     assert said[0].base_mode is None
     assert_same(later(classifier), later(streamer.Classifier()))
 
@@ -71,7 +75,10 @@ def test_a_label_ends_with_its_trip():
     classifier = streamer.Classifier()
     _, before = teach(classifier)
     classifier.push("p", LATER.t + 1000, LATER.xyz)
-    assert (classifier.status("p").accuracy.label, classifier.status("p").accuracy.windows) == ("", before.windows)
+    assert (classifier.status("p").accuracy.label, classifier.status("p").accuracy.windows) == (
+        "",
+        before.windows,
+    )
 
 
 def serve(state, model=MODEL, lesson=False):
@@ -96,16 +103,21 @@ def test_a_learner_survives_a_restart_for_its_own_model_only(state):
 def test_a_damaged_learner_is_set_aside(state, caplog):
     serve(state, lesson=True)
     (file,) = state.glob("learners/p/*")
-    file.write_text(json.dumps(json.loads(file.read_text()) | {"weights": np.ones((2, 2)).tolist()}))
+    file.write_text(
+        json.dumps(json.loads(file.read_text()) | {"weights": np.ones((2, 2)).tolist()})
+    )
     assert serve(state) == "car"
     assert "afresh" in caplog.text and file.with_suffix(".unread").exists()
 
 
 def test_replay_teaches_a_running_service_and_forget_resets_it(mosquitto, tmp_path, state):
-    from streamer.formats.files import write_recording
+    from streamer.output.samples import write_recording
 
     lesson, again = tmp_path / "lesson.csv", tmp_path / "later.csv"
-    write_recording(lesson, streamer.Recording(LESSON.t, LESSON.xyz, np.where(LESSON.mode == "car", "bus", "walk")))
+    write_recording(
+        lesson,
+        streamer.Recording(LESSON.t, LESSON.xyz, np.where(LESSON.mode == "car", "bus", "walk")),
+    )
     write_recording(again, LATER)
     broker = "--broker", mosquitto.url
 

@@ -161,6 +161,8 @@ def history_features(f, gravity, walking):
 
 def features(runs):
     """A column for each feature, over a trip whose runs of 100 Hz samples have gaps between them."""
-    windows = [sliding_window_view(decimate(run.astype(float)), WINDOW, axis=0)[::HOP] for run in runs]
+    windows = [
+        sliding_window_view(decimate(run.astype(float)), WINDOW, axis=0)[::HOP] for run in runs
+    ]
     f, gravity, walking = window_features(np.concatenate(windows))
     return f | history_features(f, gravity, walking)

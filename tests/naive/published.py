@@ -25,7 +25,10 @@ def signals(xyz):
     v = g * ((d * g).sum(axis=1) / (g * g).sum(axis=1))[:, None]
     h = d - v
     found = dict(zip(DIRECTIONAL, [*d.T, *h.T], strict=True))
-    found |= {name: np.linalg.norm(vector, axis=1) for name, vector in zip("advh", (a, d, v, h), strict=True)}
+    found |= {
+        name: np.linalg.norm(vector, axis=1)
+        for name, vector in zip("advh", (a, d, v, h), strict=True)
+    }
     return {name: stored(values) for name, values in found.items()}
 
 
@@ -33,7 +36,11 @@ def shape(values):
     if len(values) == 0:
         return {"mean": 0, "std": 0, "skew": 0}
     mean, std = values.mean(), values.std()
-    return {"mean": mean, "std": std, "skew": np.mean((values - mean) ** 3) / std**3 if std > 1e-6 else 0}
+    return {
+        "mean": mean,
+        "std": std,
+        "skew": np.mean((values - mean) ** 3) / std**3 if std > 1e-6 else 0,
+    }
 
 
 def statistics(values):
@@ -44,12 +51,19 @@ def statistics(values):
 def bands(values):
     power = np.abs(np.fft.rfft(values - values.mean())) ** 2 / len(values)
     hz = np.arange(len(power)) * 100 / len(values)
-    return {f"energy_{low}_{low + 5}hz": power[(hz >= low) & (hz < low + 5)].sum() for low in range(0, 50, 5)}
+    return {
+        f"energy_{low}_{low + 5}hz": power[(hz >= low) & (hz < low + 5)].sum()
+        for low in range(0, 50, 5)
+    }
 
 
 def peaks(smoothed):
     _, found = find_peaks(smoothed, height=-np.inf, width=10)
-    spans = zip(np.ceil(found["left_ips"]).astype(int), np.floor(found["right_ips"]).astype(int), strict=True)
+    spans = zip(
+        np.ceil(found["left_ips"]).astype(int),
+        np.floor(found["right_ips"]).astype(int),
+        strict=True,
+    )
     traits = {
         "height": found["peak_heights"],
         "width": found["widths"],
@@ -73,7 +87,9 @@ def window_features(plain, smoothed):
         if name in DIRECTIONAL:
             own |= prefixed("positive", statistics(values[values > 0]))
             own |= prefixed("negative", statistics(values[values < 0]))
-            own |= prefixed("accel_peak", peaks(smoothed[name])) | prefixed("decel_peak", peaks(-smoothed[name]))
+            own |= prefixed("accel_peak", peaks(smoothed[name])) | prefixed(
+                "decel_peak", peaks(-smoothed[name])
+            )
         row |= prefixed(name, own)
     return row
 
@@ -81,8 +97,16 @@ def window_features(plain, smoothed):
 def features(xyz, window=500, hop=100):
     """A dict of features for each window of samples that are already on the 100 Hz grid."""
     plain = signals(xyz)
-    smoothed = {name: trailing_mean(plain[name], 10).astype(np.float32).astype(float) for name in DIRECTIONAL}
+    smoothed = {
+        name: trailing_mean(plain[name], 10).astype(np.float32).astype(float)
+        for name in DIRECTIONAL
+    }
     return [
-        window_features(*({name: s[end - window : end] for name, s in kind.items()} for kind in (plain, smoothed)))
+        window_features(
+            *(
+                {name: s[end - window : end] for name, s in kind.items()}
+                for kind in (plain, smoothed)
+            )
+        )
         for end in range(window, len(xyz) + 1, hop)
     ]

@@ -1,7 +1,7 @@
 import pytest
 
-from streamer.formats.files import write_recording
-from streamer.live.simulation import simulate
+from streamer.output.samples import write_recording
+from streamer.replay.simulation import simulate
 
 
 @pytest.fixture(scope="session")

@@ -39,7 +39,8 @@ def test_each_filter_finds_the_planted_features(method):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("method", ["forward", "backward"])
 @pytest.mark.parametrize(
-    ("criterion", "classifier"), [("likelihood", "mlp"), ("f1", "forest"), ("f1", "svm"), ("f1", "mlp")]
+    ("criterion", "classifier"),
+    [("likelihood", "mlp"), ("f1", "forest"), ("f1", "svm"), ("f1", "mlp")],
 )
 def test_each_wrapper_finds_them_and_stops(method, criterion, classifier):
     kept = Selector(method, criterion, classifier, pool=8).select(made_up()).kept
@@ -56,9 +57,13 @@ def test_the_dependency_filter_drops_a_weaker_copy():
 def test_selection_never_sees_its_test_fold():
     """From 2,000 columns of noise, selecting on all the rows would score well above chance."""
     noise = made_up(strength=0, rows=96, columns=2000)
-    assert validate(Selector("distance", classifier="svm", pool=20), noise, np.arange(6) % 3).f1 < 0.36
+    assert (
+        validate(Selector("distance", classifier="svm", pool=20), noise, np.arange(6) % 3).f1 < 0.36
+    )
     leaked = noise.columns(Selector("distance").select(noise).kept)
-    assert validate(Selector("distance", classifier="svm", pool=20), leaked, np.arange(6) % 3).f1 > 0.5
+    assert (
+        validate(Selector("distance", classifier="svm", pool=20), leaked, np.arange(6) % 3).f1 > 0.5
+    )
 
 
 def test_a_sample_is_balanced_by_mode_and_by_recording():
@@ -82,8 +87,12 @@ def test_select_writes_a_list_that_train_takes(small_corpus, tmp_path):
         "select", small_corpus, "--set", "H-S", "--pool", 6, "-o", chosen := tmp_path / "best.txt"
     ).stdout.split()
     assert (tmp_path / "best.png").stat().st_size
-    command("train", small_corpus, "--set", chosen, "--classifier", "forest", "-o", tmp_path / "m.onnx")
-    assert list(streamer.Classifier(tmp_path / "m.onnx")._engine.model.description.features) == names
+    command(
+        "train", small_corpus, "--set", chosen, "--classifier", "forest", "-o", tmp_path / "m.onnx"
+    )
+    assert (
+        list(streamer.Classifier(tmp_path / "m.onnx")._engine.model.description.features) == names
+    )
 
 
 def test_analyze_writes_one_page_and_its_tables(small_corpus, tmp_path):
@@ -95,7 +104,13 @@ def test_analyze_writes_one_page_and_its_tables(small_corpus, tmp_path):
         and "http" not in page.replace("base64", "").split("data:")[0]
     )
     heights = {file.stem: pl.read_csv(file).height for file in tmp_path.glob("*.csv")}
-    assert heights == {"pearson": 54, "kendall": 54, "kruskal_wallis": 54, "normality": 216, "distributions": 162}
+    assert heights == {
+        "pearson": 54,
+        "kendall": 54,
+        "kruskal_wallis": 54,
+        "normality": 216,
+        "distributions": 162,
+    }
 
 
 def test_a_list_is_selected_again_in_each_fold_of_its_own_corpus(small_corpus, tmp_path):
@@ -103,17 +118,30 @@ def test_a_list_is_selected_again_in_each_fold_of_its_own_corpus(small_corpus, t
         return find_origin(str(path), read_features(str(path)), corpus)
 
     command(
-        "select", small_corpus, "--set", "H-S", "--method", "distance", "--count", 2, "-o", path := tmp_path / "a.txt"
+        "select",
+        small_corpus,
+        "--set",
+        "H-S",
+        "--method",
+        "distance",
+        "--count",
+        2,
+        "-o",
+        path := tmp_path / "a.txt",
     )
     corpus = load_corpus(small_corpus, [], Windowing())
     origin = selects_again(path, corpus)
     assert (origin.selector.method, origin.selector.count, origin.offered) == ("distance", 2, "H-S")
     # Each fold makes its own list, so the one that is given changes no answer.
     groups, (first, second, third, *_) = group(corpus), origin.features
-    candidates = [Candidate("", features, "forest", origin=origin) for features in ((first, second), (third,))]
+    candidates = [
+        Candidate("", features, "forest", origin=origin) for features in ((first, second), (third,))
+    ]
     study = Study(corpus, groups, split(corpus, groups, 0), Windowing(), candidates, 0)
     np.testing.assert_array_equal(*(study.out_of_fold(one, [])["plain"] for one in candidates))
-    others = [replace(one, samples=one.samples._replace(xyz=-one.samples.xyz)) for one in corpus.stretches]
+    others = [
+        replace(one, samples=one.samples._replace(xyz=-one.samples.xyz)) for one in corpus.stretches
+    ]
     assert not selects_again(path, corpus._replace(stretches=others))
     path.write_text(path.read_text() + "a_mean\n")
     assert not selects_again(path, corpus)

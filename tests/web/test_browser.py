@@ -5,13 +5,18 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from streamer.formats.streams import native
-from streamer.live.embedded import free_port
+from streamer.formats.payloads import native
+from streamer.mqtt.embedded import free_port
 from tests.processes import Listener, Running, eventually, program, service, streamer
 from tests.streams import frames
 
 expect.set_options(timeout=30_000)
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +84,9 @@ def test_a_hostile_id_stays_text_and_a_refusal_says_why(page, site, mosquitto, t
     with Listener(mosquitto.url) as phone:
         phone.send(name, native.encode_frame(0, 100, 0 * trip.xyz))
     page.goto(site)
-    expect(page.locator("a.row")).to_contain_text(re.compile(re.escape(name) + "refused.*no gravity"))
+    expect(page.locator("a.row")).to_contain_text(
+        re.compile(re.escape(name) + "refused.*no gravity")
+    )
     page.locator("a.row").click()
     expect(page.locator("#name")).to_have_text(name)
     assert page.locator("main img").count() == 0
@@ -98,7 +105,10 @@ def test_the_page_says_when_it_is_cut_off_and_recovers(page, mosquitto, trip_fil
 
 
 def test_two_thousand_devices_are_counted_and_searched(page, roomy_mosquitto, trip):
-    with service("--broker", roomy_mosquitto.url) as running, Listener(roomy_mosquitto.url, ["none"]) as phones:
+    with (
+        service("--broker", roomy_mosquitto.url) as running,
+        Listener(roomy_mosquitto.url, ["none"]) as phones,
+    ):
         for number in range(2000):
             phones.send(f"p{number}", native.encode_frame(0, 100, trip.xyz[:500]))
         page.goto(running.web)

@@ -23,13 +23,17 @@ def describe_bands(spectra: Array, log_hz: Array, power: Array, out: Record) -> 
         vertical[i] = np.float64(up[2 * i]) ** 2 + np.float64(up[2 * i + 1]) ** 2 + floor
     for i in range(fine * BAND_EDGES[-1]):
         first = np.float64(across[2 * i]) ** 2 + np.float64(across[2 * i + 1]) ** 2
-        horizontal[i] = first + np.float64(along[2 * i]) ** 2 + np.float64(along[2 * i + 1]) ** 2 + 2 * floor
+        horizontal[i] = (
+            first + np.float64(along[2 * i]) ** 2 + np.float64(along[2 * i + 1]) ** 2 + 2 * floor
+        )
     bands, lines = len(BAND_EDGES) - 1, len(LINE_EDGES) - 1
     for way in range(2):
         total = _sums(power[way, fine * BAND_EDGES[0] : fine * BAND_EDGES[-1]])[0]
         out.power[way] = math.log(total)
         for band in range(bands):
-            share = _sums(power[way, fine * BAND_EDGES[band] : fine * BAND_EDGES[band + 1]])[0] / total
+            share = (
+                _sums(power[way, fine * BAND_EDGES[band] : fine * BAND_EDGES[band + 1]])[0] / total
+            )
             out.shares[way * bands + band] = math.log(np.float32(share))
         for band in range(lines):  # 0 for a flat band, and large for one sharp line
             bins = power[way, fine * LINE_EDGES[band] : fine * LINE_EDGES[band + 1]]
@@ -56,6 +60,10 @@ def _centre_and_width(power: Array, log_hz: Array) -> tuple[float, float]:
     weights = first = second = 0.0
     for i in range(len(power)):
         weight = power[i] * power[i]
-        weights, first, second = (weights + weight, first + weight * log_hz[i], second + weight * log_hz[i] ** 2)
+        weights, first, second = (
+            weights + weight,
+            first + weight * log_hz[i],
+            second + weight * log_hz[i] ** 2,
+        )
     centre = first / weights
     return centre, math.sqrt(second / weights - centre * centre + 1e-3)

@@ -22,28 +22,49 @@ class Invariant:
 
     def __init__(self, wanted: Sequence[str], windowing: Windowing, capacity: int) -> None:
         if windowing.samples % (2 * PARTS) or windowing.block % 2:
-            raise StreamerError("the INVARIANT features need a window in steps of 0.1 s and a hop in steps of 0.02 s")
+            raise StreamerError(
+                "the INVARIANT features need a window in steps of 0.1 s and a hop in steps of 0.02 s"
+            )
         length = windowing.samples // 2
         self._padded_length = max(FFT_LENGTH, 1 << (length - 1).bit_length())
         taper = np.hanning(length + 2)[1:-1]
         # Scaled so that the bins' powers sum to the variance.
-        self._taper = (taper / np.sqrt((taper**2).sum() * self._padded_length / 2)).astype(np.float32)
+        self._taper = (taper / np.sqrt((taper**2).sum() * self._padded_length / 2)).astype(
+            np.float32
+        )
         self._log_hz = np.log(np.fft.rfftfreq(self._padded_length, 1 / RATE).clip(1e-9))
         self._keep = max(1 - windowing.hop / MEMORY_S, 0.0)
         self._pasts = np.zeros((capacity, 3, PAST), np.float32)
         self._windows = np.zeros((capacity, 3, length), np.float32)
         self._histories = np.zeros(capacity, HISTORY)
-        self._scratch = np.zeros(PAST + 3 * length, np.float32), np.zeros(2 * length), np.zeros((6, PARTS))
+        self._scratch = (
+            np.zeros(PAST + 3 * length, np.float32),
+            np.zeros(2 * length),
+            np.zeros((6, PARTS)),
+        )
         self._power = np.zeros((2, len(self._log_hz)))
 
     def compute(self, blocks: Blocks, windows: int) -> Array:
         values, gravity = np.empty((windows, len(NAMES)), np.float32), np.empty((windows, 3))
-        frames, out = (np.empty((windows, 3, self._padded_length), np.float32), values.reshape(-1).view(FEATURES))
-        _in_time(self._pasts, self._windows, *blocks, self._taper, *self._scratch, frames, gravity, out)
+        frames, out = (
+            np.empty((windows, 3, self._padded_length), np.float32),
+            values.reshape(-1).view(FEATURES),
+        )
+        _in_time(
+            self._pasts, self._windows, *blocks, self._taper, *self._scratch, frames, gravity, out
+        )
         if windows:
             spectra = rfft(frames, overwrite_x=True).view(np.float32)
             _in_frequency(
-                self._histories, blocks.info, spectra, gravity, self._log_hz, self._keep, self._power, values, out
+                self._histories,
+                blocks.info,
+                spectra,
+                gravity,
+                self._log_hz,
+                self._keep,
+                self._power,
+                values,
+                out,
             )
         return values
 
@@ -98,5 +119,10 @@ def _in_frequency(
         if window >= 0:
             walking = describe_bands(spectra[window], log_hz, power, out[window])
             remember(
-                histories[block.row], block.trip, keep * (1 - walking), gravity[window], values[window], out[window]
+                histories[block.row],
+                block.track,
+                keep * (1 - walking),
+                gravity[window],
+                values[window],
+                out[window],
             )

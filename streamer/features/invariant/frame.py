@@ -68,7 +68,9 @@ def upright(window: Array, gravity: Array, out: Array) -> float:
 
 
 @vector_kernel
-def _project(x: Array, y: Array, z: Array, origin: Array, ux: float, uy: float, uz: float, out: Array) -> None:
+def _project(
+    x: Array, y: Array, z: Array, origin: Array, ux: float, uy: float, uz: float, out: Array
+) -> None:
     offset = origin[0] * ux + origin[1] * uy + origin[2] * uz
     for i in range(len(x)):
         out[i] = np.float32(x[i] * ux + y[i] * uy + z[i] * uz - offset)

@@ -13,7 +13,7 @@ G = 9.81
 
 HISTORY = np.dtype(
     [
-        ("trip", "i8"),
+        ("track", "i8"),
         ("count", "f8"),  # the windows that the means hold
         ("averages", "f8", AVERAGED),
         ("gravity", "f8", 3),
@@ -25,10 +25,12 @@ HISTORY = np.dtype(
 
 
 @vector_kernel
-def remember(history: Record, trip: int, keep: float, gravity: Array, averaged: Array, out: Record) -> None:
+def remember(
+    history: Record, track: int, keep: float, gravity: Array, averaged: Array, out: Record
+) -> None:
     """`keep` is the share of the past that still counts."""
-    if history.trip != trip:
-        history.trip, history.count, history.length = trip, 0.0, 0.0
+    if history.track != track:
+        history.track, history.count, history.length = track, 0.0, 0.0
         for i in range(AVERAGED):
             history.averages[i] = 0.0
         for i in range(3):
@@ -54,7 +56,10 @@ def _stretch(history: Record, step: float, gravity: Array, out: Record) -> None:
         along += (gravity[i] - slow[i]) * slow[i]
         slow_squared += slow[i] ** 2
     swing_squared = max(moved - along * along / max(slow_squared, 1e-6), 0.0)
-    expected, observed = min(swing_squared / (2 * G), 0.3), min(max(length - history.length, -0.3), 0.3)
+    expected, observed = (
+        min(swing_squared / (2 * G), 0.3),
+        min(max(length - history.length, -0.3), 0.3),
+    )
     products = history.products
     products[0] += step * (expected * expected - products[0])
     products[1] += step * (observed * observed - products[1])

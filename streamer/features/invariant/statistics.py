@@ -27,14 +27,18 @@ def describe_parts(frame: Array, length: int, gravity: float, scratch: Array, ou
     for way in range(2):
         quietest, loudest, total, level = math.inf, -math.inf, 0.0, 0.0
         for part in range(PARTS):
-            level = math.log(variances[1, part] + variances[2, part] if way else variances[0, part]) / 2
+            level = (
+                math.log(variances[1, part] + variances[2, part] if way else variances[0, part]) / 2
+            )
             quietest, loudest, total = min(quietest, level), max(loudest, level), total + level
         out.quietest[way], out.range[way] = quietest, loudest - quietest
         out.levels[3 * way], out.levels[3 * way + 1] = total / PARTS, level
         out.levels[3 * way + 2] = level - total / PARTS
     for number in range(3):
         earlier = PARTS - 1 - (1 << number)
-        change = math.sqrt((means[1, -1] - means[1, earlier]) ** 2 + (means[2, -1] - means[2, earlier]) ** 2)
+        change = math.sqrt(
+            (means[1, -1] - means[1, earlier]) ** 2 + (means[2, -1] - means[2, earlier]) ** 2
+        )
         out.change[number] = math.log(change + 0.02)
     now = math.sqrt((gravity + means[0, -1]) ** 2 + means[1, -1] ** 2 + means[2, -1] ** 2)
     before = math.sqrt((gravity + means[0, -2]) ** 2 + means[1, -2] ** 2 + means[2, -2] ** 2)
@@ -42,16 +46,24 @@ def describe_parts(frame: Array, length: int, gravity: float, scratch: Array, ou
 
 
 @vector_kernel
-def describe_magnitude(frame: Array, length: int, gravity: float, scratch: Array, out: Record) -> None:
+def describe_magnitude(
+    frame: Array, length: int, gravity: float, scratch: Array, out: Record
+) -> None:
     up, across, along, magnitude = frame[0], frame[1], frame[2], scratch[:length]
     for i in range(length):
-        magnitude[i] = math.sqrt((gravity + up[i]) ** 2 + np.float64(across[i]) ** 2 + np.float64(along[i]) ** 2)
+        magnitude[i] = math.sqrt(
+            (gravity + up[i]) ** 2 + np.float64(across[i]) ** 2 + np.float64(along[i]) ** 2
+        )
     centre = mean(magnitude)
     squares = cubes = fourths = 0.0
     for i in range(length):
         deviation = magnitude[i] - centre
         square = deviation * deviation
-        squares, cubes, fourths = squares + square, cubes + square * deviation, fourths + square * square
+        squares, cubes, fourths = (
+            squares + square,
+            cubes + square * deviation,
+            fourths + square * square,
+        )
     variance = squares / length + VARIANCE_FLOOR
     std = math.sqrt(variance)
     out.shape[0] = math.log(std)

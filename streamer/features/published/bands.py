@@ -39,7 +39,9 @@ def _sum_bands(spectra: Array, length: int, out: Array) -> None:
         for signal in range(out.shape[1]):
             start = 0
             for band in range(BANDS):
-                end = -(-(band + 1) * BAND_HZ * length // GRID_HZ)  # the first bin at or past the edge
+                end = -(
+                    -(band + 1) * BAND_HZ * length // GRID_HZ
+                )  # the first bin at or past the edge
                 parts, energy = spectra[window, signal, 2 * start : 2 * end], np.float32(0)
                 for i in range(len(parts)):
                     energy += parts[i] * parts[i]

@@ -11,9 +11,14 @@ DOMAINS = ("statistical", "frequency", "peak")
 _SHAPE = ("mean", "std", "skew")
 _PERCENTILES = ("p05", "p95")
 _WHOLE = (*_SHAPE, *_PERCENTILES, "max_abs")
-_BY_SIGN = tuple(f"{sign}_{name}" for sign in ("positive", "negative") for name in _SHAPE + _PERCENTILES)
+_BY_SIGN = tuple(
+    f"{sign}_{name}" for sign in ("positive", "negative") for name in _SHAPE + _PERCENTILES
+)
 _BANDS = tuple(f"energy_{low}_{low + 5}hz" for low in range(0, 50, 5))
-_PEAK = ("count", *(f"{of}_{name}" for of in ("height", "width", "width_height", "area") for name in _SHAPE))
+_PEAK = (
+    "count",
+    *(f"{of}_{name}" for of in ("height", "width", "width_height", "area") for name in _SHAPE),
+)
 _PEAKS = tuple(f"{way}_peak_{name}" for way in ("accel", "decel") for name in _PEAK)
 
 
@@ -35,14 +40,20 @@ class Group(NamedTuple):
 
 
 def _names(signals: Iterable[str], domains: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for signal in signals for domain in domains for name in Group(signal, domain).names)
+    return tuple(
+        name for signal in signals for domain in domains for name in Group(signal, domain).names
+    )
 
 
-GROUP_OF = {name: Group(s, domain) for s in SIGNALS for domain in DOMAINS for name in Group(s, domain).names}
+GROUP_OF = {
+    name: Group(s, domain) for s in SIGNALS for domain in DOMAINS for name in Group(s, domain).names
+}
 
 SETS = {
     **{
-        f"{vector.upper()}-{'SFP'[:depth]}": _names([vector, *(vector + axis for axis in "xyz")], DOMAINS[:depth])
+        f"{vector.upper()}-{'SFP'[:depth]}": _names(
+            [vector, *(vector + axis for axis in "xyz")], DOMAINS[:depth]
+        )
         for vector in "dh"
         for depth in (1, 2, 3)
     },

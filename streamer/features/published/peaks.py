@@ -45,7 +45,11 @@ def _smooth(tails: Array, info: Array, signals: Array, padded: Array, out: Array
     for number in range(len(info)):
         seen = info[number].index * length
         for channel in range(channels):
-            tail, values, smoothed = (tails[info[number].row, channel], signals[number, channel], out[number, channel])
+            tail, values, smoothed = (
+                tails[info[number].row, channel],
+                signals[number, channel],
+                out[number, channel],
+            )
             for i in range(SMOOTHING - 1):
                 padded[i] = tail[i] if seen else 0.0
             fresh = padded[SMOOTHING - 1 :]
@@ -68,7 +72,9 @@ def _describe(windows: Array, places: Array, levels: Array, out: Array) -> None:
             values, row = windows[window, channel], out[window, channel]
             count = _turning_points(values, turns)
             for way in range(2):
-                found = _find(values, 1.0 - 2 * way, turns[:count], places[1], levels[0, :count], traits)
+                found = _find(
+                    values, 1.0 - 2 * way, turns[:count], places[1], levels[0, :count], traits
+                )
                 row[way * COLUMNS] = found
                 for trait in range(TRAITS):
                     first = way * COLUMNS + 1 + 3 * trait
@@ -100,7 +106,9 @@ def _base(heights: Array, turn: int, step: int) -> float:
 
 
 @kernel
-def _find(values: Array, sign: float, turns: Array, wide: Array, heights: Array, traits: Array) -> int:
+def _find(
+    values: Array, sign: float, turns: Array, wide: Array, heights: Array, traits: Array
+) -> int:
     """Fill a column of `traits` for each wide enough peak of `sign * values`, and count them."""
     if len(turns) < 3:
         return 0
@@ -122,7 +130,10 @@ def _find(values: Array, sign: float, turns: Array, wide: Array, heights: Array,
         height, peak = heights[at(turn)], turns[at(turn)]
         level = height - 0.5 * (height - max(_base(heights, turn, -1), _base(heights, turn, 1)))
         # A peak that is wide enough is still at its level half that width away, on one side at least.
-        earlier, later = values[at(max(peak - half, 0))], values[at(min(peak + half, len(values) - 1))]
+        earlier, later = (
+            values[at(max(peak - half, 0))],
+            values[at(min(peak + half, len(values) - 1))],
+        )
         wide[at(kept)], levels[at(kept)] = turn, level
         kept += max(sign * earlier, sign * later) >= level
     found = 0
@@ -133,7 +144,12 @@ def _find(values: Array, sign: float, turns: Array, wide: Array, heights: Array,
         right = _crossing(values, sign, turns[at(turn)], 1, level)
         if right - left >= MIN_WIDTH:
             area = sign * _total(values[math.ceil(left) : math.floor(right) + 1])
-            traits[0, found], traits[1, found], traits[2, found], traits[3, found] = height, right - left, level, area
+            traits[0, found], traits[1, found], traits[2, found], traits[3, found] = (
+                height,
+                right - left,
+                level,
+                area,
+            )
             found += 1
     return found
 

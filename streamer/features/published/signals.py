@@ -42,7 +42,9 @@ def _trailing_mean(gravity: Record, seen: int, xyz: Array, g: Array) -> None:
         recent, slot = gravity.recent[axis], seen % GRAVITY_SAMPLES
         total = gravity.sum[axis] if seen else 0.0
         for i in range(xyz.shape[1]):
-            total += np.float64(xyz[axis, i]) - (recent[slot] if seen + i >= GRAVITY_SAMPLES else 0.0)
+            total += np.float64(xyz[axis, i]) - (
+                recent[slot] if seen + i >= GRAVITY_SAMPLES else 0.0
+            )
             recent[slot] = xyz[axis, i]
             slot += 1
             if slot == GRAVITY_SAMPLES:  # sum afresh at each lap, so that rounding never builds up

@@ -41,7 +41,9 @@ def _block_moments(signals: Array, parts: Array, out: Array) -> None:
             else:
                 _store(moments(values, 0.0, math.inf), rows[1])
                 _store(moments(values, -math.inf, 0.0), rows[2])
-                rows[0, 0] = len(values) - rows[1, 0] - rows[2, 0]  # the zeros, which make the three parts whole
+                rows[0, 0] = (
+                    len(values) - rows[1, 0] - rows[2, 0]
+                )  # the zeros, which make the three parts whole
                 _store(merged(rows), rows[0])
 
 
@@ -63,4 +65,7 @@ def _describe(block_moments: Array, ordered: Array, parts: Array, out: Array) ->
                 start = length - int(summary[0]) if part == 1 else 0
                 end, at = start + int(summary[0]), (0, 6, 11)[part]
                 row[at], row[at + 1], row[at + 2] = mean_std_skew(summary)
-                row[at + 3], row[at + 4] = (percentile(values, start, end, 0.05), percentile(values, start, end, 0.95))
+                row[at + 3], row[at + 4] = (
+                    percentile(values, start, end, 0.05),
+                    percentile(values, start, end, 0.95),
+                )

@@ -27,14 +27,22 @@ def _bundle(members: list[tuple[str, Opener]]) -> Bundle:
     for name, opener in members:
         key = re.sub(r"\W", "", name.lower())
         if key in bundle:
-            raise StreamerError(f"it holds more than one {name[:80]!r}: give one recording at a time")
+            raise StreamerError(
+                f"it holds more than one {name[:80]!r}: give one recording at a time"
+            )
         bundle[key] = opener
     return bundle
 
 
 def _folder(path: Path) -> Bundle:
     files = sorted([*path.iterdir(), *path.glob("meta/*")])
-    return _bundle([(found[1], partial(file_table, file)) for file in files if (found := _TABLE.fullmatch(file.name))])
+    return _bundle(
+        [
+            (found[1], partial(file_table, file))
+            for file in files
+            if (found := _TABLE.fullmatch(file.name))
+        ]
+    )
 
 
 def _zip(archive: zipfile.ZipFile) -> Bundle:
@@ -56,7 +64,10 @@ def _sheets(path: Path) -> dict[str, pl.DataFrame]:
         book = fastexcel.read_excel(path)
     except fastexcel.FastExcelError:
         raise StreamerError("it is not an Excel workbook: save it again, or as CSV") from None
-    return {name: book.load_sheet(name, header_row=None, dtypes="string").to_polars() for name in book.sheet_names}
+    return {
+        name: book.load_sheet(name, header_row=None, dtypes="string").to_polars()
+        for name in book.sheet_names
+    }
 
 
 def _workbook(path: Path) -> Bundle:
@@ -78,9 +89,13 @@ class _Exported(msgspec.Struct, gc=False):
 
 def _sensor_logger_json(path: Path) -> Bundle:
     try:
-        rows = msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=list[_Exported], strict=False)
+        rows = msgspec.json.decode(
+            path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=list[_Exported], strict=False
+        )
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise StreamerError(f"it is not a JSON export of Sensor Logger ({error}): export it as CSV") from None
+        raise StreamerError(
+            f"it is not a JSON export of Sensor Logger ({error}): export it as CSV"
+        ) from None
 
     by_sensor: dict[str, list[_Exported]] = {}
     for row in rows:
@@ -88,8 +103,12 @@ def _sensor_logger_json(path: Path) -> Bundle:
 
     @cache
     def frame(sensor: str) -> pl.LazyFrame:
-        columns = {name: list(map(attrgetter(name), by_sensor[sensor])) for name in ("time", "x", "y", "z")}
-        return pl.LazyFrame(columns, dict.fromkeys(columns, pl.Float64)).with_columns(seconds_elapsed=None)
+        columns = {
+            name: list(map(attrgetter(name), by_sensor[sensor])) for name in ("time", "x", "y", "z")
+        }
+        return pl.LazyFrame(columns, dict.fromkeys(columns, pl.Float64)).with_columns(
+            seconds_elapsed=None
+        )
 
     def open_sensor(sensor: str, rule: HeaderRule) -> AbstractContextManager[Table]:
         return nullcontext(Typed(frame(sensor), rule))
@@ -106,5 +125,7 @@ def open_bundle(path: Path) -> Iterator[Bundle | None]:
         with zipfile.ZipFile(path) as archive:
             yield _zip(archive)
     else:
-        read = {".xls": _workbook, ".xlsx": _workbook, ".json": _sensor_logger_json}.get(path.suffix.lower())
+        read = {".xls": _workbook, ".xlsx": _workbook, ".json": _sensor_logger_json}.get(
+            path.suffix.lower()
+        )
         yield read(path) if read else None

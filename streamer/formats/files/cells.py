@@ -8,13 +8,19 @@ from streamer.errors import StreamerError
 
 def numbers(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_nested():
-        raise StreamerError("one of its columns holds lists or records: give each axis a column of numbers")
+        raise StreamerError(
+            "one of its columns holds lists or records: give each axis a column of numbers"
+        )
     if isinstance(cells.dtype, pl.Duration):
         return cells.dt.total_nanoseconds() / 1e9
     plain = cells.cast(pl.Float64, strict=False)
     if plain.null_count() == cells.null_count() or cells.dtype != pl.String:
         return plain
-    tidied = cells.str.normalize("NFKC").str.strip_chars(" \t\"'").str.replace_many([",", "−"], [".", "-"])
+    tidied = (
+        cells.str.normalize("NFKC")
+        .str.strip_chars(" \t\"'")
+        .str.replace_many([",", "−"], [".", "-"])
+    )
     return tidied.cast(pl.Float64, strict=False)
 
 

@@ -26,7 +26,12 @@ def _phyphox_clock(bundle: Bundle) -> WallClock | None:
     """Experiment time stands still in a pause, so each start has an offset of its own."""
     if not (opener := bundle.get("time") or bundle.get("metadatatime")):
         return None
-    rule = HeaderRule(lambda header: header[:3] == ["event", "experiment time", "system time"] and len(header) > 3, "")
+    rule = HeaderRule(
+        lambda header: (
+            header[:3] == ["event", "experiment time", "system time"] and len(header) > 3
+        ),
+        "",
+    )
     with suppress(StreamerError, StopIteration), opener(rule) as table:
         starts = next(table.chunks(range(4))).filter(pl.col("0") == "START")
         t, utc = (cells.numbers(starts[column]).to_numpy() for column in "12")

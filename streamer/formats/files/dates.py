@@ -21,7 +21,10 @@ def holds_dates(cells: pl.Series) -> bool:
     return (
         isinstance(cells.dtype, pl.Datetime | pl.Time)
         or _is_compact(cells)
-        or (cells.dtype == pl.String and cells.drop_nulls().head(100).str.contains(f"{_MINUTES}|{_PATTERN}").any())
+        or (
+            cells.dtype == pl.String
+            and cells.drop_nulls().head(100).str.contains(f"{_MINUTES}|{_PATTERN}").any()
+        )
     )
 
 
@@ -52,17 +55,28 @@ class Dates:
         cells = cells.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6.${7}0") if self._compact else cells
         parts = cells.str.extract_groups(_PATTERN).struct.unnest()
         h, m, s, zone_h, zone_m = (
-            pl.col(name).cast(pl.Float64, strict=False) for name in ("h", "m", "s", "zone_h", "zone_m")
+            pl.col(name).cast(pl.Float64, strict=False)
+            for name in ("h", "m", "s", "zone_h", "zone_m")
         )
-        hour = pl.when(pl.col("half").is_null()).then(h).otherwise(h % 12 + 12 * pl.col("half").str.contains("(?i)p"))
+        hour = (
+            pl.when(pl.col("half").is_null())
+            .then(h)
+            .otherwise(h % 12 + 12 * pl.col("half").str.contains("(?i)p"))
+        )
         # After a colon comes a count, such as of milliseconds, which loggers do not always pad.
-        self._digits = max([self._digits, *parts["fraction"].head(1000).str.len_bytes().drop_nulls().clip(0, 9)])
+        self._digits = max(
+            [self._digits, *parts["fraction"].head(1000).str.len_bytes().drop_nulls().clip(0, 9)]
+        )
         digits = pl.col("fraction").fill_null("0")
-        digits = pl.when(pl.col("point") == ":").then(digits.str.zfill(self._digits)).otherwise(digits)
+        digits = (
+            pl.when(pl.col("point") == ":").then(digits.str.zfill(self._digits)).otherwise(digits)
+        )
         fraction = ("0." + digits).cast(pl.Float64, strict=False)
         zone = (3600 * zone_h + 60 * zone_m.fill_null(0)) * (1 - 2 * (pl.col("sign") == "-"))
         zone = zone.fill_null(pl.when(pl.col("utc").is_not_null()).then(0.0))
-        time, zones = parts.select(time=3600 * hour + 60 * m + s + fraction - zone.fill_null(0), zone=zone)
+        time, zones = parts.select(
+            time=3600 * hour + 60 * m + s + fraction - zone.fill_null(0), zone=zone
+        )
         if self.zone_s is None and zones.null_count() < len(zones):
             self.zone_s = zones.drop_nulls()[0]
         if parts["day"].null_count() == len(parts):
@@ -75,9 +89,13 @@ class Dates:
         if not len(known):
             return time
         period = DAY_S if self.has_hours else 3600
-        unwrapped = np.unwrap(np.append(known[0] if self._last is None else self._last, known), period=period)[1:]
+        unwrapped = np.unwrap(
+            np.append(known[0] if self._last is None else self._last, known), period=period
+        )[1:]
         self._last = unwrapped[-1]
-        return time.scatter(time.is_not_null().arg_true(), known + period * np.round((unwrapped - known) / period))
+        return time.scatter(
+            time.is_not_null().arg_true(), known + period * np.round((unwrapped - known) / period)
+        )
 
     def _midnights(self, days: pl.Series) -> pl.Series:
         tidy, first = days.str.replace_all(r"[-/., ]+", " "), days[0]
@@ -99,5 +117,7 @@ class Dates:
             elif any(pair[-1] > 12 for pair in pairs):
                 self._day_first = False
             elif any(pair[0] != pair[-1] for pair in pairs):
-                raise StreamerError(f"the date {days[0]!r} can be read two ways: give --day-first or --month-first")
+                raise StreamerError(
+                    f"the date {days[0]!r} can be read two ways: give --day-first or --month-first"
+                )
         return self._day_first is not False

@@ -18,25 +18,34 @@ MAX_LINE = 2**16
 CHUNK = 2**21
 LINE = "line"
 _NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
-_PLAIN = re.compile(r"(?!20\d{12})-?\d+([.,]\d+)?(e[-+]?\d+)?", re.IGNORECASE)  # and no date run together
+_PLAIN = re.compile(
+    r"(?!20\d{12})-?\d+([.,]\d+)?(e[-+]?\d+)?", re.IGNORECASE
+)  # and no date run together
 
 
 def split(line: str, separator: str) -> list[str]:
     if separator == " ":
         line = line.strip()
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+    return [
+        cell.strip()
+        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    ]
 
 
 class HeaderRule(NamedTuple):
     accepts: Callable[[list[str]], bool]
     wanted: str
-    optional: bool = False  # the columns are known by number, so the table starts at its first row of numbers
+    optional: bool = (
+        False  # the columns are known by number, so the table starts at its first row of numbers
+    )
 
 
 class Delimited:
     """A table whose header is the first line that the rule accepts."""
 
-    def __init__(self, source: IO[bytes], rule: HeaderRule, share_read: Callable[[], float] = float) -> None:
+    def __init__(
+        self, source: IO[bytes], rule: HeaderRule, share_read: Callable[[], float] = float
+    ) -> None:
         self._text = io.TextIOWrapper(source, encoding="utf-8-sig", errors="replace")
         self._share_read, self._first_row, first = share_read, "", ""
         for self._line in range(1, MAX_LINES_ABOVE_HEADER + 1):
@@ -49,7 +58,10 @@ class Delimited:
                 self.header = split(line.lstrip("# "), self._separator)
                 if rule.accepts(self.header) and not rule.optional:
                     return
-                if rule.accepts(self.header) and sum(map(bool, map(_NUMBER.fullmatch, self.header))) >= 2:
+                if (
+                    rule.accepts(self.header)
+                    and sum(map(bool, map(_NUMBER.fullmatch, self.header))) >= 2
+                ):
                     self._first_row, self._line = line, self._line - 1
                     return
         if not first:
@@ -65,7 +77,10 @@ class Delimited:
     def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
         header = self._separator.join(map(str, range(len(self.header)))) + "\n"
         while (text := self._text.read(CHUNK)) or self._first_row:
-            parts, self._first_row = [header, self._first_row, text, self._text.readline(MAX_LINE)], ""
+            parts, self._first_row = (
+                [header, self._first_row, text, self._text.readline(MAX_LINE)],
+                "",
+            )
             text = "".join(parts)
             data = (text.replace("−", "-") if numeric else text).encode()
             # A last line that was cut short goes alone, so that it can spoil no other.
@@ -87,11 +102,20 @@ class Delimited:
             infer_schema=False,
             truncate_ragged_lines=True,
         )
-        first = split(data[:MAX_LINE].partition(b"\n")[2].partition(b"\n")[0].decode(errors="replace"), self._separator)
-        if plain := [column for column in numeric if column < len(first) and _PLAIN.fullmatch(first[column])]:
-            with suppress(pl.exceptions.ComputeError):  # as text, an odd cell can be mended or named
+        first = split(
+            data[:MAX_LINE].partition(b"\n")[2].partition(b"\n")[0].decode(errors="replace"),
+            self._separator,
+        )
+        if plain := [
+            column for column in numeric if column < len(first) and _PLAIN.fullmatch(first[column])
+        ]:
+            with suppress(
+                pl.exceptions.ComputeError
+            ):  # as text, an odd cell can be mended or named
                 types = {str(column): pl.Float64 for column in plain}
-                return parse(schema_overrides=types, decimal_comma=self._separator != "," and b"," in data)
+                return parse(
+                    schema_overrides=types, decimal_comma=self._separator != "," and b"," in data
+                )
         try:
             return parse()
         except pl.exceptions.ComputeError:  # a quote that never closes is plain text

@@ -22,7 +22,7 @@ from streamer.formats.files.rows import Raw, Rows, fields_of, header_rule
 from streamer.formats.files.tables import file_table
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.recording import Recording
-from streamer.formats.units import SI
+from streamer.formats.units.acceleration import SI
 
 Progress = Callable[[float], object]
 
@@ -36,7 +36,9 @@ _TABLES = (
     "linearaccel.*",
 )
 SHL_MODES = np.array(["", "still", "walk", "run", "bike", "car", "bus", "train", "subway"], object)
-_NUMBERS = HeaderRule(lambda header: len(header) >= 2, "the columns of the SHL data set", optional=True)
+_NUMBERS = HeaderRule(
+    lambda header: len(header) >= 2, "the columns of the SHL data set", optional=True
+)
 
 
 def read_layout(path: Path, hints: Hints, progress: Progress) -> Iterator[Raw]:
@@ -58,26 +60,38 @@ def _table(opener: Opener, hints: Hints, name: str, progress: Progress = float) 
         assert fields
         raws = Rows(table, fields, hints, name).read(progress)
         # With several sensors on, Physics Toolbox writes a row for each event of any of them.
-        yield from _without_repeats(raws) if "gFx" in table.header and len(table.header) > 6 else raws
+        yield from (
+            _without_repeats(raws) if "gFx" in table.header and len(table.header) > 6 else raws
+        )
 
 
 def _best_of(bundle: Bundle, hints: Hints, name: str, progress: Progress) -> Iterator[Raw]:
     usable = [key for key in bundle if _header(bundle[key], hints)]
     named = [key for pattern in _TABLES for key in usable if re.fullmatch(pattern, key)]
-    if named[:1] == ["accelerometer"] and "seconds_elapsed" in _header(bundle["accelerometer"], hints):
+    if named[:1] == ["accelerometer"] and "seconds_elapsed" in _header(
+        bundle["accelerometer"], hints
+    ):
         if "gravity" in usable:
             gravity = _table(bundle["gravity"], hints, name)
-            yield from _with_gravity(_table(bundle["accelerometer"], hints, name, progress), gravity)
+            yield from _with_gravity(
+                _table(bundle["accelerometer"], hints, name, progress), gravity
+            )
             return
         if not (named := named[1:]):
-            raise StreamerError("there is no gravity in its Accelerometer: record Gravity or Total Acceleration too")
+            raise StreamerError(
+                "there is no gravity in its Accelerometer: record Gravity or Total Acceleration too"
+            )
     if not named and (len(usable) != 1 or re.search("gyro|magn|grav", usable[0])):
-        tables = textwrap.shorten(", ".join(usable or bundle), 100, placeholder=" ...") or "no table"
+        tables = (
+            textwrap.shorten(", ".join(usable or bundle), 100, placeholder=" ...") or "no table"
+        )
         raise StreamerError(
             f"cannot tell which table holds the acceleration (it has {tables}): give that file, or each of several"
         )
     if (best := (named or usable)[0]).startswith("linear"):
-        raise StreamerError("it has only linear acceleration, with no gravity: record acceleration with g")
+        raise StreamerError(
+            "it has only linear acceleration, with no gravity: record acceleration with g"
+        )
     yield from _table(bundle[best], hints, name, progress)
 
 
@@ -89,7 +103,9 @@ def _header(opener: Opener, hints: Hints) -> list[str]:
 
 def _without_repeats(raws: Iterator[Raw]) -> Iterator[Raw]:
     for raw in raws:
-        changed = np.flatnonzero(np.diff(bounded(raw.chunk.xyz), axis=0, prepend=np.nan).any(axis=1))
+        changed = np.flatnonzero(
+            np.diff(bounded(raw.chunk.xyz), axis=0, prepend=np.nan).any(axis=1)
+        )
         yield raw._replace(chunk=raw.chunk.rows(changed))
 
 
@@ -104,7 +120,10 @@ class _Alongside:
         first = max(int(np.searchsorted(self._t, t[0])) - 1, 0)
         self._t, self._values = self._t[first:], self._values[first:]
         while self._t[-1] < t[-1] and (part := next(self._parts, None)):
-            self._t, self._values = (np.concatenate([self._t, part[0]]), np.concatenate([self._values, part[1]]))
+            self._t, self._values = (
+                np.concatenate([self._t, part[0]]),
+                np.concatenate([self._values, part[1]]),
+            )
         return self._t, self._values
 
 
@@ -112,7 +131,9 @@ def _with_gravity(linear: Iterator[Raw], gravity: Iterator[Raw]) -> Iterator[Raw
     alongside = _Alongside(raw.chunk.samples for raw in gravity)
     for raw in linear:
         t, xyz = alongside.covering(raw.chunk.t)
-        added = np.stack([np.interp(raw.chunk.t, t, axis) for axis in xyz.T], axis=1, dtype=np.float32)
+        added = np.stack(
+            [np.interp(raw.chunk.t, t, axis) for axis in xyz.T], axis=1, dtype=np.float32
+        )
         yield raw._replace(chunk=replace(raw.chunk, xyz=bounded(raw.chunk.xyz) + bounded(added)))
 
 
@@ -137,4 +158,6 @@ def _shl_labels(path: Path) -> Iterator[tuple[Array, Array]]:
             if known.any():
                 yield t[known], SHL_MODES[code[known].astype(int)]
             elif len(rows) > 1 or not number:
-                raise StreamerError("its Label.txt has no labels: each line needs a time and a code from 0 to 8")
+                raise StreamerError(
+                    "its Label.txt has no labels: each line needs a time and a code from 0 to 8"
+                )

@@ -16,8 +16,8 @@ from streamer.formats.files.delimited import LINE, HeaderRule
 from streamer.formats.files.tables import Table
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
-from streamer.formats.timebase import TICKS
-from streamer.formats.units import Unit
+from streamer.formats.units.acceleration import Unit
+from streamer.formats.units.timebase import TICKS
 from streamer.formats.wallclock import WallClock
 
 MAX_BAD_SHARE = 0.02
@@ -44,14 +44,18 @@ def fields_of(header: Sequence[str], hints: Hints) -> Fields | None:
         *t, x, y, z = (int(number) - 1 for number in hints.columns)
     else:
         return None
-    return Fields((x, y, z), t[0] if t else None, mode=names.index("mode") if "mode" in names else None)
+    return Fields(
+        (x, y, z), t[0] if t else None, mode=names.index("mode") if "mode" in names else None
+    )
 
 
 def header_rule(hints: Hints) -> HeaderRule:
     usual = "columns such as t, x, y and z (--columns names others)"
     wanted = f"the columns {', '.join(hints.columns)}" if hints.columns else usual
     wanted = f"as many as {max(map(int, hints.columns))} columns" if _numbered(hints) else wanted
-    return HeaderRule(lambda header: fields_of(header, hints) is not None, wanted, optional=_numbered(hints))
+    return HeaderRule(
+        lambda header: fields_of(header, hints) is not None, wanted, optional=_numbered(hints)
+    )
 
 
 def _numbered(hints: Hints) -> bool:
@@ -61,9 +65,13 @@ def _numbered(hints: Hints) -> bool:
 class Rows:
     def __init__(self, table: Table, fields: Fields, hints: Hints, name: str) -> None:
         if fields.linear and not fields.gravity:
-            raise StreamerError(f"there is no gravity in {table.header[fields.axes[0]]!r}: record acceleration with g")
+            raise StreamerError(
+                f"there is no gravity in {table.header[fields.axes[0]]!r}: record acceleration with g"
+            )
         if fields.t is None and not hints.rate:
-            raise StreamerError("it has no column of time: give --rate, or name the column with --columns")
+            raise StreamerError(
+                "it has no column of time: give --rate, or name the column with --columns"
+            )
         self._table, self._fields, self._hints, self._name = table, fields, hints, name
         self._dates: Dates | None = None
         self._clock: WallClock | None = None
@@ -73,15 +81,21 @@ class Rows:
     def read(self, progress: Callable[[float], object] = float) -> Iterator[Raw]:
         fields = self._fields
         texts = fields.clock, fields.date, fields.mode
-        for rows in self._table.chunks(fields.columns, [column for column in fields.columns if column not in texts]):
+        for rows in self._table.chunks(
+            fields.columns, [column for column in fields.columns if column not in texts]
+        ):
             if len((chunk := self._chunk(rows)).t):
                 time_unit = "s" if self._dates or self._hints.rate else fields.time_unit
                 yield Raw(chunk, time_unit, fields.unit)
             progress(self._table.share_read)
         if not self._good:
-            raise StreamerError(self._first_bad or "it has no samples: no row has a time and all three axes")
+            raise StreamerError(
+                self._first_bad or "it has no samples: no row has a time and all three axes"
+            )
         if self._bad:
-            log.warning("%s: skipped %d unreadable rows; %s", self._name, self._bad, self._first_bad)
+            log.warning(
+                "%s: skipped %d unreadable rows; %s", self._name, self._bad, self._first_bad
+            )
 
     def _chunk(self, rows: pl.DataFrame) -> Recording:
         fields = self._fields
@@ -135,7 +149,9 @@ class Rows:
         """Empty cells and NaN are only missing samples. A row is bad if a cell holds something else."""
         unread = np.array(
             [
-                (values.is_null() & ~text.cast(pl.String).str.contains(_MISSING)).fill_null(False).to_numpy()
+                (values.is_null() & ~text.cast(pl.String).str.contains(_MISSING))
+                .fill_null(False)
+                .to_numpy()
                 for text, values in zip(given, read, strict=True)
             ]
         )
@@ -145,5 +161,8 @@ class Rows:
             row, column = int(bad[0]), int(unread[:, bad[0]].argmax())
             kind, fix = "a number", "correct it"
             if not (column or self._hints.rate):
-                kind, fix = "a number or a time such as 2024-01-31 08:00:00.25", "correct it, or give --rate"
+                kind, fix = (
+                    "a number or a time such as 2024-01-31 08:00:00.25",
+                    "correct it, or give --rate",
+                )
             self._first_bad = f"line {lines[row]} has {str(given[column][row])[:40]!r} where {kind} should be: {fix}"

@@ -35,7 +35,9 @@ class Typed:
         self._frame, self._first_line, self.share_read = frame, first_line, 0.0
         self.header = frame.collect_schema().names()
         if not rule.accepts(self.header):
-            raise StreamerError(f"it has the columns {', '.join(self.header)[:80]!r}, and needs {rule.wanted}")
+            raise StreamerError(
+                f"it has the columns {', '.join(self.header)[:80]!r}, and needs {rule.wanted}"
+            )
 
     def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
         length = self._frame.select(pl.len()).collect().item()
@@ -49,14 +51,18 @@ def sheet_table(sheet: pl.DataFrame, rule: HeaderRule) -> Typed:
     """A sheet of text cells, which may have a title above its header."""
     for number, row in enumerate(sheet.head(MAX_LINES_ABOVE_HEADER).iter_rows()):
         if rule.accepts(header := [cell or "" for cell in row]):
-            table = Typed(sheet.slice(number + 1).lazy(), HeaderRule(lambda _: True, ""), number + 2)
+            table = Typed(
+                sheet.slice(number + 1).lazy(), HeaderRule(lambda _: True, ""), number + 2
+            )
             table.header = header
             return table
     raise StreamerError(f"found no header with {rule.wanted}")
 
 
 @contextmanager
-def text_table(opener: Callable[[], IO[bytes]], size: int, rule: HeaderRule, packed: bool = False) -> Iterator[Table]:
+def text_table(
+    opener: Callable[[], IO[bytes]], size: int, rule: HeaderRule, packed: bool = False
+) -> Iterator[Table]:
     with opener() as source:
         unpacked = cast(IO[bytes], gzip.GzipFile(fileobj=source)) if packed else source
         yield Delimited(unpacked, rule, lambda: source.tell() / size if size else 0.0)
@@ -67,5 +73,7 @@ def file_table(path: Path, rule: HeaderRule) -> Iterator[Table]:
     if path.suffix.lower() == ".parquet":
         yield Typed(pl.scan_parquet(path, glob=False), rule)
     else:
-        with text_table(lambda: path.open("rb"), path.stat().st_size, rule, path.suffix.lower() == ".gz") as table:
+        with text_table(
+            lambda: path.open("rb"), path.stat().st_size, rule, path.suffix.lower() == ".gz"
+        ) as table:
             yield table

@@ -12,10 +12,15 @@ from streamer.formats.extremes import bounded
 from streamer.formats.files.rows import Raw
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
-from streamer.formats.text import is_utc
-from streamer.formats.timebase import TICKS, Timebase, fits_a_slow_logger_too, guess_time_unit, usual_step
-from streamer.formats.units import SI, Unit, UnitEvidence
-from streamer.formats.wallclock import WallClock
+from streamer.formats.units.acceleration import SI, Unit, UnitEvidence
+from streamer.formats.units.timebase import (
+    TICKS,
+    Timebase,
+    fits_a_slow_logger_too,
+    guess_time_unit,
+    usual_step,
+)
+from streamer.formats.wallclock import WallClock, is_utc
 
 OPENING_SAMPLES = 30_000
 
@@ -26,7 +31,9 @@ def in_standard_units(raws: Iterator[Raw], hints: Hints) -> Iterator[Recording]:
         opening.append(raw)
     start = Recording.joined([raw.chunk for raw in opening]).rows(slice(OPENING_SAMPLES))
     _check_separators(start.t)
-    time_unit = ("s" if hints.rate else hints.time_unit) or opening[0].time_unit or _time_unit(start)
+    time_unit = (
+        ("s" if hints.rate else hints.time_unit) or opening[0].time_unit or _time_unit(start)
+    )
     _check_stamps(seconds := Timebase(time_unit).seconds(start.t))
     unit = hints.unit or opening[0].unit or _unit(Samples(seconds, start.xyz))
     clock = start.clock or (WallClock(zone_s=0) if is_utc(start.t[0] / TICKS[time_unit]) else None)
@@ -69,7 +76,9 @@ def _check_stamps(t: Array) -> None:
     if len(steps) < MIN_RATE_HZ:
         return
     if not steps.any():
-        raise StreamerError("its time stands still, as when a spreadsheet has rounded it: give --rate")
+        raise StreamerError(
+            "its time stands still, as when a spreadsheet has rounded it: give --rate"
+        )
     rises = np.flatnonzero(steps > 0)
     if len(rises) < 2:
         return

@@ -28,9 +28,13 @@ class Analysis(NamedTuple):
 def analyse(sample: Examples, names: Sequence[str], modes: Sequence[str]) -> Analysis:
     values = sample.values.astype(np.float64)
     if len(values) < FEWEST_WINDOWS:
-        raise StreamerError(f"the tests need {FEWEST_WINDOWS} windows, and there are {len(values)}: record more")
+        raise StreamerError(
+            f"the tests need {FEWEST_WINDOWS} windows, and there are {len(values)}: record more"
+        )
     by_mode = {mode: values[sample.mode == number] for number, mode in enumerate(modes)}
-    with warnings.catch_warnings(action="ignore"):  # a constant feature has no statistic, and is shown so
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # a constant feature has no statistic, and is shown so
         return Analysis(
             np.atleast_2d(np.corrcoef(values, rowvar=False)),
             kendall(values),
@@ -43,12 +47,16 @@ def analyse(sample: Examples, names: Sequence[str], modes: Sequence[str]) -> Ana
 def kendall(values: Array) -> Array:
     # Small whole ranks give the same tau, and sort faster.
     ranks = stats.rankdata(values, "dense", axis=0).T.astype(np.int16)
-    upper = np.array(run_all("Kendall correlations", _kendall_row, [(ranks, row) for row in range(len(ranks))]))
+    upper = np.array(
+        run_all("Kendall correlations", _kendall_row, [(ranks, row) for row in range(len(ranks))])
+    )
     return upper + np.triu(upper, 1).T
 
 
 def _kendall_row(ranks: Array, row: int) -> list[float]:
-    return [0.0] * row + [stats.kendalltau(ranks[row], other, method="asymptotic").statistic for other in ranks[row:]]
+    return [0.0] * row + [
+        stats.kendalltau(ranks[row], other, method="asymptotic").statistic for other in ranks[row:]
+    ]
 
 
 def kruskal_wallis(by_mode: Sequence[Array], names: Sequence[str]) -> pl.DataFrame:
@@ -66,15 +74,27 @@ def _normality(groups: dict[str, Array], names: Sequence[str]) -> pl.DataFrame:
     for mode, values in groups.items():
         if len(values) >= FEWEST_WINDOWS:
             k2, p = stats.normaltest(values)
-            tables.append(pl.DataFrame({"feature": names, "mode": mode, "windows": len(values), "k2": k2, "p": p}))
+            tables.append(
+                pl.DataFrame(
+                    {"feature": names, "mode": mode, "windows": len(values), "k2": k2, "p": p}
+                )
+            )
     return pl.concat(tables).fill_nan(None)
 
 
 def _distributions(by_mode: dict[str, Array], names: Sequence[str]) -> pl.DataFrame:
     return pl.concat(
         pl.DataFrame(
-            {"feature": names, "mode": mode, "windows": len(values), "mean": values.mean(0), "std": values.std(0)}
-            | dict(zip(QUANTILES, np.quantile(values, list(QUANTILES.values()), axis=0), strict=True))
+            {
+                "feature": names,
+                "mode": mode,
+                "windows": len(values),
+                "mean": values.mean(0),
+                "std": values.std(0),
+            }
+            | dict(
+                zip(QUANTILES, np.quantile(values, list(QUANTILES.values()), axis=0), strict=True)
+            )
         )
         for mode, values in by_mode.items()
     )

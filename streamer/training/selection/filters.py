@@ -32,7 +32,9 @@ def dependency(values: Array, mode: Array, count: int) -> list[int]:
     """The strongest correlation with any one mode, leaving out what a better feature already says."""
     values = values.astype(float)
     with warnings.catch_warnings(action="ignore"):
-        relevance = np.abs([r_regression(values, (mode == one).astype(float)) for one in np.unique(mode)]).max(0)
+        relevance = np.abs(
+            [r_regression(values, (mode == one).astype(float)) for one in np.unique(mode)]
+        ).max(0)
         alike = np.abs(np.atleast_2d(np.corrcoef(values, rowvar=False))) > REDUNDANT
     kept: list[int] = []
     for column in _best_first(relevance):

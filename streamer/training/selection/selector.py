@@ -8,13 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.core.samples import Array
-from streamer.formats.figures import new_figure, style
+from streamer.output.figures import new_figure, style
 from streamer.training.classifiers import quick_classifier
 from streamer.training.examples import Examples
 from streamer.training.parallel import run_all
 from streamer.training.scores import macro_f1
 from streamer.training.selection.filters import FILTERS
-from streamer.training.selection.wrappers import Criterion, LikelihoodRatio, ValidationF1, backward, forward
+from streamer.training.selection.wrappers import (
+    Criterion,
+    LikelihoodRatio,
+    ValidationF1,
+    backward,
+    forward,
+)
 
 WINDOWS = 3000
 FILTER_COUNT = 20
@@ -42,7 +48,10 @@ class Selector:
             ranked = FILTERS[self.method](examples.values, examples.mode, max(count, self.pool))
             return Selection(ranked[:count], ranked[count:])
         candidates = FILTERS[self.pool_filter](examples.values, examples.mode, self.pool)
-        criterion, most = (self._criterion(examples.sample(WRAPPER_WINDOWS, self.seed)), self.count or self.pool)
+        criterion, most = (
+            self._criterion(examples.sample(WRAPPER_WINDOWS, self.seed)),
+            self.count or self.pool,
+        )
         if self.method == "forward":
             return Selection(forward(criterion, candidates, most), [])
         return Selection(*backward(criterion, candidates, most))
@@ -62,12 +71,18 @@ class Validated(NamedTuple):
 def validate(selector: Selector, examples: Examples, fold_of: Array) -> Validated:
     """Each fold is scored with features, scaling and a classifier that were fitted without it."""
     folds = np.unique(fold_of).tolist()
-    jobs = [(selector, examples.outside(fold_of, f), examples.rows(fold_of[examples.group] == f)) for f in folds]
+    jobs = [
+        (selector, examples.outside(fold_of, f), examples.rows(fold_of[examples.group] == f))
+        for f in folds
+    ]
     *tested, (final, _) = run_all("Selecting", select_and_test, [*jobs, (selector, examples, None)])
     truth = np.concatenate([test.mode for _, _, test in jobs])
 
     def f1(counts: list[int]) -> float:
-        chosen = [by_count[min(n, len(by_count)) - 1] for n, (_, by_count) in zip(counts, tested, strict=True)]
+        chosen = [
+            by_count[min(n, len(by_count)) - 1]
+            for n, (_, by_count) in zip(counts, tested, strict=True)
+        ]
         return macro_f1(truth, np.concatenate(chosen))
 
     longest = max(len(final.kept), *(len(by_count) for _, by_count in tested))
@@ -75,7 +90,9 @@ def validate(selector: Selector, examples: Examples, fold_of: Array) -> Validate
     return Validated(final.kept, f1([len(selection.kept) for selection, _ in tested]), curve)
 
 
-def select_and_test(selector: Selector, train: Examples, test: Examples | None) -> tuple[Selection, list[Array]]:
+def select_and_test(
+    selector: Selector, train: Examples, test: Examples | None
+) -> tuple[Selection, list[Array]]:
     """Also gives the modes predicted for `test` by the best 1, 2, 3 ... features."""
     with warnings.catch_warnings(action="ignore"):  # quick fits stop before they converge
         selection, predictions = selector.select(train), []
@@ -92,9 +109,13 @@ def select_and_test(selector: Selector, train: Examples, test: Examples | None) 
 def plot_curve(path: Path, validated: Validated, title: str) -> None:
     with style():
         figure = new_figure(7, 4)
-        axes = figure.add_subplot(title=title, xlabel="Number of features", ylabel="Macro F1 on unseen groups")
+        axes = figure.add_subplot(
+            title=title, xlabel="Number of features", ylabel="Macro F1 on unseen groups"
+        )
         axes.plot(range(1, len(validated.curve) + 1), validated.curve, marker="o", markersize=4)
-        axes.axvline(len(validated.kept), color="grey", linestyle="--", label=f"{len(validated.kept)} kept")
+        axes.axvline(
+            len(validated.kept), color="grey", linestyle="--", label=f"{len(validated.kept)} kept"
+        )
         axes.locator_params("x", integer=True)
         axes.grid(alpha=0.3)
         axes.legend(loc="lower right")

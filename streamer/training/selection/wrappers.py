@@ -61,7 +61,9 @@ class ValidationF1:
         for fold in np.unique(self._fold):
             test = self._fold == fold
             if len(np.unique(mode[~test])) > 1:
-                predicted[test] = clone(self._estimator).fit(values[~test], mode[~test]).predict(values[test])
+                predicted[test] = (
+                    clone(self._estimator).fit(values[~test], mode[~test]).predict(values[test])
+                )
         return macro_f1(mode, predicted)
 
 
@@ -78,13 +80,18 @@ def forward(criterion: Criterion, candidates: Sequence[int], most: int) -> list[
     return kept
 
 
-def backward(criterion: Criterion, candidates: Sequence[int], most: int) -> tuple[list[int], list[int]]:
+def backward(
+    criterion: Criterion, candidates: Sequence[int], most: int
+) -> tuple[list[int], list[int]]:
     """Remove the least useful feature until all earn their place. Gives those kept and, last first, the rest."""
     kept, current = list(candidates), criterion.score(candidates)
     removed: list[int] = []
     while len(kept) > 1:
         # Worst-ranked first, so that a tie removes that one.
-        scores = [criterion.score([other for other in kept if other != column]) for column in reversed(kept)]
+        scores = [
+            criterion.score([other for other in kept if other != column])
+            for column in reversed(kept)
+        ]
         if current - max(scores) > criterion.to_stay and len(kept) <= most:
             break
         removed.insert(0, kept.pop(-1 - int(np.argmax(scores))))

@@ -1,0 +1,59 @@
+"""The product's own payloads: binary frames, and JSON in seconds and m/s²."""
+
+import struct
+from functools import lru_cache
+
+import msgspec
+import numpy as np
+
+from streamer.core.samples import Array, Samples
+from streamer.errors import StreamerError
+
+MAGIC = b"ACC1"
+END_OF_TRACK = b'{"t":[],"x":[],"y":[],"z":[],"end":true}'
+_HEADER = struct.Struct("<4sdf")
+_SAMPLE = np.dtype(("<f4", 3))
+
+
+def decode_frame(payload: bytes) -> Samples:
+    count, spare = divmod(len(payload) - _HEADER.size, _SAMPLE.itemsize)
+    if spare or count < 0:
+        raise StreamerError(
+            f"a frame has 16 bytes and then 12 a sample, which {len(payload)} bytes are not"
+        )
+    _, t0, rate = _HEADER.unpack_from(payload)
+    return Samples(
+        even_times(t0, rate, count), np.frombuffer(payload, _SAMPLE, count, _HEADER.size)
+    )
+
+
+def even_times(t0: float, rate: float, count: int) -> Array:
+    if not 1e-6 < rate < 1e9:
+        raise StreamerError(f"its rate is {rate:g}: give the samples a second")
+    return t0 + (_usual_offsets if count <= 4096 else _offsets)(rate, count)
+
+
+def _offsets(rate: float, count: int) -> Array:
+    return np.arange(count) / rate
+
+
+_usual_offsets = lru_cache(maxsize=256)(_offsets)
+
+
+def encode_frame(t0: float, rate: float, xyz: Array) -> bytes:
+    return _HEADER.pack(MAGIC, t0, rate) + xyz.astype("<f4").tobytes()
+
+
+def encode_json(samples: Samples) -> bytes:
+    axes = dict(zip("xyz", samples.xyz.T.tolist(), strict=True))
+    return msgspec.json.encode({"t": samples.t.tolist(), **axes, "time_unit": "s", "unit": "m/s2"})
+
+
+def encode(samples: Samples) -> bytes:
+    """A frame if that keeps the times, and otherwise JSON."""
+    t = samples.t
+    span = t[-1] - t[0]
+    rate = round((len(t) - 1) / span) if span > 1e-3 else 0
+    if rate and np.abs(even_times(t[0], rate, len(t)) - t).max() < 1e-9:
+        return encode_frame(t[0], rate, samples.xyz)
+    return encode_json(samples)

@@ -1,0 +1,1 @@
+"""The units of time and of acceleration, and how they are told from the samples."""

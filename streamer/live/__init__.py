@@ -1,1 +1,0 @@
-"""The service on MQTT: consumer, embedded broker, replay and simulation."""

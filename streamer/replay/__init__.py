@@ -1,0 +1,1 @@
+"""Recordings and simulated trips as live streams."""

@@ -1,0 +1,1 @@
+"""Puts the parts together, so that a command imports one thing."""

@@ -1,0 +1,1 @@
+"""The live service with no transport: ingest, devices, statuses and shedding."""

@@ -1,0 +1,49 @@
+"""The interface of whatever takes the service's results."""
+
+from collections.abc import Container
+
+from streamer.core.samples import Samples
+from streamer.engine.results import Leg, Prediction, Status
+
+
+class Sink:
+    """A destination for results. A subclass overrides the methods that it needs.
+
+    All but `problems` are called on the service's thread, so none may wait.
+    """
+
+    wants_samples_of: Container[str] = ()
+    """The devices for which `samples` is called."""
+
+    def predictions(self, predictions: list[Prediction]) -> None:
+        """One batch's predictions, of any devices."""
+
+    def leg(self, leg: Leg) -> None:
+        """A leg has finished."""
+
+    def status(self, status: Status) -> None:
+        """A device's status says something new."""
+
+    def samples(self, device: str, samples: Samples, track: int, utc_offset: float) -> None:
+        """Decoded samples, all of one track."""
+
+    def label(
+        self, device: str, mode: str, t: float | None, track: int, moved: bool = False
+    ) -> None:
+        """The true mode from `t` on. If `moved`, it was given before under the previous track."""
+
+    def track_ended(self, device: str) -> None:
+        """The device has ended its track, or has fallen silent."""
+
+    def reconnected(self) -> None:
+        """The broker is back, and may have lost what was retained."""
+
+    def forgotten(self, device: str) -> None:
+        """The device has left the service's memory. What is stored of it stays."""
+
+    def erase(self, device: str) -> None:
+        """The device's owner has withdrawn: store no more of it. `forgotten` follows."""
+
+    def problems(self) -> list[str]:
+        """What is wrong now, a sentence each. Any thread may ask."""
+        return []

@@ -1,0 +1,1 @@
+"""All that lasts: the state folder, learners and recordings."""

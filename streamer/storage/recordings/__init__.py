@@ -1,0 +1,1 @@
+"""The folder that `run --record` writes: its layout, its writer and its reader."""

@@ -1,0 +1,1 @@
+"""The service on MQTT: its consumer, routes and presence."""

@@ -1,0 +1,126 @@
+"""The service's rules, on a clock that the test turns."""
+
+import json
+import time
+
+import numpy as np
+import pytest
+
+from streamer.core.samples import Samples
+from streamer.formats.payloads import native
+from streamer.replay.simulation import simulate
+from tests.service_bench import Bench
+from tests.streams import assert_same, frames, push_all
+
+WALK = simulate([("walk", 40)])
+FRAMES = frames(WALK)
+
+
+@pytest.fixture
+def bench():
+    return Bench()
+
+
+def test_the_life_of_a_device(bench):
+    bench.send("p", FRAMES[:20])
+    bench.wait(11)
+    bench.send("p", FRAMES[20:])
+    bench.wait(119)
+    assert bench.states("p") == ["warming up", "live", "stale", "live", "stale"]
+    assert bench.legs == []
+    bench.wait(2)
+    assert [(leg.mode, leg.start, leg.end) for leg in bench.legs] == [("walk", 0, 39.99)]
+    bench.wait(600)
+    assert bench.gone == ["p"]
+    assert len(bench.service.engine.devices) == 0
+
+
+def test_closing_publishes_the_open_legs(bench):
+    bench.send("p", FRAMES)
+    bench.service.close(bench.now)
+    assert [leg.end for leg in bench.legs] == [39.99]
+    assert bench.states("p")[-1] == "stale"
+
+
+BAD = {
+    "malformed": [
+        b"7",
+        b"ACC1",
+        b"ACC1" + bytes(20),
+        b"\xff\xfe",
+        b"[" * 10**5,
+        b'{"t":[1],"x":[1,2],"y":[1],"z":[1]}',
+    ],
+    "oversized": [native.encode_frame(0, 100, np.zeros((350_000, 3)))],
+    "non-finite": [
+        native.encode_frame(0, 100, np.full((9, 3), np.nan)),
+        native.encode_frame(np.inf, 100, np.ones((9, 3))),
+    ],
+}
+
+
+@pytest.mark.parametrize("reason", BAD)
+def test_a_bad_message_is_counted_and_costs_nothing_else(bench, reason, caplog):
+    for frame in FRAMES:
+        for payload in BAD[reason]:
+            bench.service.offer("bad", payload, bench.now)
+            bench.service.offer("p", payload, bench.now)
+        bench.send("p", [frame])
+    assert_same(bench.said, push_all([WALK.samples]))
+    assert bench.service.skipped == {reason: 80 * len(BAD[reason])}
+    assert bench.states("bad") == ["refused"]
+    assert caplog.text.count("Skipped a message") == 1
+    bench.wait(60)
+    assert [s for s in bench.statuses if s.device == "p"][-1].bad_messages == {
+        reason: 40 * len(BAD[reason])
+    }
+
+
+def test_all_three_native_payloads_agree(bench):
+    columns = dict(zip("xyz", WALK.xyz.T.tolist(), strict=True))
+    bench.send("frames", FRAMES)
+    bench.send("times", [json.dumps(columns | {"t": WALK.t.tolist()}).encode()])
+    bench.send("rate", [json.dumps(columns | {"t0": 0, "rate": 100}).encode()])
+    for device in "frames", "times", "rate":
+        assert_same([p for p in bench.said if p.device == device], push_all([WALK.samples]))
+
+
+def test_a_redelivered_backlog_is_not_a_restart(bench):
+    backlog = native.encode_frame(0, 100, simulate([("walk", 900)]).xyz)
+    bench.send("p", [backlog, backlog, native.encode_frame(900, 100, WALK.xyz), backlog])
+    assert [prediction.t for prediction in bench.said] == list(range(5, 941))
+
+
+def test_after_its_end_a_short_trip_can_be_played_again_but_not_redelivered(bench):
+    bench.send(
+        "p", [*FRAMES[:12], native.END_OF_TRACK, *FRAMES[3:12], *FRAMES[:12], native.END_OF_TRACK]
+    )
+    assert [prediction.t for prediction in bench.said] == 2 * list(range(5, 13))
+    assert len(bench.legs) == 2
+
+
+def test_devices_past_the_limit_are_refused_until_one_is_forgotten():
+    bench = Bench(max_devices=1)
+    bench.send("first", FRAMES[:6])
+    bench.send("second", FRAMES[:6])
+    assert bench.service.skipped == {"device refused": 6}
+    bench.wait(601)
+    bench.send("second", FRAMES[:6])
+    assert [prediction.device for prediction in bench.said] == ["first"] * 2 + ["second"] * 2
+
+
+def test_utc_is_the_device_clock_or_a_fixed_offset_from_it(bench):
+    bench.send("epoch", [native.encode_json(Samples(WALK.t + 1.7e9, WALK.xyz))])
+    assert [p.utc for p in bench.said] == [p.t for p in bench.said]
+    bench.said.clear()
+    before = time.time()
+    bench.send("uptime", [*FRAMES, native.END_OF_TRACK])
+    assert before - 0.1 < bench.said[0].utc < time.time() + 0.1
+    assert np.ptp([p.utc - p.t for p in bench.said] + [bench.legs[0].start_utc]) < 0.002
+
+
+@pytest.mark.parametrize("one_message", [True, False])
+def test_a_long_gap_in_a_backlog_keeps_its_clock_s_offset(bench, one_message):
+    gapped = Samples(np.append(WALK.t, WALK.t + 300), np.tile(WALK.xyz, (2, 1)))
+    bench.send("p", [native.encode_json(gapped)] if one_message else frames(gapped))
+    assert np.ptp([p.utc - p.t for p in bench.said]) < 0.002
