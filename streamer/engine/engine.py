@@ -136,6 +136,9 @@ class Engine:
             else None,
         )
 
+    def why_nothing(self, row: int) -> str:
+        return self.stream.why_nothing(row)
+
     def _work_through(self, admitted: Runs, output: Output) -> None:
         for featured in self.stream.features(admitted):
             self._decide(featured, output)

@@ -13,6 +13,8 @@ from streamer.core.windows import Windowing
 from streamer.engine.stream import Featured, FeatureStream
 from streamer.errors import StreamerError
 
+__all__ = ["FeatureTable", "Featured", "admitted", "all_features", "on_grid", "stream_features"]
+
 
 class FeatureTable(NamedTuple):
     """`values` has a row for each window, which ends at `t`, and a column for each of `names`."""
