@@ -17,12 +17,13 @@ def frames(recording):
 
 
 def push_all(parts, device="p", classifier=None):
-    classifier = classifier or streamer.Classifier(max_devices=4)
+    if classifier is None:
+        classifier = streamer.Classifier(max_devices=4)
     return [prediction for t, xyz in parts for prediction in classifier.push(device, t, xyz)]
 
 
 def agreement(found, expected):
-    """The share of the expected windows, from the start of each, in which the mode is the same."""
+    """The share of the expected windows with the same mode, timing each stream from its start."""
     modes = {round(p["t"] - found[0]["t"]): p["mode"] for p in found}
     return np.mean([modes.get(round(p["t"] - expected[0]["t"])) == p["mode"] for p in expected])
 
@@ -31,7 +32,8 @@ def assert_same(found, expected, tolerance=2e-4):
     assert len(expected) > 0
     assert [p["t"] for p in found] == pytest.approx([p["t"] for p in expected], abs=1e-5, rel=0)
     assert [p["mode"] for p in found] == [p["mode"] for p in expected]
-    probabilities = (
-        [list(p["probabilities"].values()) for p in each] for each in (found, expected)
-    )
-    np.testing.assert_allclose(*probabilities, atol=tolerance)
+    np.testing.assert_allclose(_probabilities(found), _probabilities(expected), atol=tolerance)
+
+
+def _probabilities(predictions):
+    return [list(prediction["probabilities"].values()) for prediction in predictions]

@@ -13,7 +13,8 @@ from streamer.model.model import Model
 from streamer.replay.simulation import simulate
 from tests.streams import assert_same, messages, push_all
 
-SEEDS, RATES = st.integers(0, 2**16), st.sampled_from([15, 50, 100, 104, 400])
+SEEDS = st.integers(0, 2**16)
+RATES = st.sampled_from([15, 50, 100, 104, 400])
 MODEL = Model.load()
 
 
@@ -41,16 +42,17 @@ def test_predictions_do_not_depend_on_how_samples_are_cut(seed, rate, pieces):
 
 @given(SEEDS, st.lists(RATES, min_size=2, max_size=5), st.integers(1, 60))
 def test_predictions_do_not_depend_on_other_devices(seed, rates, batch_size):
-    random, engine = np.random.default_rng(seed), Engine(MODEL, len(rates))
+    random = np.random.default_rng(seed)
+    engine = Engine(MODEL, len(rates))
     trips = [rough_trip(seed + number, rate) for number, rate in enumerate(rates)]
-    rows, queues = (
-        [engine.row(str(n)) for n in range(len(trips))],
-        [cut(trip, random, 39) for trip in trips],
-    )
-    order, found = random.permutation(np.repeat(rows, 40)).tolist(), []
+    rows = [engine.row(str(number)) for number in range(len(trips))]
+    queues = [cut(trip, random, 39) for trip in trips]
+    order = random.permutation(np.repeat(rows, 40)).tolist()
+    found = []
     for start in range(0, len(order), batch_size):
         some = order[start : start + batch_size]
-        found += engine.push(Batch.of(some, [queues[row].pop(0) for row in some])).predictions
+        batch = Batch.of(some, [queues[row].pop(0) for row in some])
+        found += engine.push(batch).predictions
     for row, trip in enumerate(trips):
         assert_same([p for p in found if p.device == str(row)], push_all([trip]))
 
@@ -101,12 +103,10 @@ def test_a_prediction_has_the_documented_fields(trip):
         "raw",
         "probabilities",
     ]
-    assert (prediction["device"], prediction["t"], prediction["mode"], prediction["family"]) == (
-        "p07",
-        5,
-        "walk",
-        "foot",
-    )
+    assert prediction["device"] == "p07"
+    assert prediction["t"] == 5
+    assert prediction["mode"] == "walk"
+    assert prediction["family"] == "foot"
     assert list(prediction["probabilities"]) == [
         "still",
         "walk",

@@ -6,7 +6,7 @@
     candidate       2 3 4 5                       other samples at old times: the clock restarted
     candidate                                 50  ahead: a gap if it lasts, a wild timestamp if not
 
-A candidate is held until it has lasted `PATIENCE_S`, which is less than a window takes to fill,
+A candidate is pending until it has lasted `PATIENCE_S`, which is less than a window takes to fill,
 so the wait delays no prediction. If the clock carries on meanwhile, the candidate is dropped.
 """
 
@@ -23,7 +23,7 @@ PATIENCE_S = 3.0
 # Longer than a broker's redelivery of 20 one-second messages in flight.
 LONG_PATIENCE_S = 30.0
 MEMORY_S = 512
-MAX_HELD = int(1.1 * LONG_PATIENCE_S * MAX_RATE_HZ)
+MAX_PENDING = int(1.1 * LONG_PATIENCE_S * MAX_RATE_HZ)
 
 CANDIDATE = np.dtype(
     [
@@ -42,6 +42,8 @@ CANDIDATE = np.dtype(
 
 
 class Verdict(IntEnum):
+    """What the clock should do about a candidate."""
+
     WAIT = 0
     DROP = 1
     FOLLOW = 2
@@ -49,18 +51,21 @@ class Verdict(IntEnum):
 
 @kernel
 def fingerprint(t: float, x: float, y: float, z: float) -> np.float32:
+    """One number that tells a sample from another at the same time."""
     return np.float32(t - np.floor(t) + x + 3.1 * y + 7.3 * z)
 
 
 @kernel
 def slot_of(second: float) -> int:
+    """Where a clock's `marks` keep the fingerprint of this second."""
     return int(second % MEMORY_S)
 
 
 @kernel
 def vote(clock: Record, candidate: Record, second: float, mark: np.float32) -> None:
     """Compare the candidate's first sample in `second` with the one that the clock remembers."""
-    if clock.opened < second <= clock.last and clock.second - second < MEMORY_S:
+    in_clocks_past = clock.opened < second <= clock.last
+    if in_clocks_past and clock.second - second < MEMORY_S:
         remembered = clock.marks[slot_of(second)]
         if math.isnan(remembered):
             candidate.in_hole += 1
@@ -75,8 +80,10 @@ def judge(clock: Record, candidate: Record) -> Verdict:
     lasted = candidate.last - candidate.first
     if 0 < candidate.first - clock.last <= MAX_GAP_S:
         return Verdict.FOLLOW  # it had only overtaken an earlier message
-    if candidate.length >= MAX_HELD:
-        return Verdict.DROP if candidate.same > candidate.other else Verdict.FOLLOW
+    if candidate.length >= MAX_PENDING:
+        if candidate.same > candidate.other:
+            return Verdict.DROP
+        return Verdict.FOLLOW
     if lasted < PATIENCE_S:
         return Verdict.WAIT
     if candidate.same + candidate.in_hole <= candidate.other:
@@ -84,4 +91,6 @@ def judge(clock: Record, candidate: Record) -> Verdict:
     # Only a copy that starts where the clock started can be the same recording played again.
     if candidate.same and candidate.first > clock.opened:
         return Verdict.DROP
-    return Verdict.FOLLOW if clock.ended or lasted >= LONG_PATIENCE_S else Verdict.WAIT
+    if clock.ended or lasted >= LONG_PATIENCE_S:
+        return Verdict.FOLLOW
+    return Verdict.WAIT

@@ -1,4 +1,8 @@
-"""Turns whatever devices send into runs of strictly rising time."""
+"""Turns whatever devices send into runs of strictly rising time.
+
+A run here is neither the mode nor the command. It is the consecutive samples of one device, in one
+batch, that its clock has accepted with no gap among them. A segment is one run or several.
+"""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -18,7 +22,7 @@ from streamer.core.candidate import (
 from streamer.core.health import Condition
 from streamer.core.jit import Record, kernel
 from streamer.core.limits import MAX_ACCELERATION, MAX_GAP_S, TRACK_GAP_S
-from streamer.core.pending import Pool, hold, release
+from streamer.core.pending import Pool, append, release
 from streamer.core.samples import Array, Batch
 
 LONE_CANDIDATES_TO_REFUSE = 3
@@ -51,7 +55,7 @@ RUN = np.dtype(
 
 
 class Opening(IntEnum):
-    """How a run relates to the samples before it."""
+    """The way that a run (consecutive accepted samples) relates to the samples before it."""
 
     CONTINUES = 0
     AFTER_GAP = 1
@@ -60,7 +64,10 @@ class Opening(IntEnum):
 
 
 class Runs(NamedTuple):
-    """Run i is `t[start:end]`; `before` is the time of its device's previous sample."""
+    """The accepted samples of a batch, cut into runs: one device's samples with no gap.
+
+    Each RUN record covers `t[start:end]`. Its `before` is the time of the device's previous sample.
+    """
 
     runs: Array
     t: Array
@@ -68,6 +75,8 @@ class Runs(NamedTuple):
 
 
 class Clocks:
+    """The clock of every device, which accepts each sample, drops it or leaves it pending."""
+
     def __init__(self, health: Array) -> None:
         self.health = health
         self.state = np.zeros(len(health), CLOCK)
@@ -80,9 +89,11 @@ class Clocks:
         return self._pool.reserve(0)
 
     def admit(self, batch: Batch) -> Runs:
+        """The samples that can now be used, which may include some that were pending."""
         most = self._pool.reserve(len(batch.t))
         runs = np.empty(len(batch.t) + 1, RUN)
-        out = Runs(runs, np.empty(most), np.empty((most, 3), np.float32))
+        t = np.empty(most)
+        xyz = np.empty((most, 3), np.float32)
         count = _admit(
             self.state,
             self._candidates,
@@ -90,31 +101,40 @@ class Clocks:
             self._pool.state,
             self._pool.nodes,
             *batch,
-            *out,
+            runs,
+            t,
+            xyz,
         )
-        return Runs(runs[1 : count + 1], out.t, out.xyz)
+        return Runs(runs[1 : count + 1], t, xyz)  # without the sentinel
 
     def end(self, row: int) -> None:
         """End the track. The clock is remembered, so that a late redelivery is still known."""
         _end(self.state, self._candidates, self.health, self._pool.state, self._pool.nodes, row)
 
     def newest(self, row: int) -> tuple[float, int]:
-        """The time of the newest sample, held ones included, and its track; between tracks, -inf and the next."""
-        clock, candidate = self.state[row], self._candidates[row]
+        """The time and track of the newest sample, pending ones included.
+
+        Between tracks, that is -inf and the next track.
+        """
+        clock = self.state[row]
+        candidate = self._candidates[row]
         if clock["ended"] or not clock["started"]:
             return -np.inf, int(clock["track"]) + 1
-        after_gap = candidate["length"] > 1 and 0 < candidate["last"] - clock["last"] <= TRACK_GAP_S
-        return float(candidate["last"] if after_gap else clock["last"]), int(clock["track"])
+        track = int(clock["track"])
+        if candidate["length"] > 1 and 0 < candidate["last"] - clock["last"] <= TRACK_GAP_S:
+            return float(candidate["last"]), track
+        return float(clock["last"]), track
 
     def newest_pending(self, row: int) -> float | None:
         candidate = self._candidates[row]
         return float(candidate["last"]) if candidate["length"] else None
 
     def may_restart(self, rows: Array) -> Array:
-        """Those of the rows whose held samples would begin a new track, were they believed."""
+        """Those of the rows whose pending samples would begin a new track, were they believed."""
         rows = rows[self._candidates["length"][rows] > 0]
         step = self._candidates["first"][rows] - self.state["last"][rows]
-        return rows[(step <= 0) | (step > TRACK_GAP_S) | (self.state["ended"][rows] > 0)]
+        ended = self.state["ended"][rows] > 0
+        return rows[(step <= 0) | (step > TRACK_GAP_S) | ended]
 
     def count_dropped(self, row: int, reason: str, samples: int) -> None:
         """Count samples that the caller dropped."""
@@ -142,46 +162,83 @@ def _admit(
     out_t: Array,
     out_xyz: Array,
 ) -> int:
-    pool, count, end = pools[0], 0, 0
-    runs[0].row, runs[0].end = -1, 0  # a sentinel, so that there is always a previous run
+    """Returns the number of runs, which fill `runs` from its second record on."""
+    pool = pools[0]
+    # A sentinel, so that there is always a previous run.
+    runs[0].row = -1
+    runs[0].end = 0
+    count = 0
+    end = 0
     for message in range(len(rows)):
-        row, start, end = rows[message], end, end + sizes[message]
-        clock, candidate, health = clocks[row], candidates[row], healths[row]
+        row = rows[message]
+        start = end
+        end = start + sizes[message]
+        clock = clocks[row]
+        candidate = candidates[row]
+        health = healths[row]
         health.received += end - start
         for i in range(start, end):
-            now, x, y, z = t[i], xyz[i, 0], xyz[i, 1], xyz[i, 2]
+            now = t[i]
+            x = xyz[i, 0]
+            y = xyz[i, 1]
+            z = xyz[i, 2]
             if not (abs(now) < np.inf and abs(x) + abs(y) + abs(z) <= MAX_ACCELERATION):
                 health.invalid += 1
             elif not clock.started or 0 < now - clock.last <= MAX_GAP_S:
-                if candidate.active and not now < candidate.first < candidate.since + PATIENCE_S:
+                if candidate.active and not _may_reach(candidate, now):
                     _dismiss(clock, candidate, health, pool, nodes)
                 if runs[count].row != row or clock.ended or not clock.started:
                     count = _open(clock, health, runs, count, row, now)
                 _accept(clock, health, runs[count], out_t, out_xyz, now, x, y, z)
             elif _contest(clock, candidate, health, pool, nodes, now, x, y, z):
-                index = candidate.head
-                count = _open(clock, health, runs, count, row, nodes[index].t)
-                for _ in range(candidate.length):
-                    node = nodes[index]
-                    _accept(
-                        clock, health, runs[count], out_t, out_xyz, node.t, node.x, node.y, node.z
-                    )
-                    index = node.next
-                release(pool, nodes, candidate)
-                candidate.active = False
+                count = _open(clock, health, runs, count, row, nodes[candidate.head].t)
+                _follow(clock, candidate, health, pool, nodes, runs[count], out_t, out_xyz)
     return count
 
 
 @kernel
+def _may_reach(candidate: Record, now: float) -> bool:
+    """Whether the candidate lies so little ahead that it may have overtaken this sample."""
+    return now < candidate.first < candidate.since + PATIENCE_S
+
+
+@kernel
+def _follow(
+    clock: Record,
+    candidate: Record,
+    health: Record,
+    pool: Record,
+    nodes: Array,
+    run: Record,
+    t: Array,
+    xyz: Array,
+) -> None:
+    """Accept the candidate's pending samples."""
+    index = candidate.head
+    for _ in range(candidate.length):
+        node = nodes[index]
+        _accept(clock, health, run, t, xyz, node.t, node.x, node.y, node.z)
+        index = node.next
+    release(pool, nodes, candidate)
+    candidate.active = False
+
+
+@kernel
 def _open(clock: Record, health: Record, runs: Array, count: int, row: int, now: float) -> int:
-    run, step = runs[count + 1], now - clock.last
-    run.row, run.before, run.opening = row, clock.last, Opening.CONTINUES.value
-    run.start = run.end = runs[count].end
+    """Begin a run with the sample at `now`. Returns the new number of runs."""
+    run = runs[count + 1]
+    step = now - clock.last
+    run.row = row
+    run.before = clock.last
+    run.opening = Opening.CONTINUES.value
+    run.start = runs[count].end
+    run.end = run.start
     restarted = not clock.started or step <= 0
     if restarted or clock.ended or step > TRACK_GAP_S:
         was_open = clock.started > 0 and not clock.ended
         run.opening = Opening.ENDS_TRACK.value if was_open else Opening.NEW_TRACK.value
-        health.restarts += restarted and was_open
+        if restarted and was_open:
+            health.restarts += 1
         clock.track += 1
     elif step > MAX_GAP_S:
         run.opening = Opening.AFTER_GAP.value
@@ -191,9 +248,13 @@ def _open(clock: Record, health: Record, runs: Array, count: int, row: int, now:
         if clock.ended or health.condition == Condition.LIVE.value:
             health.condition = Condition.WARMING_UP.value
     if restarted:
-        clock.opened, clock.second = now, -np.inf
-    run.track, run.segment = clock.track, health.segment
-    clock.started, clock.ended, clock.lone = True, False, 0
+        clock.opened = now
+        clock.second = -np.inf
+    run.track = clock.track
+    run.segment = health.segment
+    clock.started = True
+    clock.ended = False
+    clock.lone = 0
     return count + 1
 
 
@@ -209,6 +270,7 @@ def _accept(
     y: float,
     z: float,
 ) -> None:
+    """Add a sample to the run, and remember it if it is the first in its second."""
     if now - clock.second >= 1:
         second = np.floor(now)
         for skipped in range(1, int(min(second - clock.second, MEMORY_S))):
@@ -216,7 +278,10 @@ def _accept(
         clock.marks[slot_of(second)] = fingerprint(now, x, y, z)
         clock.second = second
     clock.last = now
-    t[run.end], xyz[run.end, 0], xyz[run.end, 1], xyz[run.end, 2] = now, x, y, z
+    t[run.end] = now
+    xyz[run.end, 0] = x
+    xyz[run.end, 1] = y
+    xyz[run.end, 2] = z
     run.end += 1
     health.used += 1
 
@@ -233,7 +298,7 @@ def _contest(
     y: float,
     z: float,
 ) -> bool:
-    """Take a sample that does not follow the clock. True if the clock should now follow the candidate."""
+    """Take a sample that does not follow the clock. True if the candidate has now won."""
     if candidate.active and candidate.first <= now <= candidate.last:
         health.duplicate += 1
         return False
@@ -241,31 +306,45 @@ def _contest(
         if now == clock.last:
             health.duplicate += 1
             return False
-        lone = (
-            0 < candidate.length <= PATIENCE_S
-            and clock.last == candidate.since < candidate.last < now
-        )
-        clock.lone = clock.lone + 1 if lone else 0
-        if clock.lone >= LONE_CANDIDATES_TO_REFUSE:
-            health.condition, health.rate = (
-                Condition.TOO_SLOW.value,
-                candidate.length / (now - candidate.first),
-            )
+        _count_lone(clock, candidate, health, now)
         _dismiss(clock, candidate, health, pool, nodes)
-        candidate.active, candidate.first, candidate.since = True, now, clock.last
-        candidate.same = candidate.other = candidate.in_hole = 0
+        _begin_candidate(clock, candidate, now)
     elif np.floor(now) > candidate.last:
         vote(clock, candidate, np.floor(now), fingerprint(now, x, y, z))
     candidate.last = now
-    hold(pool, nodes, candidate, now, x, y, z)
+    append(pool, nodes, candidate, now, x, y, z)
     verdict = judge(clock, candidate)
     if verdict == Verdict.DROP or now == clock.last:
-        _drop_held(clock, candidate, health, pool, nodes)
+        _drop_pending(clock, candidate, health, pool, nodes)
     return verdict == Verdict.FOLLOW and candidate.length > 0
 
 
 @kernel
-def _drop_held(
+def _count_lone(clock: Record, candidate: Record, health: Record, now: float) -> None:
+    """Refuse a device whose samples are so far apart that each looks like a new candidate."""
+    few = 0 < candidate.length <= PATIENCE_S
+    rising = clock.last == candidate.since < candidate.last < now
+    if few and rising:
+        clock.lone += 1
+    else:
+        clock.lone = 0
+    if clock.lone >= LONE_CANDIDATES_TO_REFUSE:
+        health.condition = Condition.TOO_SLOW.value
+        health.rate = candidate.length / (now - candidate.first)
+
+
+@kernel
+def _begin_candidate(clock: Record, candidate: Record, now: float) -> None:
+    candidate.active = True
+    candidate.first = now
+    candidate.since = clock.last
+    candidate.same = 0
+    candidate.other = 0
+    candidate.in_hole = 0
+
+
+@kernel
+def _drop_pending(
     clock: Record, candidate: Record, health: Record, pool: Record, nodes: Array
 ) -> None:
     if candidate.first > candidate.since:
@@ -279,7 +358,7 @@ def _drop_held(
 
 @kernel
 def _dismiss(clock: Record, candidate: Record, health: Record, pool: Record, nodes: Array) -> None:
-    _drop_held(clock, candidate, health, pool, nodes)
+    _drop_pending(clock, candidate, health, pool, nodes)
     candidate.active = False
 
 

@@ -10,7 +10,7 @@ from streamer.core.limits import MAX_RATE_HZ, MIN_RATE_HZ
 DROP_REASONS = ("duplicate", "late", "isolated", "invalid")
 COUNTERS = ("received", "used", "gaps", "restarts", *DROP_REASONS)
 
-# A segment is an unbroken stretch of samples; the field counts them.
+# A segment is a part of a track with no gap; the field counts them.
 HEALTH = np.dtype(
     [
         ("condition", "i8"),
@@ -24,6 +24,8 @@ HEALTH = np.dtype(
 
 
 class Condition(IntEnum):
+    """The reason that a device gives predictions or does not. Refusals come last."""
+
     WARMING_UP = 0
     LIVE = 1
     ENDED = 2
@@ -41,12 +43,21 @@ def explain(health: Record, window_s: float) -> str:
     """Why a device gives no predictions, and what to do about it. Empty for a live one."""
     rate = f"the sample rate is {health['rate']:.4g} Hz"
     mean = f"their mean is {health['gravity']:.2f}, not about 9.8"
-    return {
+    reasons = {
         Condition.WARMING_UP: f"a prediction needs {window_s:g} s of samples without a gap",
         Condition.LIVE: "",
         Condition.ENDED: "the stream has ended",
-        Condition.TOO_SLOW: f"{rate}, too slow: sample at {MIN_RATE_HZ} Hz or more, with time in seconds",
-        Condition.TOO_FAST: f"{rate}, too fast: sample at {MAX_RATE_HZ} Hz or less, with time in seconds",
-        Condition.NO_GRAVITY: f"no gravity in the samples ({mean}): use total acceleration, in m/s²",
-        Condition.WRONG_UNIT: "the samples are far larger than gravity: use m/s², or state the right unit",
-    }[Condition(health["condition"])]
+        Condition.TOO_SLOW: (
+            f"{rate}, too slow: sample at {MIN_RATE_HZ} Hz or more, with time in seconds"
+        ),
+        Condition.TOO_FAST: (
+            f"{rate}, too fast: sample at {MAX_RATE_HZ} Hz or less, with time in seconds"
+        ),
+        Condition.NO_GRAVITY: (
+            f"no gravity in the samples ({mean}): use total acceleration, in m/s²"
+        ),
+        Condition.WRONG_UNIT: (
+            "the samples are far larger than gravity: use m/s², or state the right unit"
+        ),
+    }
+    return reasons[Condition(health["condition"])]

@@ -1,6 +1,6 @@
 """Reads the signal at one grid point from a ring of recent, unevenly timed samples.
 
-Times here are in grid steps. Both readers are linear, so they commute with any rotation of the axes.
+Times are in grid steps. Both readers are linear, so they commute with any rotation of the axes.
 """
 
 import numpy as np
@@ -15,15 +15,15 @@ REACH = 5  # grid steps that the low-pass filter reads on each side
 _CUTOFF = 0.47  # cycles a grid step
 _TABLE_STEPS = 512
 _OFFSETS = np.arange(-REACH * _TABLE_STEPS, REACH * _TABLE_STEPS + 1) / _TABLE_STEPS
-_LOW_PASS = (2 * _CUTOFF * np.sinc(2 * _CUTOFF * _OFFSETS) * np.kaiser(len(_OFFSETS), 5.0)).astype(
-    np.float32
-)
+_SINC = 2 * _CUTOFF * np.sinc(2 * _CUTOFF * _OFFSETS)
+_LOW_PASS = (_SINC * np.kaiser(len(_OFFSETS), beta=5.0)).astype(np.float32)
+_MIN_WEIGHT = 0.45  # below this the point is in a hole, and the filter has too little to go on
 
 Vector = tuple[float, float, float]
 
 
 @kernel
-def _weighted(ring: Record, index: int, weight: float, total: Vector) -> Vector:
+def _add_weighted(ring: Record, index: int, weight: float, total: Vector) -> Vector:
     value = ring.values[index & MASK]
     return total[0] + weight * value[0], total[1] + weight * value[1], total[2] + weight * value[2]
 
@@ -31,35 +31,39 @@ def _weighted(ring: Record, index: int, weight: float, total: Vector) -> Vector:
 @kernel
 def cubic(ring: Record, left: int, point: float) -> Vector:
     """Catmull-Rom interpolation between samples `left` and `left + 1`."""
-    before, after = max(left - 1, 0), min(left + 2, ring.taken - 1)
-    start, end = ring.times[left & MASK], ring.times[(left + 1) & MASK]
+    before = max(left - 1, 0)
+    after = min(left + 2, ring.taken - 1)
+    start = ring.times[left & MASK]
+    end = ring.times[(left + 1) & MASK]
     width = end - start
     u = (point - start) / width
     rise = u * u * (3 - 2 * u)
     leaving = u * (1 - u) * (1 - u) * width / (end - ring.times[before & MASK])
     arriving = u * u * (u - 1) * width / (ring.times[after & MASK] - start)
-    total = _weighted(ring, before, -leaving, (0.0, 0.0, 0.0))
-    total = _weighted(ring, left, 1 - rise - arriving, total)
-    total = _weighted(ring, left + 1, rise + leaving, total)
-    return _weighted(ring, after, arriving, total)
+    total = _add_weighted(ring, before, -leaving, (0.0, 0.0, 0.0))
+    total = _add_weighted(ring, left, 1 - rise - arriving, total)
+    total = _add_weighted(ring, left + 1, rise + leaving, total)
+    return _add_weighted(ring, after, arriving, total)
 
 
 @kernel
 def low_pass(ring: Record, left: int, point: float) -> Vector:
     """A windowed-sinc average, in which each sample counts for the time that it covers."""
-    oldest, newest = max(ring.taken - RING + 1, 0), ring.taken - 1
-    total, weights = (0.0, 0.0, 0.0), 0.0
+    oldest = max(ring.taken - RING + 1, 0)
+    newest = ring.taken - 1
+    total = (0.0, 0.0, 0.0)
+    weights = 0.0
     for index in range(newest, oldest - 1, -1):
         offset = ring.times[index & MASK] - point
         if offset <= -REACH:
             break
         if offset < REACH:
-            covered = (
-                ring.times[min(index + 1, newest) & MASK] - ring.times[max(index - 1, 0) & MASK]
-            )
-            weight = min(covered / 2, 1.0) * _LOW_PASS[int((offset + REACH) * _TABLE_STEPS + 0.5)]
-            total = _weighted(ring, index, weight, total)
+            previous = ring.times[max(index - 1, 0) & MASK]
+            following = ring.times[min(index + 1, newest) & MASK]
+            covered = min((following - previous) / 2, 1.0)
+            weight = covered * _LOW_PASS[int((offset + REACH) * _TABLE_STEPS + 0.5)]
+            total = _add_weighted(ring, index, weight, total)
             weights += weight
-    if weights < 0.45:  # inside a hole, where the filter has too little to go on
+    if weights < _MIN_WEIGHT:
         return cubic(ring, left, point)
     return total[0] / weights, total[1] / weights, total[2] / weights

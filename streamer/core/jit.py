@@ -18,26 +18,29 @@ log = logging.getLogger(__name__)
 
 def source_digest(package: Path) -> str:
     """A digest of every file that holds a kernel or a constant that a kernel reads."""
-    files = sorted(
-        file for folder in ("core", "features") for file in (package / folder).rglob("*.py")
-    )
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+    files = [*package.glob("core/**/*.py"), *package.glob("features/**/*.py")]
+    sources = b"".join(file.read_bytes() for file in sorted(files))
+    return hashlib.sha256(sources).hexdigest()[:16]
 
 
 # numba watches only a kernel's own file, so each version of the sources gets a cache of its own.
-_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("streamer")) / source_digest(
-    Path(__file__).parents[1]
-)
+_CACHE_ROOT = Path(numba.config.CACHE_DIR or user_cache_path("streamer"))
+_CACHE = _CACHE_ROOT / source_digest(Path(__file__).parents[1])
 
 
 def _compiled(function: Function, fastmath: set[str] | bool) -> Function:
-    users_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    decorate = numba.njit(
+        fastmath=fastmath,
+        cache=True,
+        nogil=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        _nrt=False,  # kernels allocate nothing, so they need no reference counting
+    )
+    users_cache = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_CACHE)
     try:
-        # Kernels allocate nothing, so they can do without numba's reference counting.
-        options = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-        return cast(
-            Function, numba.njit(fastmath=fastmath, no_cfunc_wrapper=True, **options)(function)
-        )
+        return cast(Function, decorate(function))
     finally:
         numba.config.CACHE_DIR = users_cache
 
@@ -53,15 +56,19 @@ def vector_kernel(function: Function) -> Function:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """A listener that explains the wait, the first time that a kernel is compiled."""
+
     said = False
 
     def on_start(self, compilation: Any) -> None:
-        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith(
-            "streamer."
-        ):
+        if self.said:
+            return
+        module = compilation.data["dispatcher"].py_func.__module__
+        if module.startswith("streamer."):
             self.said = True
             log.warning(
-                "Compiling the kernels that this needs. That happens once and takes under half a minute."
+                "Compiling the kernels that this needs. "
+                "That happens once and takes under half a minute."
             )
 
     def on_end(self, compilation: Any) -> None:

@@ -7,62 +7,82 @@ from streamer.core.samples import Array
 
 CLOCK_DRIFT = 1e-3  # seconds a batch, so that a slow device clock does not pass for lag
 CHANGE_S = 0.1  # less is jitter
-VALID_S, LOSING_S = 2.0, 5.0
+VALID_S = 2.0  # how long a batch's median stands for the present
+LOSING_S = 5.0  # how long a device that fell behind still counts as losing
 GAINERS_TO_A_LOSER = 10
 
 LAG = np.dtype(
     [
         ("track", "i8"),
-        *((name, "f8") for name in ("newest", "delay", "least", "seen", "gained", "lost")),
+        ("newest", "f8"),  # the device's time when it was last noted
+        ("delay", "f8"),  # our time less the device's, when that last changed
+        ("least", "f8"),  # the smallest delay on this track
+        # Our time when the device was last noted, when its delay fell, and when it rose.
+        ("seen", "f8"),
+        ("gained", "f8"),
+        ("lost", "f8"),
     ]
 )
 
 
 class Lags:
-    """A device's lag is how much later its samples are taken in than they have been at best, on this track."""
+    """The lag of every device: how much later its samples arrive than at best on its track."""
 
     def __init__(self, clocks: Array) -> None:
-        self._clocks, self._state = clocks, np.zeros(len(clocks), LAG)
-        self._median = self._noted_at = 0.0
+        self._clocks = clocks
+        self._state = np.zeros(len(clocks), LAG)
+        self._median = 0.0
+        self._noted_at = 0.0
         self.note(np.empty(0, np.int64), 0.0)  # so that no live message waits for the kernel
 
     def note(self, rows: Array, now: float) -> None:
         """These have just been through the engine."""
         lags = np.empty(len(rows))
-        if count := _note(self._state, self._clocks, rows, now, lags):
+        count = _note(self._state, self._clocks, rows, now, lags)
+        if count:
             lags[:count].sort()
-            self._median, self._noted_at = lags.item(count // 2), now
+            self._median = lags.item(count // 2)
+            self._noted_at = now
 
     def seconds(self, now: float) -> float:
         """The median of the last batch, if that was just now."""
         return self._median if now - self._noted_at < VALID_S else 0.0
 
     def catching_up(self, since: float) -> bool:
-        """In a queue that is being worked off, clocks gain on real time. In a flood, only the flooders' do."""
+        """Whether a queue is being worked off, so that most clocks gain on real time.
+
+        In a flood, only the flooders' clocks gain.
+        """
         state = self._state
         gained = (state["gained"] > since).sum()
         # Between a flooder's messages, another device's come seconds apart.
         losing = (state["lost"] > np.maximum(state["gained"], since - LOSING_S)).sum()
-        return bool(
-            2 * gained > (state["seen"] > since).sum() and gained > GAINERS_TO_A_LOSER * losing
-        )
+        seen = (state["seen"] > since).sum()
+        return bool(2 * gained > seen and gained > GAINERS_TO_A_LOSER * losing)
 
 
 @kernel
 def _note(state: Array, clocks: Array, rows: Array, now: float, lags: Array) -> int:
     count = 0
     for row in rows:
-        own, clock = state[row], clocks[row]
-        if own.newest == clock.last:  # samples that are held or dropped tell nothing
+        own = state[row]
+        clock = clocks[row]
+        if own.newest == clock.last:  # samples that are pending or dropped tell nothing
             continue
         delay = now - clock.last
         if own.track != clock.track:
-            own.track, own.delay, own.least = clock.track, delay, delay
+            own.track = clock.track
+            own.delay = delay
+            own.least = delay
         if delay < own.delay - CHANGE_S:
-            own.gained, own.delay = now, delay
+            own.gained = now
+            own.delay = delay
         elif delay > own.delay + CHANGE_S:
-            own.lost, own.delay = now, delay
-        own.newest, own.least, own.seen = clock.last, min(delay, own.least + CLOCK_DRIFT), now
+            own.lost = now
+            own.delay = delay
+        own.newest = clock.last
+        own.least = min(delay, own.least + CLOCK_DRIFT)
+        own.seen = now
         lags[count] = delay - own.least
         count += 1
     return count

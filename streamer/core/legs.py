@@ -3,7 +3,7 @@
     live    walk walk walk walk bus car bus bus still bus bus bus walk walk walk
     legs    |--- walk ---|------------------ bus ---------------|--- walk ---|
 
-A run of another live mode is a challenger. If it lasts, the open leg closes where the evidence
+A spell of another live mode is a challenger. If it lasts, the open leg closes where the evidence
 for the change began. If not, it was a flicker. A ride's mode is voted for by all of its windows.
 """
 
@@ -11,6 +11,7 @@ import math
 
 import numpy as np
 
+from streamer.core.calibration import clamp_probability
 from streamer.core.jit import Record, kernel
 from streamer.core.modes import RIDE, STILL, Taxonomy
 from streamer.core.samples import Array
@@ -23,57 +24,80 @@ SHORTEST_WAIT_S = 30.0  # as does a shorter rest before a ride
 LAG = 0.4  # of a window: from a change to the end of the last window that does not show it
 REACH_S = 300.0  # how far back a boundary may move
 LEAD_LIMIT = 30.0
-VOTE_FLOOR = 0.05
+VOTE_FLOOR = 0.05  # added to a probability, to cap what one window can say
 
 LEG = np.dtype(
     [
         ("row", "i8"),
         ("track", "i8"),
         ("mode", "i8"),
-        *((name, "f8") for name in ("start", "end", "confidence", "coverage")),
+        ("start", "f8"),
+        ("end", "f8"),
+        ("confidence", "f8"),
+        ("coverage", "f8"),
     ]
 )
-# A place in a track is its time, and the seconds without samples before it.
+# A place in a track is its time, and the seconds without samples before it (`_missing`).
 OPEN = np.dtype(
     [
-        *((name, "i8") for name in ("track", "mode", "challenger")),
-        *(
-            (name, "f8")
-            for name in ("since", "start", "start_missing", "boundary", "boundary_missing")
-        ),
+        ("track", "i8"),
+        ("mode", "i8"),
+        ("challenger", "i8"),
+        ("since", "f8"),  # when the challenger became the live mode
+        ("start", "f8"),
+        ("start_missing", "f8"),
+        ("boundary", "f8"),  # where the leg ends if the challenger wins
+        ("boundary_missing", "f8"),
     ]
 )
-# For each mode. `new_` is the challenger's part; `lead` is a CUSUM against the open leg's mode, rising since `onset`.
+# One for each mode. A `new_` field is the part since the challenger appeared.
 TALLY = np.dtype(
     [
-        (name, "f8")
-        for name in ("votes", "new_votes", "sure", "new_sure", "lead", "onset", "onset_missing")
+        ("votes", "f8"),  # summed log evidence, while riding
+        ("new_votes", "f8"),
+        ("sure", "f8"),  # summed smoothed probability
+        ("new_sure", "f8"),
+        ("lead", "f8"),  # a CUSUM against the open leg's mode
+        ("onset", "f8"),  # when the lead began to rise
+        ("onset_missing", "f8"),
     ]
 )
 
 
 class Legs:
+    """The open leg of every device, and the evidence for ending it."""
+
     def __init__(self, taxonomy: Taxonomy, windowing: Windowing, capacity: int) -> None:
-        self._kind, self._window, self._hop = taxonomy.kinds, windowing.window, windowing.hop
-        self._open, self._tallies = (
-            np.zeros(capacity, OPEN),
-            np.zeros((capacity, len(self._kind)), TALLY),
-        )
+        self._kind = taxonomy.kinds
+        self._window = windowing.window
+        self._hop = windowing.hop
+        self._open = np.zeros(capacity, OPEN)
+        self._tallies = np.zeros((capacity, len(self._kind)), TALLY)
 
     def extend(
         self, windows: Array, evidence: Array, decisions: Array, probabilities: Array
     ) -> Array:
         """The legs that these windows have closed."""
-        out, state = np.empty(len(windows), LEG), (self._open, self._tallies, self._kind)
-        return out[
-            : _extend(
-                *state, self._window, self._hop, windows, evidence, decisions, probabilities, out
-            )
-        ]
+        out = np.empty(len(windows), LEG)
+        count = _extend(
+            self._open,
+            self._tallies,
+            self._kind,
+            self._window,
+            self._hop,
+            windows,
+            evidence,
+            decisions,
+            probabilities,
+            out,
+        )
+        return out[:count]
 
     def close(self, row: int, end: float, missing: float) -> Array:
+        """End the device's open leg. Returns it, or no record if none was open."""
         out = np.empty(1, LEG)
-        return out[: _close(self._open, self._tallies, self._kind, row, end, missing, out)]
+        count = _close(self._open, self._tallies, self._kind, row, end, missing, out)
+        return out[:count]
 
 
 @kernel
@@ -91,92 +115,113 @@ def _extend(
 ) -> int:
     count = 0
     for i in range(len(windows)):
-        window, live = windows[i], decisions[i].mode
-        leg, tally = legs[window.row], tallies[window.row]
+        window = windows[i]
+        live = decisions[i].mode
+        leg = legs[window.row]
+        tally = tallies[window.row]
         if leg.track != window.track:
-            leg.track, leg.mode, leg.challenger = window.track, live, live
-            leg.start, leg.start_missing = window.t - window_s, window.missing
+            leg.track = window.track
+            leg.mode = live
+            leg.challenger = live
+            leg.start = window.t - window_s
+            leg.start_missing = window.missing
             _settle(leg, tally, kind)
             _begin(tally, leg.start, leg.start_missing)
         riding = _follow_leads(tally, kind, leg.mode, evidence[i], window, hop_s)
         if live != leg.challenger:
             _settle(leg, tally, kind)
-            leg.challenger, leg.since, leg.boundary_missing = (
-                live,
-                window.t,
-                tally[live].onset_missing,
-            )
-            leg.boundary = max(tally[live].onset - LAG * window_s, window.t - REACH_S, leg.start)
+            _challenge(leg, tally[live], live, window.t, window_s)
         for mode in range(len(kind)):
-            tally[mode].new_votes += (
-                hop_s * riding * math.log(_sound(evidence[i, mode]) + VOTE_FLOOR)
-            )
+            vote = math.log(clamp_probability(evidence[i, mode]) + VOTE_FLOOR)
+            tally[mode].new_votes += hop_s * riding * vote
             tally[mode].new_sure += probabilities[i, mode]
         if live != leg.mode and _challenger_wins(leg, tally, kind, window.t):
             waited = kind[leg.mode] == STILL and kind[live] == RIDE
-            if leg.boundary - leg.start >= (SHORTEST_WAIT_S if waited else SHORTEST_S):
+            shortest = SHORTEST_WAIT_S if waited else SHORTEST_S
+            if leg.boundary - leg.start >= shortest:
                 _describe(leg, tally, window.row, leg.boundary, leg.boundary_missing, out[count])
-                leg.start, leg.start_missing, count = leg.boundary, leg.boundary_missing, count + 1
+                count += 1
+                leg.start = leg.boundary
+                leg.start_missing = leg.boundary_missing
             leg.mode = live
             _begin(tally, window.t, window.missing)
     return count
 
 
 @kernel
-def _sound(probability: float) -> float:
-    return min(probability, 1.0) if probability > 0 else 0.0
+def _challenge(leg: Record, own: Record, mode: int, t: float, window_s: float) -> None:
+    """Make `mode`, whose tally is `own`, the challenger."""
+    leg.challenger = mode
+    leg.since = t
+    leg.boundary = max(own.onset - LAG * window_s, t - REACH_S, leg.start)
+    leg.boundary_missing = own.onset_missing
 
 
 @kernel
 def _begin(tally: Array, t: float, missing: float) -> None:
+    """Clear the tallies for a leg that is followed from `t`."""
     for mode in range(len(tally)):
         own = tally[mode]
-        own.votes, own.sure, own.lead, own.onset, own.onset_missing = 0.0, 0.0, 0.0, t, missing
+        own.votes = 0.0
+        own.sure = 0.0
+        own.lead = 0.0
+        own.onset = t
+        own.onset_missing = missing
 
 
 @kernel
 def _follow_leads(
     tally: Array, kind: Array, current: int, p: Array, window: Record, hop_s: float
 ) -> float:
-    """Returns the probability of any ride, which stands for every ride against another kind."""
+    """Update each mode's lead over the current one. Returns the probability of any ride.
+
+    Against a mode of another kind, that probability stands for each ride.
+    """
     riding = 0.0
     for mode in range(len(kind)):
-        riding += _sound(p[mode]) if kind[mode] == RIDE else 0.0
+        if kind[mode] == RIDE:
+            riding += clamp_probability(p[mode])
     for mode in range(len(kind)):
-        alike, own = kind[mode] == kind[current], tally[mode]
-        ours = riding if kind[current] == RIDE and not alike else _sound(p[current])
-        theirs = riding if kind[mode] == RIDE and not alike else _sound(p[mode])
+        own = tally[mode]
+        ours = clamp_probability(p[current])
+        theirs = clamp_probability(p[mode])
+        if kind[current] == RIDE and kind[mode] != RIDE:
+            ours = riding
+        elif kind[mode] == RIDE and kind[current] != RIDE:
+            theirs = riding
         if own.lead > 0 or theirs > ours:
-            own.lead = min(
-                own.lead + hop_s * math.log((theirs + VOTE_FLOOR) / (ours + VOTE_FLOOR)), LEAD_LIMIT
-            )
+            gain = hop_s * math.log((theirs + VOTE_FLOOR) / (ours + VOTE_FLOOR))
+            own.lead = min(own.lead + gain, LEAD_LIMIT)
         if own.lead <= 0:
-            own.lead, own.onset, own.onset_missing = 0.0, window.t, window.missing
+            own.lead = 0.0
+            own.onset = window.t
+            own.onset_missing = window.missing
     return riding
 
 
 @kernel
 def _settle(leg: Record, tally: Array, kind: Array) -> None:
-    """The run that has just ended was part of the open leg."""
+    """Count the challenger's spell, which has just ended, as part of the open leg."""
     for mode in range(len(kind)):
         own = tally[mode]
-        own.votes, own.sure = own.votes + own.new_votes, own.sure + own.new_sure
-        own.new_votes = own.new_sure = 0.0
-    for mode in range(len(kind)):
-        if (
-            kind[mode] == RIDE
-            and kind[leg.mode] == RIDE
-            and tally[mode].votes > tally[leg.mode].votes
-        ):
-            leg.mode = mode
+        own.votes += own.new_votes
+        own.sure += own.new_sure
+        own.new_votes = 0.0
+        own.new_sure = 0.0
+    if kind[leg.mode] == RIDE:
+        for mode in range(len(kind)):
+            if kind[mode] == RIDE and tally[mode].votes > tally[leg.mode].votes:
+                leg.mode = mode
 
 
 @kernel
 def _challenger_wins(leg: Record, tally: Array, kind: Array, t: float) -> bool:
     if kind[leg.challenger] != RIDE or kind[leg.mode] != RIDE:
         return t - leg.since >= CONFIRM_S - 1e-6
-    ours, theirs = tally[leg.mode], tally[leg.challenger]
-    ahead, gaining = ours.votes - theirs.votes, theirs.new_votes - ours.new_votes
+    ours = tally[leg.mode]
+    theirs = tally[leg.challenger]
+    ahead = ours.votes - theirs.votes
+    gaining = theirs.new_votes - ours.new_votes
     if gaining > ahead and ahead < CONFIRM_VOTES / 2:
         leg.mode = leg.challenger  # the leg was never clearly anything else
         return False
@@ -188,9 +233,14 @@ def _describe(leg: Record, tally: Array, row: int, end: float, missing: float, o
     total = 1e-9
     for mode in range(len(tally)):
         total += tally[mode].sure
-    out.row, out.track, out.mode, out.start, out.end = row, leg.track, leg.mode, leg.start, end
+    out.row = row
+    out.track = leg.track
+    out.mode = leg.mode
+    out.start = leg.start
+    out.end = end
     out.confidence = tally[leg.mode].sure / total
-    out.coverage = min(max(1 - (missing - leg.start_missing) / (end - leg.start), 0.0), 1.0)
+    missing_share = (missing - leg.start_missing) / (end - leg.start)
+    out.coverage = min(max(1 - missing_share, 0.0), 1.0)
 
 
 @kernel

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-STILL, FOOT, RIDE = range(3)
+# The kinds of mode.
+STILL = 0
+FOOT = 1
+RIDE = 2
 VEHICLE_FAMILIES = ("road", "rail")
 USUAL_FAMILIES = {
     "still": "still",
@@ -26,7 +29,7 @@ USUAL_FAMILIES = {
 
 
 def usual_families(modes: Iterable[str]) -> dict[str, str]:
-    """The modes in their usual order, each with its family. An unknown mode is a family of its own.
+    """The modes in their usual order, each with its family. An unknown mode is its own family.
 
     >>> usual_families(["ferry", "bus", "walk"])
     {'walk': 'foot', 'bus': 'road', 'ferry': 'ferry'}
@@ -37,6 +40,8 @@ def usual_families(modes: Iterable[str]) -> dict[str, str]:
 
 
 class Taxonomy:
+    """A model's modes, in the order of its output, and the family of each."""
+
     def __init__(self, family_of: Mapping[str, str]) -> None:
         self.family_of = dict(family_of)
         self.modes = tuple(family_of)
@@ -50,4 +55,7 @@ class Taxonomy:
     @property
     def kinds(self) -> np.ndarray:
         """Each mode's kind, which is what the smoother's rules speak of."""
-        return np.where(self.within("still"), STILL, np.where(self.within("foot"), FOOT, RIDE))
+        kinds = np.full(len(self.modes), RIDE)
+        kinds[self.within("foot")] = FOOT
+        kinds[self.within("still")] = STILL
+        return kinds

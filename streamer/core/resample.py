@@ -1,4 +1,4 @@
-"""Puts runs of samples on the 100 Hz grid, and hands them on in blocks of equal length.
+"""Puts runs of accepted samples on the 100 Hz grid, and hands them on in blocks of equal length.
 
 The grid starts at the first sample after each gap. Samples that lie on it pass through unchanged.
 """
@@ -18,9 +18,9 @@ SNAP = 1e-3  # grid steps; epoch timestamps are rounded to about 2e-5
 FAST_SPACING = GRID_HZ / 110  # closer samples than this can alias, so they are filtered
 HOLE_S = 0.25  # a longer step counts against a leg's coverage
 RATE_MEMORY = 5 * GRID_HZ  # grid steps
-CHUNK_SAMPLES = (
-    48 * GRID_HZ
-)  # what follows works on this much at a time, to stay in the CPU's cache
+RECENT_STEPS = 16  # between samples; their spacing decides whether to filter
+# Later stages work on this much at a time, to stay in the CPU's cache.
+CHUNK_SAMPLES = 48 * GRID_HZ
 
 GRID = np.dtype(
     [
@@ -51,22 +51,28 @@ BLOCK = np.dtype(
 
 
 class Blocks(NamedTuple):
+    """A chunk of blocks: equal lengths of samples on the grid, from any devices."""
+
     info: Array  # BLOCK records, in each device's order
     xyz: Array  # (blocks, 3, block length)
 
 
 class Resampler:
+    """The grid of every device, with the samples that do not yet fill a block."""
+
     def __init__(self, capacity: int, block: int) -> None:
         self.grids = np.zeros(capacity, GRID)
         self._unfinished = np.zeros((capacity, 3, block), np.float32)
         self._chunk = max(CHUNK_SAMPLES // block, 1)
         # The two samples that a grid point waits for can each be a whole gap away.
         room = self._chunk + int(3 * MAX_GAP_S * GRID_HZ) // block + 1
-        self._info, self._xyz = np.zeros(room, BLOCK), np.zeros((room, 3, block), np.float32)
+        self._info = np.zeros(room, BLOCK)
+        self._xyz = np.zeros((room, 3, block), np.float32)
 
     def blocks(self, runs: Runs) -> Iterator[Blocks]:
-        """Each chunk is overwritten by the next."""
-        run = sample = 0
+        """The blocks that these runs complete, in chunks. Each chunk is overwritten by the next."""
+        run = 0
+        sample = 0
         while run < len(runs.runs):
             run, sample, count = _resample(
                 self.grids, self._unfinished, *runs, run, sample, self._chunk, self._info, self._xyz
@@ -92,7 +98,8 @@ def _resample(
     count = 0
     for number in range(first_run, len(runs)):
         run = runs[number]
-        grid, block = grids[run.row], unfinished[run.row]
+        grid = grids[run.row]
+        block = unfinished[run.row]
         for i in range(max(run.start, first_sample), run.end):
             if count >= chunk:
                 return number, i, count
@@ -100,7 +107,9 @@ def _resample(
                 _start(grid, run, t[i])
             now = (t[i] - grid.origin) * GRID_HZ
             _take(grid, now, xyz[i, 0], xyz[i, 1], xyz[i, 2])
-            while grid.made <= now + SNAP and _make_point(grid, now, block):
+            while grid.made <= now + SNAP:
+                if not _make_point(grid, now, block):
+                    break
                 if grid.filled == block.shape[1]:
                     _finish_block(grid, run, block, info[count], out[count])
                     count += 1
@@ -109,15 +118,23 @@ def _resample(
 
 @kernel
 def _start(grid: Record, run: Record, now: float) -> None:
-    grid.missing = (
-        0.0 if run.opening >= Opening.NEW_TRACK.value else grid.missing + now - run.before
-    )
-    grid.origin, grid.steps, grid.span = now, 0.0, 0.0
-    grid.taken = grid.made = grid.filled = grid.left = 0
+    """Begin a segment, with the grid's origin at `now`."""
+    if run.opening >= Opening.NEW_TRACK.value:
+        grid.missing = 0.0
+    else:
+        grid.missing = grid.missing + now - run.before
+    grid.origin = now
+    grid.steps = 0.0
+    grid.span = 0.0
+    grid.taken = 0
+    grid.made = 0
+    grid.filled = 0
+    grid.left = 0
 
 
 @kernel
 def _take(grid: Record, now: float, x: float, y: float, z: float) -> None:
+    """Put a sample in the ring. `now` is in grid steps."""
     if grid.taken:
         step = now - grid.times[(grid.taken - 1) & MASK]
         if step <= 0:  # too close to tell apart, seen from the origin
@@ -127,39 +144,38 @@ def _take(grid: Record, now: float, x: float, y: float, z: float) -> None:
         if step > HOLE_S * GRID_HZ:
             grid.missing += step / GRID_HZ
     slot = grid.taken & MASK
-    grid.times[slot], grid.values[slot, 0], grid.values[slot, 1], grid.values[slot, 2] = (
-        now,
-        x,
-        y,
-        z,
-    )
+    grid.times[slot] = now
+    grid.values[slot, 0] = x
+    grid.values[slot, 1] = y
+    grid.values[slot, 2] = z
     grid.taken += 1
 
 
 @kernel
 def _make_point(grid: Record, now: float, block: Array) -> bool:
     """Add the next grid point to the block, unless it needs a sample that has not come yet."""
-    point, newest = float(grid.made), grid.taken - 1
+    point = float(grid.made)
+    newest = grid.taken - 1
     left = max(grid.left, newest - RING + 2)
     while left < newest and grid.times[(left + 1) & MASK] <= point + SNAP:
         left += 1
     grid.left = left
-    recent = min(newest, 16)
+    recent = min(newest, RECENT_STEPS)
     if now - grid.times[(newest - recent) & MASK] < recent * FAST_SPACING:
         if now < point + REACH - SNAP:
             return False
         x, y, z = low_pass(grid, left, point)
     elif point - grid.times[left & MASK] <= SNAP:
-        x, y, z = (
-            grid.values[left & MASK, 0],
-            grid.values[left & MASK, 1],
-            grid.values[left & MASK, 2],
-        )
+        x = grid.values[left & MASK, 0]
+        y = grid.values[left & MASK, 1]
+        z = grid.values[left & MASK, 2]
     elif left + 2 <= newest:
         x, y, z = cubic(grid, left, point)
     else:
         return False
-    block[0, grid.filled], block[1, grid.filled], block[2, grid.filled] = x, y, z
+    block[0, grid.filled] = x
+    block[1, grid.filled] = y
+    block[2, grid.filled] = z
     grid.made += 1
     grid.filled += 1
     return True
@@ -171,13 +187,12 @@ def _finish_block(grid: Record, run: Record, block: Array, info: Record, out: Ar
     for axis in range(3):
         for i in range(length):
             out[axis, i] = block[axis, i]
-    info.row, info.track, info.segment, info.index = (
-        run.row,
-        run.track,
-        run.segment,
-        grid.made // length - 1,
-    )
-    info.t, info.missing = grid.origin + grid.made / GRID_HZ, grid.missing
+    info.row = run.row
+    info.track = run.track
+    info.segment = run.segment
+    info.index = grid.made // length - 1
+    info.t = grid.origin + grid.made / GRID_HZ
+    info.missing = grid.missing
     info.rate = GRID_HZ * grid.steps / grid.span
     keep = RATE_MEMORY / (RATE_MEMORY + length)
     grid.steps *= keep

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# Once glibc has freed a block this large, it reuses the memory of each chunk's arrays and does not map it afresh.
+# Once glibc has freed a block this large, it reuses the memory of each chunk's arrays and does not
+# map it afresh.
 bytes(2**24)
 
 
@@ -24,7 +25,10 @@ class Samples(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Messages of any devices, end to end. Message i is for `rows[i]` and has `sizes[i]` samples."""
+    """The samples of many messages, from any devices, end to end.
+
+    Message i is for the device in `rows[i]` and has `sizes[i]` samples.
+    """
 
     rows: Array
     sizes: Array
@@ -36,4 +40,5 @@ class Batch(NamedTuple):
         times, axes = zip(*messages, strict=True)
         t = np.concatenate(times, dtype=np.float64)
         xyz = np.concatenate(axes, out=np.empty((len(t), 3), np.float32))
-        return cls(np.array(rows, np.int64), np.array(list(map(len, times)), np.int64), t, xyz)
+        sizes = np.array(list(map(len, times)), np.int64)
+        return cls(np.array(rows, np.int64), sizes, t, xyz)

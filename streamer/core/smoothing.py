@@ -14,7 +14,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from streamer.core.calibration import calibrate, log_odds
+from streamer.core.calibration import calibrate, clamp_probability, log_odds
 from streamer.core.jit import Record, kernel
 from streamer.core.modes import FOOT, RIDE, STILL, Taxonomy
 from streamer.core.samples import Array
@@ -23,15 +23,19 @@ from streamer.core.windows import Windowing
 Positive = Annotated[float, msgspec.Meta(ge=1e-9, le=1000)]
 Weight = Annotated[float, msgspec.Meta(ge=0, le=2)]
 Bounded = Annotated[float, msgspec.Meta(ge=-100, le=100)]
+Seconds = Annotated[float, msgspec.Meta(ge=0, le=3600)]
+BelowOne = Annotated[float, msgspec.Meta(ge=0, le=0.99)]
 ByKind = tuple[Positive, Positive, Positive]  # still, foot, ride
 
 
 class Smoothing(msgspec.Struct, frozen=True):
-    """Rates and weights are for one second. The defaults were tuned on out-of-fold predictions."""
+    """The smoother's settings, as a model file stores them.
 
-    still_boost: Positive = (
-        11.0  # on the odds of rest, since calling it a vehicle is the worst mistake
-    )
+    Rates and weights are for one second. The defaults were tuned on out-of-fold predictions.
+    """
+
+    # On the odds of rest, since calling it a vehicle is the worst mistake.
+    still_boost: Positive = 11.0
     # How much a second says about each question.
     foot_weight: Weight = 0.35
     still_weight: Weight = 1.0
@@ -41,13 +45,9 @@ class Smoothing(msgspec.Struct, frozen=True):
     # Added to probabilities, to cap what one window can say.
     foot_floor: Positive = 0.001
     floor: Positive = 0.02
-    hold_s: Annotated[float, msgspec.Meta(ge=0, le=3600)] = (
-        140.0  # the most rest that a ride can bank
-    )
+    hold_s: Seconds = 140.0  # the most rest that a ride can bank
     hold_gain: Positive = 40.0  # banked by a second of certain riding
-    hold_from: Annotated[float, msgspec.Meta(ge=0, le=0.99)] = (
-        0.77  # the probability of riding that banks
-    )
+    hold_from: BelowOne = 0.77  # the probability of riding that banks
     hold_margin: Weight = 0.5  # log odds against rest, while the bank lasts
     # By how much a mode must beat the current one.
     onto_foot_odds: Positive = 5.0
@@ -93,40 +93,86 @@ DECISION = np.dtype(
     ]
 )
 FIRST_WINDOW_WEIGHT = 4.0
+MAX_LOG_LIKELIHOOD = 100.0  # so that its exponential neither overflows nor vanishes
+NO_MODE = -1  # before a track's first window
 UNCALIBRATED_SLOPE = 0.3  # a filter's own odds are always far too sure
 
 
 class Smoothed(NamedTuple):
+    """The smoother's answers, a row for each window."""
+
     decisions: Array
     probabilities: Array
     odds: Array  # of the mode and of its family, before calibration
 
 
 class Smoother:
+    """The forward filter of every device, which turns evidence into decisions."""
+
     def __init__(
         self, smoothing: Smoothing, taxonomy: Taxonomy, windowing: Windowing, capacity: int
     ) -> None:
-        modes, kind, family = len(taxonomy.modes), taxonomy.kinds, taxonomy.family_index
-        step = min(windowing.hop, windowing.window)
-        changes = np.array(smoothing.changes)[kind[:, None], kind]
-        changes[(family[:, None] == family) & (kind == RIDE)] = smoothing.change_in_family
-        changes = (changes * windowing.hop).clip(max=0.5)
-        np.fill_diagonal(changes, 1)
-        rules = np.array([(step, *(getattr(smoothing, name) for name in _SCALARS))], RULES)
-        calibration = np.array(
-            smoothing.calibration or [[UNCALIBRATED_SLOPE] + [0] * modes] * 2, float
-        )
-        self._constants = rules, kind, family, changes, calibration, np.zeros((4, modes))
-        self._states, self._beliefs = np.zeros(capacity, FILTER), np.zeros((capacity, modes))
+        modes = len(taxonomy.modes)
+        self._rules = _rules(smoothing, windowing)
+        self._kind = taxonomy.kinds
+        self._family = taxonomy.family_index
+        self._changes = _changes(smoothing, taxonomy, windowing.hop)
+        self._calibration = _calibration(smoothing, modes)
+        self._scratch = np.zeros((4, modes))
+        self._states = np.zeros(capacity, FILTER)
+        self._beliefs = np.zeros((capacity, modes))
 
     def smooth(self, windows: Array, evidence: Array) -> Smoothed:
         count = len(windows)
-        out = Smoothed(np.empty(count, DECISION), np.empty(evidence.shape), np.empty((count, 2)))
-        _smooth(self._states, self._beliefs, *self._constants, windows, evidence, *out)
+        out = Smoothed(
+            decisions=np.empty(count, DECISION),
+            probabilities=np.empty(evidence.shape),
+            odds=np.empty((count, 2)),
+        )
+        _smooth(
+            self._states,
+            self._beliefs,
+            self._rules,
+            self._kind,
+            self._family,
+            self._changes,
+            self._calibration,
+            self._scratch,
+            windows,
+            evidence,
+            *out,
+        )
         return out
 
     def copy_from(self, other: "Smoother", source: int, row: int) -> None:
-        self._states[row], self._beliefs[row] = other._states[source], other._beliefs[source]
+        self._states[row] = other._states[source]
+        self._beliefs[row] = other._beliefs[source]
+
+
+def _rules(smoothing: Smoothing, windowing: Windowing) -> Array:
+    """The scalar settings as one record, which a kernel can read."""
+    step = min(windowing.hop, windowing.window)
+    scalars = [getattr(smoothing, name) for name in _SCALARS]
+    return np.array([(step, *scalars)], RULES)
+
+
+def _changes(smoothing: Smoothing, taxonomy: Taxonomy, hop: float) -> Array:
+    """The weight of going from each mode to each in one hop."""
+    kind = taxonomy.kinds
+    family = taxonomy.family_index
+    rates = np.array(smoothing.changes)[kind[:, None], kind]
+    same_family = family[:, None] == family
+    rates[same_family & (kind == RIDE)] = smoothing.change_in_family
+    changes = (rates * hop).clip(max=0.5)
+    np.fill_diagonal(changes, 1)
+    return changes
+
+
+def _calibration(smoothing: Smoothing, modes: int) -> Array:
+    if smoothing.calibration:
+        return np.array(smoothing.calibration, float)
+    fit = [UNCALIBRATED_SLOPE] + [0.0] * modes
+    return np.array([fit, fit])
 
 
 @kernel
@@ -147,40 +193,47 @@ def _smooth(
 ) -> None:
     rules = all_rules[0]
     for i in range(len(windows)):
-        window, decision = windows[i], decisions[i]
-        state, belief = states[window.row], beliefs[window.row]
+        window = windows[i]
+        decision = decisions[i]
+        state = states[window.row]
+        belief = beliefs[window.row]
         if state.track != window.track:
-            state.track, state.mode = window.track, -1
+            state.track = window.track
+            state.mode = NO_MODE
             for mode in range(len(kind)):
                 belief[mode] = rules.ride_prior if kind[mode] == RIDE else 1.0
         _weigh(rules, kind, family, state, evidence[i], scratch)
         _filter(belief, changes, scratch[0], scratch[1])
-        best = _largest(belief)
-        needed = rules.onto_foot_odds if kind[best] == FOOT else rules.other_odds
-        if state.mode < 0:
-            state.mode = _first_mode(rules, kind, belief, best)
-        elif belief[best] > needed * belief[state.mode]:
-            state.mode = best
-        decision.row, decision.t = window.row, np.rint(window.t * 1e6) / 1e6
-        decision.mode, decision.family, decision.raw = (
-            state.mode,
-            family[state.mode],
-            _largest(evidence[i]),
-        )
+        state.mode = _choose(rules, kind, belief, state.mode)
+        decision.row = window.row
+        decision.t = np.rint(window.t * 1e6) / 1e6
+        decision.mode = state.mode
+        decision.family = family[state.mode]
+        decision.raw = _largest(evidence[i])
         log_odds(belief, family, state.mode, odds[i])
         sure = calibrate(belief, family, state.mode, odds[i], calibration, probabilities[i])
         decision.confidence, decision.family_confidence = sure
 
 
 @kernel
+def _choose(rules: Record, kind: Array, belief: Array, current: int) -> int:
+    """The current mode, unless another beats it by enough."""
+    best = _largest(belief)
+    if current == NO_MODE:
+        return _first_mode(rules, kind, belief, best)
+    needed = rules.onto_foot_odds if kind[best] == FOOT else rules.other_odds
+    if belief[best] > needed * belief[current]:
+        return best
+    return current
+
+
+@kernel
 def _first_mode(rules: Record, kind: Array, belief: Array, best: int) -> int:
-    """A ride, once begun, is held through rest. So a track begins with one only if it is clear."""
+    """A ride, once begun, lasts through rest. So a track begins with one only if it is clear."""
+    if kind[best] != RIDE:
+        return best
     for mode in range(len(kind)):
-        if (
-            kind[best] == RIDE
-            and kind[mode] == STILL
-            and belief[best] < rules.start_odds * belief[mode]
-        ):
+        if kind[mode] == STILL and belief[best] < rules.start_odds * belief[mode]:
             return mode
     return best
 
@@ -189,7 +242,8 @@ def _first_mode(rules: Record, kind: Array, belief: Array, best: int) -> int:
 def _largest(values: Array) -> int:
     best = 0
     for i in range(len(values)):
-        best = i if values[i] > values[best] else best
+        if values[i] > values[best]:
+            best = i
     return best
 
 
@@ -198,52 +252,90 @@ def _weigh(
     rules: Record, kind: Array, family: Array, state: Record, raw: Array, scratch: Array
 ) -> None:
     """Leave each mode's log likelihood in `scratch[0]`, and bank or spend the ride's time."""
-    out, p, of_family, best_in_family = scratch[0], scratch[1], scratch[2], scratch[3]
-    total = still = foot = ride = best_ride = 0.0
+    out = scratch[0]
+    p = scratch[1]
+    of_family = scratch[2]
+    best_in_family = scratch[3]
+    _normalise(rules, kind, raw, p)
+    _sum_families(family, p, of_family, best_in_family)
+    still = 0.0
+    foot = 0.0
+    ride = 0.0
+    best_ride = 0.0
     for mode in range(len(kind)):
-        given = min(raw[mode], 1.0) if raw[mode] > 0 else 0.0  # which keeps NaN out too
-        p[mode] = (given + 1e-6) * (rules.still_boost if kind[mode] == STILL else 1.0)
-        total, of_family[mode], best_in_family[mode] = total + p[mode], 0.0, 0.0
-    for mode in range(len(kind)):
-        p[mode] /= total
-        of_family[family[mode]] += p[mode]
-        best_in_family[family[mode]] = max(best_in_family[family[mode]], p[mode])
         if kind[mode] == RIDE:
-            ride, best_ride = ride + p[mode], max(best_ride, of_family[family[mode]])
+            ride += p[mode]
+            best_ride = max(best_ride, of_family[family[mode]])
         elif kind[mode] == FOOT:
             foot += p[mode]
         else:
             still += p[mode]
-    if state.mode >= 0 and kind[state.mode] == RIDE:
-        banked = rules.hold_gain * max(ride - rules.hold_from, 0.0) / (1 - rules.hold_from)
-        state.bank = min(max(state.bank + rules.step * (banked - still), 0.0), rules.hold_s)
-    else:
-        state.bank = 0.0
-    floor = rules.floor
-    rest = rules.still_weight * math.log((still + floor) / (ride + floor))
-    rest = min(rest, -rules.hold_margin) if state.bank > 0 else rest
-    on_foot = rules.foot_weight * math.log(
-        (foot + rules.foot_floor) / (still + ride + rules.foot_floor)
-    )
+    _update_bank(rules, kind, state, still, ride)
+
+    rest = rules.still_weight * _log_ratio(still, ride, rules.floor)
+    if state.bank > 0:
+        rest = min(rest, -rules.hold_margin)
+    on_foot = rules.foot_weight * _log_ratio(foot, still + ride, rules.foot_floor)
     step = rules.step
-    if (
-        state.mode < 0
-    ):  # a track's first window repeats no other, and must outweigh the prior against rides
-        step, on_foot = max(step, 1.0), on_foot * FIRST_WINDOW_WEIGHT
+    if state.mode == NO_MODE:
+        # A track's first window repeats no other, and must outweigh the prior against rides.
+        step = max(step, 1.0)
+        on_foot *= FIRST_WINDOW_WEIGHT
+
     for mode in range(len(kind)):
-        within = math.log((p[mode] + floor) / (best_in_family[family[mode]] + floor))
+        within = _log_ratio(p[mode], best_in_family[family[mode]], rules.floor)
         if kind[mode] == RIDE:
-            between = math.log((of_family[family[mode]] + floor) / (best_ride + floor))
-            said = min(-rest, 0.0) + ride * (
-                rules.family_weight * between + rules.ride_weight * within
-            )
+            between = _log_ratio(of_family[family[mode]], best_ride, rules.floor)
+            which_ride = rules.family_weight * between + rules.ride_weight * within
+            score = min(-rest, 0.0) + ride * which_ride
+        elif kind[mode] == FOOT:
+            score = on_foot + rules.other_weight * within
         else:
-            said = (on_foot if kind[mode] == FOOT else min(rest, 0.0)) + rules.other_weight * within
-        out[mode] = min(max(step * said, -100.0), 100.0)
+            score = min(rest, 0.0) + rules.other_weight * within
+        out[mode] = min(max(step * score, -MAX_LOG_LIKELIHOOD), MAX_LOG_LIKELIHOOD)
+
+
+@kernel
+def _normalise(rules: Record, kind: Array, raw: Array, out: Array) -> None:
+    """The model's output as probabilities that are never 0, with rest boosted."""
+    total = 0.0
+    for mode in range(len(kind)):
+        out[mode] = clamp_probability(raw[mode]) + 1e-6
+        if kind[mode] == STILL:
+            out[mode] *= rules.still_boost
+        total += out[mode]
+    for mode in range(len(kind)):
+        out[mode] /= total
+
+
+@kernel
+def _sum_families(family: Array, p: Array, totals: Array, largest: Array) -> None:
+    for i in range(len(totals)):
+        totals[i] = 0.0
+        largest[i] = 0.0
+    for mode in range(len(p)):
+        totals[family[mode]] += p[mode]
+        largest[family[mode]] = max(largest[family[mode]], p[mode])
+
+
+@kernel
+def _update_bank(rules: Record, kind: Array, state: Record, still: float, ride: float) -> None:
+    if state.mode == NO_MODE or kind[state.mode] != RIDE:
+        state.bank = 0.0
+        return
+    earned = rules.hold_gain * max(ride - rules.hold_from, 0.0) / (1 - rules.hold_from)
+    bank = state.bank + rules.step * (earned - still)
+    state.bank = min(max(bank, 0.0), rules.hold_s)
+
+
+@kernel
+def _log_ratio(first: float, second: float, floor: float) -> float:
+    return math.log((first + floor) / (second + floor))
 
 
 @kernel
 def _filter(belief: Array, changes: Array, log_likelihood: Array, updated: Array) -> None:
+    """One step of the forward filter, in place. `updated` is scratch space."""
     total = 0.0
     for mode in range(len(belief)):
         prior = 0.0

@@ -27,10 +27,12 @@ from streamer.core.samples import Array
 from streamer.errors import StreamerError
 
 RATE_SLACK = 1.05  # a sensor set to a limit runs a little off it
-MIN_GRAVITY, MAX_GRAVITY = 4.5, 45.0  # m/s²; a phone that is swung round feels up to 30
+MIN_GRAVITY = 4.5  # m/s²
+MAX_GRAVITY = 45.0  # a phone that is swung round feels up to 30
 GRAVITY_MEMORY_S = 5
 
-# Gravity is the length of each second's mean vector, averaged: turning the phone over does not cancel it.
+# Gravity is the length of each second's mean vector, averaged, so that turning the phone over does
+# not cancel it.
 MEAN = np.dtype([("sum", "f8", 3), ("samples", "i8"), ("seconds", "i8")], align=True)
 
 
@@ -46,15 +48,8 @@ class Windowing:
     hop: float = 1.0
 
     def __post_init__(self) -> None:
-        for name, seconds, least in (
-            ("window", self.window, MIN_WINDOW_S),
-            ("hop", self.hop, MIN_HOP_S),
-        ):
-            if not least <= seconds <= MAX_WINDOW_S or abs(seconds - round(seconds, 2)) > 1e-9:
-                raise StreamerError(
-                    f"a {name} of {seconds:g} s is not possible: "
-                    f"give {least:g} to {MAX_WINDOW_S:g} s, in steps of 0.01 s"
-                )
+        _check_length("window", self.window, MIN_WINDOW_S)
+        _check_length("hop", self.hop, MIN_HOP_S)
 
     @cached_property
     def samples(self) -> int:
@@ -74,16 +69,30 @@ class Windowing:
         return self.samples // self.block
 
 
+def _check_length(name: str, seconds: float, least: float) -> None:
+    if not least <= seconds <= MAX_WINDOW_S or abs(seconds - round(seconds, 2)) > 1e-9:
+        raise StreamerError(
+            f"a {name} of {seconds:g} s is not possible: "
+            f"give {least:g} to {MAX_WINDOW_S:g} s, in steps of 0.01 s"
+        )
+
+
 class Windows:
+    """The stage that finds where windows end, and checks each device's rate and gravity."""
+
     def __init__(self, health: Array, windowing: Windowing) -> None:
         self._health = health
         self._means = np.zeros(len(health), MEAN)
-        self._shape = windowing.blocks, windowing.hop_samples // windowing.block
+        self._window_blocks = windowing.blocks
+        self._hop_blocks = windowing.hop_samples // windowing.block
 
     def mark(self, blocks: Blocks) -> Array:
         """Number the blocks that end a usable window, and return their records."""
         ends = np.empty_like(blocks.info)
-        return ends[: _mark(self._means, self._health, *blocks, *self._shape, ends)]
+        count = _mark(
+            self._means, self._health, *blocks, self._window_blocks, self._hop_blocks, ends
+        )
+        return ends[:count]
 
 
 @vector_kernel
@@ -95,7 +104,8 @@ def _mark(
         block = info[number]
         health = healths[block.row]
         _track_gravity(means[block.row], health, block.index == 0, xyz[number])
-        block.window, health.rate = -1, block.rate
+        block.window = -1
+        health.rate = block.rate
         beyond_first = block.index + 1 - window
         if beyond_first >= 0 and beyond_first % hop == 0:
             health.condition = _condition(health).value
@@ -111,7 +121,8 @@ def _mark(
 @vector_kernel
 def _track_gravity(mean: Record, health: Record, restart: bool, xyz: Array) -> None:
     if restart:
-        mean.samples = mean.seconds = 0
+        mean.samples = 0
+        mean.seconds = 0
     for axis in range(3):
         total = mean.sum[axis] if mean.samples else 0.0
         for i in range(xyz.shape[1]):
@@ -120,7 +131,8 @@ def _track_gravity(mean: Record, health: Record, restart: bool, xyz: Array) -> N
     mean.samples += xyz.shape[1]
     if mean.samples >= GRID_HZ:
         length = math.sqrt(mean.sum[0] ** 2 + mean.sum[1] ** 2 + mean.sum[2] ** 2) / mean.samples
-        mean.samples, mean.seconds = 0, min(mean.seconds + 1, GRAVITY_MEMORY_S)
+        mean.samples = 0
+        mean.seconds = min(mean.seconds + 1, GRAVITY_MEMORY_S)
         # Capped, so that one spike cannot refuse the device for long.
         health.gravity += (min(length, 3 * MAX_GRAVITY) - health.gravity) / mean.seconds
 
@@ -133,4 +145,6 @@ def _condition(health: Record) -> Condition:
         return Condition.TOO_FAST
     if health.gravity < MIN_GRAVITY:
         return Condition.NO_GRAVITY
-    return Condition.WRONG_UNIT if health.gravity > MAX_GRAVITY else Condition.LIVE
+    if health.gravity > MAX_GRAVITY:
+        return Condition.WRONG_UNIT
+    return Condition.LIVE

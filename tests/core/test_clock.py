@@ -1,15 +1,20 @@
+"""Redelivered, late and wild samples, gaps and restarts, seen through the classifier."""
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import streamer
-from streamer.core.samples import Samples
+from streamer.core.clock import Clocks
+from streamer.core.health import DROP_REASONS, HEALTH
+from streamer.core.samples import Batch, Samples
 from streamer.engine.table import admitted
 from streamer.replay.simulation import simulate
 from tests.streams import assert_same, messages, push_all
 
-FIRST, SECOND = (messages(simulate([("walk", 60)], seed)) for seed in (1, 2))
+FIRST = messages(simulate([("walk", 60)], seed=1))
+SECOND = messages(simulate([("walk", 60)], seed=2))
 
 
 @pytest.fixture
@@ -45,7 +50,8 @@ def test_redelivery_changes_nothing_and_is_counted(classifier, order):
 
 
 def test_two_swapped_messages_are_put_back_in_order():
-    assert_same(push_all([*FIRST[:20], FIRST[21], FIRST[20], *FIRST[22:]]), push_all(FIRST))
+    swapped = [*FIRST[:20], FIRST[21], FIRST[20], *FIRST[22:]]
+    assert_same(push_all(swapped), push_all(FIRST))
 
 
 def test_messages_that_come_long_after_their_gap_are_late(classifier):
@@ -58,15 +64,13 @@ def test_messages_that_come_long_after_their_gap_are_late(classifier):
 
 
 def test_a_gap_starts_the_window_again_but_not_the_leg(classifier):
-    assert times(push_all(FIRST[:20] + FIRST[26:], classifier=classifier)) == [
-        *range(5, 21),
-        *range(31, 61),
-    ]
+    predictions = push_all(FIRST[:20] + FIRST[26:], classifier=classifier)
+    assert times(predictions) == [*range(5, 21), *range(31, 61)]
     (leg,) = classifier.finish("p")
     assert (leg.start, leg.end, leg.coverage) == pytest.approx((0, 59.99, 0.9), abs=1e-3)
 
 
-def test_a_long_gap_ends_the_trip_at_its_last_sample(classifier):
+def test_a_long_gap_ends_the_track_at_its_last_sample(classifier):
     push_all(FIRST + shifted(SECOND, 200), classifier=classifier)
     assert [(leg.start, leg.end) for leg in classifier.finish("p")] == [(0, 59.99), (200, 259.99)]
 
@@ -74,9 +78,8 @@ def test_a_long_gap_ends_the_trip_at_its_last_sample(classifier):
 @pytest.mark.parametrize("shift", [0, 20, 50, -1e4, 1e4, 1.7e9])
 def test_a_clock_that_restarts_or_jumps_loses_no_prediction(classifier, shift):
     push_all(FIRST, classifier=classifier)
-    assert_same(
-        push_all(shifted(SECOND, shift), classifier=classifier), push_all(shifted(SECOND, shift))
-    )
+    later = shifted(SECOND, shift)
+    assert_same(push_all(later, classifier=classifier), push_all(later))
     assert classifier.legs("p")[-1].end == 59.99
 
 
@@ -106,6 +109,7 @@ def test_repeated_timestamps_do_not_stop_a_restart():
     assert_same(push_all(doubled), push_all(FIRST + SECOND))
 
 
+# Each is a jump of the clock, and how many even samples follow it.
 STEPS = st.lists(
     st.tuples(st.sampled_from([0, -0.02, -2, -50, 0.5, 1.5, 9, 500]), st.integers(1, 900)),
     max_size=12,
@@ -114,12 +118,20 @@ STEPS = st.lists(
 
 @given(STEPS, st.integers(1, 700))
 def test_any_clock_is_accounted_for_however_it_is_cut(jumps, size):
-    t = np.concatenate([[0.0], *([jump, *[0.01] * run] for jump, run in jumps)]).cumsum()
-    samples = Samples(
-        t, np.random.default_rng(0).normal([0, 0, 9.8], 1, (len(t), 3)).astype(np.float32)
-    )
-    whole, cut = streamer.Classifier(max_devices=1), streamer.Classifier(max_devices=1)
+    steps = [0.0]
+    for jump, count in jumps:
+        steps += [jump] + [0.01] * count
+    t = np.cumsum(steps)
+    xyz = np.random.default_rng(0).normal([0, 0, 9.8], 1, (len(t), 3))
+    samples = Samples(t, xyz.astype(np.float32))
+    whole = streamer.Classifier(max_devices=1)
+    cut = streamer.Classifier(max_devices=1)
     assert times(push_all(samples.chunks(size), classifier=cut)) == times(whole.push("p", *samples))
     assert cut.status("p") == whole.status("p")
-    cut._engine.end(0)
-    assert len(admitted(samples).t) + sum(cut.status("p").dropped.values()) == len(t)
+
+    clocks = Clocks(np.zeros(1, HEALTH))
+    for chunk in samples.chunks(size):
+        clocks.admit(Batch.of([0], [chunk]))
+    clocks.end(0)
+    dropped = sum(clocks.health[reason][0] for reason in DROP_REASONS)
+    assert len(admitted(samples).t) + dropped == len(t)

@@ -1,3 +1,5 @@
+"""No stale kernel can be loaded from the cache."""
+
 import shutil
 from pathlib import Path
 
@@ -8,11 +10,8 @@ PACKAGE = Path(streamer.__file__).parent
 
 
 def test_editing_a_constant_in_another_file_changes_the_cache(tmp_path):
-    copy = Path(
-        shutil.copytree(
-            PACKAGE, tmp_path / "streamer", ignore=shutil.ignore_patterns("__pycache__")
-        )
-    )
+    copy = tmp_path / "streamer"
+    shutil.copytree(PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
     assert source_digest(copy) == source_digest(PACKAGE)
     (copy / "core" / "limits.py").write_text("GRID_HZ = 50\n")
     assert source_digest(copy) != source_digest(PACKAGE)

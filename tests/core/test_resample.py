@@ -1,3 +1,5 @@
+"""Putting samples on the grid, and refusing streams that cannot be used."""
+
 import numpy as np
 import pytest
 
@@ -9,16 +11,18 @@ from streamer.core.samples import Batch, Samples
 
 
 def on_grid(t, signal):
+    """The signal as it comes out of the resampler."""
     samples = Samples(t, np.stack([signal, -signal, signal + 9.8], axis=1))
     runs = Clocks(np.zeros(1, HEALTH)).admit(Batch.of([0], [samples]))
     return np.concatenate([blocks.xyz[:, 0].flatten() for blocks in Resampler(1, 100).blocks(runs)])
 
 
 def uneven(rate, jitter=0.2):
+    """Twenty seconds of timestamps from 0, each off by up to `jitter` of a step."""
     steps = np.arange(20 * rate)
-    return (
-        steps + np.random.default_rng(0).uniform(-jitter, jitter, len(steps)) * (steps > 0)
-    ) / rate
+    errors = np.random.default_rng(0).uniform(-jitter, jitter, len(steps))
+    errors[0] = 0
+    return (steps + errors) / rate
 
 
 @pytest.mark.parametrize("origin", [0, 1.79e9])
@@ -29,11 +33,12 @@ def test_samples_on_the_grid_pass_through(origin):
 
 @pytest.mark.parametrize("rate", [12, 25, 50, 99, 101, 112, 200, 417, 1000])
 def test_a_slow_wave_survives_any_rate_and_jitter(rate):
-    found = on_grid(t := uneven(rate), np.sin(2 * np.pi * 1.3 * t))
+    t = uneven(rate)
+    found = on_grid(t, np.sin(2 * np.pi * 1.3 * t))
     assert len(found) >= 1900
-    np.testing.assert_allclose(
-        found[10:], np.sin(2 * np.pi * 1.3 * np.arange(10, len(found)) / 100), atol=0.06
-    )
+    grid = np.arange(len(found)) / 100
+    expected = np.sin(2 * np.pi * 1.3 * grid)
+    np.testing.assert_allclose(found[10:], expected[10:], atol=0.06)
 
 
 @pytest.mark.parametrize(
@@ -72,23 +77,19 @@ def test_a_short_hole_is_bridged_without_overshoot(rate):
     ],
 )
 def test_an_unusable_stream_is_refused_with_its_reason(rate, scale, reason):
-    t = np.arange(max(20 * rate, 60)) / rate + np.random.default_rng(0).uniform(
-        0, 1e-4, max(int(20 * rate), 60)
-    )
+    count = max(int(20 * rate), 60)
+    t = np.arange(count) / rate + np.random.default_rng(0).uniform(0, 1e-4, count)
+    xyz = np.random.default_rng(0).normal([0, 0, 9.8 * scale], 0.3, (count, 3))
     classifier = streamer.Classifier(max_devices=1)
-    assert (
-        classifier.push(
-            "p", t, np.random.default_rng(0).normal([0, 0, 9.8 * scale], 0.3, (len(t), 3))
-        )
-        == []
-    )
+    assert classifier.push("p", t, xyz) == []
     assert classifier.status("p").state == "refused"
     assert reason in classifier.status("p").reason
 
 
 @pytest.mark.parametrize("rate", [12, 1000])
 def test_the_limits_of_the_rate_are_served(rate):
-    classifier, t = streamer.Classifier(max_devices=1), uneven(rate)
+    classifier = streamer.Classifier(max_devices=1)
+    t = uneven(rate)
     assert len(classifier.push("p", t, np.tile([0, 0, 9.8], (len(t), 1)))) == 15
     assert classifier.status("p").rate == pytest.approx(rate, rel=0.01)
 
