@@ -29,9 +29,12 @@ def resolve(features: str | Sequence[str]) -> tuple[str, ...]:
         raise StreamerError("the list of features is empty: name at least one")
     for name in names:
         if name not in KNOWN:
-            close = difflib.get_close_matches(name, KNOWN, n=1)
-            hint = (
-                f"did you mean {close[0]!r}?" if close else "`streamer features` prints the names"
-            )
-            raise StreamerError(f"there is no feature {name!r}: {hint}")
+            raise StreamerError(f"there is no feature {name!r}: {_hint(name)}")
     return names
+
+
+def _hint(unknown: str) -> str:
+    close = difflib.get_close_matches(unknown, KNOWN, n=1)
+    if close:
+        return f"did you mean {close[0]!r}?"
+    return "`streamer features` prints the names"

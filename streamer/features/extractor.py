@@ -20,18 +20,24 @@ FAMILIES: dict[type[Family], frozenset[str]] = {
 
 
 class Extractor:
+    """The stage that turns blocks into the named features, in the order given."""
+
     def __init__(self, names: Sequence[str], windowing: Windowing, capacity: int) -> None:
-        self._families = [
-            family(wanted, windowing, capacity)
-            for family, offered in FAMILIES.items()
-            if (wanted := [name for name in names if name in offered])
-        ]
+        self._families: list[Family] = []
+        for family, offered in FAMILIES.items():
+            wanted = [name for name in names if name in offered]
+            if wanted:
+                self._families.append(family(wanted, windowing, capacity))
         self.computed = [column for family in self._families for column in family.columns]
-        in_order = self.computed == list(names)
-        places = {name: place for place, name in enumerate(self.computed)}
-        self._order = None if in_order else np.array([places[name] for name in names])
+        self._order: Array | None = None
+        if self.computed != list(names):
+            places = {name: place for place, name in enumerate(self.computed)}
+            self._order = np.array([places[name] for name in names])
 
     def compute(self, blocks: Blocks, windows: int) -> Array:
+        """Take in the blocks, and return a row for each of the windows that they end."""
         parts = [family.compute(blocks, windows) for family in self._families]
         values = parts[0] if len(parts) == 1 else np.hstack(parts)
-        return values if self._order is None else values.take(self._order, axis=1)
+        if self._order is None:
+            return values
+        return values.take(self._order, axis=1)

@@ -9,7 +9,7 @@ from streamer.core.windows import Windowing
 
 
 class Family(Protocol):
-    """Features that share their per-device state."""
+    """A group of features that share their per-device state."""
 
     columns: Sequence[str]
     """What `compute` gives: at least the wanted features, and any that come free with them."""

@@ -8,13 +8,18 @@ from streamer.core.samples import Array
 
 
 class Sliding:
+    """A ring for each device, with an entry for each block of a window."""
+
     def __init__(
         self, capacity: int, blocks: int, channels: int, width: int, dtype: DTypeLike
     ) -> None:
         self._rings = np.zeros((capacity, blocks, channels, width), dtype)
 
     def slide(self, info: Array, values: Array, windows: int) -> Array:
-        """Take `values` (blocks, channels, width). Gives (windows, channels, blocks × width), oldest first."""
+        """Add `values` (blocks, channels, width), and return the windows that they end.
+
+        The result is (windows, channels, blocks × width), oldest first.
+        """
         _, blocks, channels, width = self._rings.shape
         out = np.empty((windows, channels, blocks, width), self._rings.dtype)
         _slide(self._rings, info, values, out)

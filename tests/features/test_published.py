@@ -1,3 +1,5 @@
+"""The 376 published features, against their oracle, and the sets of them."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,13 +22,11 @@ def assert_matches(table, rows):
     assert set(table.names) == set(rows[0])
     for name, found in zip(table.names, table.values[-len(rows) :].T, strict=True):
         expected = np.array([row[name] for row in rows])
-        # A float32 FFT is exact only beside the signal's whole energy.
-        floor = (
-            1e-7
-            * max(500 * row[name.split("_")[0] + "_std"] ** 2 for row in rows)
-            * ("energy" in name)
-        )
-        np.testing.assert_allclose(found, expected, rtol=2e-4, atol=2e-5 + floor, err_msg=name)
+        tolerance = 2e-5
+        if "energy" in name:  # a float32 FFT is exact only beside the signal's whole energy
+            signal = name.split("_")[0]
+            tolerance += 1e-7 * max(500 * row[f"{signal}_std"] ** 2 for row in rows)
+        np.testing.assert_allclose(found, expected, rtol=2e-4, atol=tolerance, err_msg=name)
 
 
 @pytest.mark.parametrize("kind", SIGNALS)
@@ -46,7 +46,8 @@ def test_real_windows_match_the_oracle(corpus):
     files = sorted(corpus.glob("*/*.parquet"))[::25]
     assert len(files) > 20
     for file in files:
-        if len(xyz := streamer.read(file).xyz[:1000]) == 1000:
+        xyz = streamer.read(file).xyz[:1000]
+        if len(xyz) == 1000:
             assert_matches(extract(xyz), naive.features(xyz))
 
 

@@ -5,7 +5,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-RATE, WINDOW, HOP, NFFT = 50, 250, 50, 256  # after decimation
+# After decimation.
+RATE = 50
+WINDOW = 250
+HOP = 50
+NFFT = 256
 HALFBAND = np.array([-1, 0, 9, 16, 9, 0, -1]) / 32
 TAPER = np.hanning(WINDOW + 2)[1:-1]
 TAPER /= np.sqrt((TAPER**2).sum() * NFFT / 2)  # so that the bins' powers sum to the variance
@@ -44,14 +48,20 @@ def split(vectors, up):
 
 def window_features(w):
     """For (windows, 3, 250) samples: the stateless features, the mean vectors and `walking`."""
-    f = {}
     gravity = w.mean(axis=2)
     up = unit(gravity)
     dynamic = w - gravity[:, :, None]
-
-    # Band energy.
     vertical, horizontal = split(np.fft.rfft(dynamic * TAPER, NFFT), up)
-    vertical, horizontal = vertical + BIN_FLOOR, horizontal + 2 * BIN_FLOOR
+    vertical += BIN_FLOOR
+    horizontal += 2 * BIN_FLOOR
+    f = band_features(vertical, horizontal)
+    f |= magnitude_features(norm(w))
+    f |= second_features(dynamic, gravity)
+    return f, gravity, walking_score(vertical, f["vertical_power"])
+
+
+def band_features(vertical, horizontal):
+    f = {}
     for axis, power in ("vertical", vertical), ("horizontal", horizontal):
         total = power[:, EDGES[0] : EDGES[-1]].sum(axis=1)
         f[f"{axis}_power"] = np.log(total)
@@ -63,23 +73,32 @@ def window_features(w):
     weight = vertical[:, BOUNCE] ** 2
     weight /= weight.sum(axis=1, keepdims=True)
     log_hz = np.log(HZ[BOUNCE])
-    f["bounce_frequency"] = centre = weight @ log_hz
+    centre = weight @ log_hz
+    f["bounce_frequency"] = centre
     f["bounce_width"] = np.sqrt((weight * (log_hz - centre[:, None]) ** 2).sum(axis=1) + 1e-3)
+    return f
 
-    # Moments.
-    magnitude = norm(w)
-    magnitude -= magnitude.mean(axis=1, keepdims=True)
+
+def magnitude_features(magnitude):
+    f = {}
+    magnitude = magnitude - magnitude.mean(axis=1, keepdims=True)
     square = magnitude**2
     variance = square.mean(axis=1) + VAR_FLOOR
     std = np.sqrt(variance)
     f["magnitude_std"] = np.log(std)
     f["magnitude_skewness"] = np.arcsinh((square * magnitude).mean(axis=1) / (variance * std))
     f["magnitude_kurtosis"] = np.log(1 + (square**2).mean(axis=1) / variance**2)
+    tenths = magnitude.reshape(-1, 50, 5).mean(axis=2) / std[:, None]
+    return f | peak_features(tenths)
 
-    # The five seconds: how loud each is about its own mean, and how the means move sideways.
-    seconds = dynamic.reshape(len(w), 3, 5, RATE)
+
+def second_features(dynamic, gravity):
+    """How loud each of the five seconds is about its own mean, and how the means move."""
+    f = {}
+    up = unit(gravity)
+    seconds = dynamic.reshape(len(dynamic), 3, 5, RATE)
     means = seconds.mean(axis=3)
-    squares = split((seconds - means[..., None]).reshape(w.shape), up)
+    squares = split((seconds - means[..., None]).reshape(dynamic.shape), up)
     for axis, axes, square in zip(("vertical", "horizontal"), (1, 2), squares, strict=True):
         level = np.log(square.reshape(-1, 5, RATE).mean(axis=2) + axes * VAR_FLOOR) / 2
         f[f"{axis}_second_quietest"] = level.min(axis=1)
@@ -92,10 +111,15 @@ def window_features(w):
         f[f"horizontal_change_{lag}s"] = np.log(np.sqrt(change) + 0.02)
     size = norm(means + gravity[:, :, None])
     f["magnitude_change_1s"] = np.log(abs(size[:, 4] - size[:, 3]) + 0.003)
+    return f
 
-    # Peaks and troughs of the magnitude's 0.1 s means, in standard deviations. A peak counts
-    # in full once it is 0.2 above both neighbours and 0.5 high, and in proportion below that.
-    tenths = magnitude.reshape(-1, 50, 5).mean(axis=2) / std[:, None]
+
+def peak_features(tenths):
+    """Peaks and troughs of the magnitude's 0.1 s means, in standard deviations.
+
+    A peak counts in full once it is 0.2 above both neighbours and 0.5 high, and in part below that.
+    """
+    f = {}
     for kind, s in ("peak", tenths), ("trough", -tenths):
         height = s[:, 1:-1]
         rise = height - np.maximum(s[:, :-2], s[:, 2:])
@@ -103,12 +127,15 @@ def window_features(w):
         f[f"{kind}_count"] = counts.sum(axis=1)
         f[f"{kind}_height"] = (counts * height).sum(axis=1) / (counts.sum(axis=1) + 0.5)
         f[f"{kind}_highest"] = s.max(axis=1)
+    return f
 
-    # 1 when the gait band is both strong (RMS 0.7 to 1.4 m/s²) and dominant (15 to 35%).
+
+def walking_score(vertical, log_power):
+    """1 when the gait band is both strong (RMS 0.7 to 1.4 m/s²) and dominant (15 to 35%)."""
     gait = vertical[:, GAIT].sum(axis=1)
     strong = np.clip(np.log(gait / 0.49) / np.log(4), 0, 1)
-    dominant = np.clip((gait / np.exp(f["vertical_power"]) - 0.15) / 0.2, 0, 1)
-    return f, gravity, strong * dominant
+    dominant = np.clip((gait / np.exp(log_power) - 0.15) / 0.2, 0, 1)
+    return strong * dominant
 
 
 AVERAGED = [
@@ -121,16 +148,20 @@ AVERAGED = [
 
 def running_count(walking):
     """How many hops the running means hold: 1 while walking, then rising towards MEMORY."""
-    out, count = np.empty(len(walking)), 0.0
+    out = np.empty(len(walking))
+    count = 0.0
     for i in range(len(walking)):
-        out[i] = count = count * (1 - walking[i]) * (1 - 1 / MEMORY) + 1
+        count = count * (1 - walking[i]) * (1 - 1 / MEMORY) + 1
+        out[i] = count
     return out
 
 
 def running_mean(rows, count):
-    out, mean = np.empty_like(rows), np.zeros(rows.shape[1])
+    out = np.empty_like(rows)
+    mean = np.zeros(rows.shape[1])
     for i in range(len(rows)):
-        out[i] = mean = mean + (rows[i] - mean) / count[i]
+        mean = mean + (rows[i] - mean) / count[i]
+        out[i] = mean
     return out
 
 
@@ -150,7 +181,8 @@ def history_features(f, gravity, walking):
     observed = np.clip(size - slow[:, 3], -0.3, 0.3)
     products = np.column_stack([expected**2, observed**2, expected * observed])
     ee, oo, eo = running_mean(products, count).T
-    ee, oo = ee + 1e-5, oo + 1e-5
+    ee = ee + 1e-5
+    oo = oo + 1e-5
     h["stretch_expected"] = np.log(expected + 1e-4)
     h["stretch_observed"] = np.arcsinh(observed / 0.01)
     h["stretch_expected_power"] = np.log(ee)
@@ -159,10 +191,11 @@ def history_features(f, gravity, walking):
     return h
 
 
-def features(runs):
-    """A column for each feature, over a trip whose runs of 100 Hz samples have gaps between them."""
-    windows = [
-        sliding_window_view(decimate(run.astype(float)), WINDOW, axis=0)[::HOP] for run in runs
-    ]
+def features(segments):
+    """A column for each feature, over a track given as its segments of 100 Hz samples."""
+    windows = []
+    for segment in segments:
+        decimated = decimate(segment.astype(float))
+        windows.append(sliding_window_view(decimated, WINDOW, axis=0)[::HOP])
     f, gravity, walking = window_features(np.concatenate(windows))
     return f | history_features(f, gravity, walking)

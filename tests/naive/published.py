@@ -25,26 +25,24 @@ def signals(xyz):
     v = g * ((d * g).sum(axis=1) / (g * g).sum(axis=1))[:, None]
     h = d - v
     found = dict(zip(DIRECTIONAL, [*d.T, *h.T], strict=True))
-    found |= {
-        name: np.linalg.norm(vector, axis=1)
-        for name, vector in zip("advh", (a, d, v, h), strict=True)
-    }
+    for name, vector in {"a": a, "d": d, "v": v, "h": h}.items():
+        found[name] = np.linalg.norm(vector, axis=1)
     return {name: stored(values) for name, values in found.items()}
 
 
 def shape(values):
     if len(values) == 0:
         return {"mean": 0, "std": 0, "skew": 0}
-    mean, std = values.mean(), values.std()
-    return {
-        "mean": mean,
-        "std": std,
-        "skew": np.mean((values - mean) ** 3) / std**3 if std > 1e-6 else 0,
-    }
+    mean = values.mean()
+    std = values.std()
+    skew = np.mean((values - mean) ** 3) / std**3 if std > 1e-6 else 0
+    return {"mean": mean, "std": std, "skew": skew}
 
 
 def statistics(values):
-    p05, p95 = np.percentile(values, [5, 95]) if len(values) else (0, 0)
+    if len(values) == 0:
+        return shape(values) | {"p05": 0, "p95": 0}
+    p05, p95 = np.percentile(values, [5, 95])
     return shape(values) | {"p05": p05, "p95": p95}
 
 
@@ -59,11 +57,9 @@ def bands(values):
 
 def peaks(smoothed):
     _, found = find_peaks(smoothed, height=-np.inf, width=10)
-    spans = zip(
-        np.ceil(found["left_ips"]).astype(int),
-        np.floor(found["right_ips"]).astype(int),
-        strict=True,
-    )
+    lefts = np.ceil(found["left_ips"]).astype(int)
+    rights = np.floor(found["right_ips"]).astype(int)
+    spans = zip(lefts, rights, strict=True)
     traits = {
         "height": found["peak_heights"],
         "width": found["widths"],
@@ -87,9 +83,8 @@ def window_features(plain, smoothed):
         if name in DIRECTIONAL:
             own |= prefixed("positive", statistics(values[values > 0]))
             own |= prefixed("negative", statistics(values[values < 0]))
-            own |= prefixed("accel_peak", peaks(smoothed[name])) | prefixed(
-                "decel_peak", peaks(-smoothed[name])
-            )
+            own |= prefixed("accel_peak", peaks(smoothed[name]))
+            own |= prefixed("decel_peak", peaks(-smoothed[name]))
         row |= prefixed(name, own)
     return row
 
@@ -101,12 +96,12 @@ def features(xyz, window=500, hop=100):
         name: trailing_mean(plain[name], 10).astype(np.float32).astype(float)
         for name in DIRECTIONAL
     }
-    return [
-        window_features(
-            *(
-                {name: s[end - window : end] for name, s in kind.items()}
-                for kind in (plain, smoothed)
-            )
-        )
-        for end in range(window, len(xyz) + 1, hop)
-    ]
+    rows = []
+    for end in range(window, len(xyz) + 1, hop):
+        span = slice(end - window, end)
+        rows.append(window_features(cut(plain, span), cut(smoothed, span)))
+    return rows
+
+
+def cut(by_name, span):
+    return {name: values[span] for name, values in by_name.items()}

@@ -18,40 +18,49 @@ from streamer.features.invariant.statistics import PARTS, describe_magnitude, de
 
 
 class Invariant:
+    """The family of features that do not depend on how the phone is turned."""
+
     columns: Sequence[str] = NAMES
 
     def __init__(self, wanted: Sequence[str], windowing: Windowing, capacity: int) -> None:
         if windowing.samples % (2 * PARTS) or windowing.block % 2:
             raise StreamerError(
-                "the INVARIANT features need a window in steps of 0.1 s and a hop in steps of 0.02 s"
+                "the INVARIANT features need a window in steps of 0.1 s "
+                "and a hop in steps of 0.02 s"
             )
         length = windowing.samples // 2
         self._padded_length = max(FFT_LENGTH, 1 << (length - 1).bit_length())
         taper = np.hanning(length + 2)[1:-1]
         # Scaled so that the bins' powers sum to the variance.
-        self._taper = (taper / np.sqrt((taper**2).sum() * self._padded_length / 2)).astype(
-            np.float32
-        )
+        scale = np.sqrt((taper**2).sum() * self._padded_length / 2)
+        self._taper = (taper / scale).astype(np.float32)
         self._log_hz = np.log(np.fft.rfftfreq(self._padded_length, 1 / RATE).clip(1e-9))
         self._keep = max(1 - windowing.hop / MEMORY_S, 0.0)
         self._pasts = np.zeros((capacity, 3, PAST), np.float32)
         self._windows = np.zeros((capacity, 3, length), np.float32)
         self._histories = np.zeros(capacity, HISTORY)
-        self._scratch = (
-            np.zeros(PAST + 3 * length, np.float32),
-            np.zeros(2 * length),
-            np.zeros((6, PARTS)),
-        )
+        # Scratch space, since kernels allocate nothing.
+        self._padded = np.zeros(PAST + 3 * length, np.float32)
+        self._magnitudes = np.zeros(2 * length)
+        self._parts = np.zeros((6, PARTS))
         self._power = np.zeros((2, len(self._log_hz)))
 
     def compute(self, blocks: Blocks, windows: int) -> Array:
-        values, gravity = np.empty((windows, len(NAMES)), np.float32), np.empty((windows, 3))
-        frames, out = (
-            np.empty((windows, 3, self._padded_length), np.float32),
-            values.reshape(-1).view(FEATURES),
-        )
+        values = np.empty((windows, len(NAMES)), np.float32)
+        gravity = np.empty((windows, 3))
+        frames = np.empty((windows, 3, self._padded_length), np.float32)
+        out = values.reshape(-1).view(FEATURES)
         _in_time(
-            self._pasts, self._windows, *blocks, self._taper, *self._scratch, frames, gravity, out
+            self._pasts,
+            self._windows,
+            *blocks,
+            self._taper,
+            self._padded,
+            self._magnitudes,
+            self._parts,
+            frames,
+            gravity,
+            out,
         )
         if windows:
             spectra = rfft(frames, overwrite_x=True).view(np.float32)
@@ -83,6 +92,7 @@ def _in_time(
     gravity: Array,
     out: Array,
 ) -> None:
+    """Fill the features of the samples, and leave each window in `frames`, ready for the FFT."""
     length = len(taper)
     for number in range(len(info)):
         block = info[number]
@@ -92,12 +102,18 @@ def _in_time(
             g = upright(windows[block.row], gravity[block.window], frame)
             describe_parts(frame, length, g, parts, out[block.window])
             describe_magnitude(frame, length, g, magnitudes, out[block.window])
-            for axis in range(3):
-                samples, padding = frame[axis], frame[axis, length:]
-                for i in range(length):
-                    samples[i] *= taper[i]
-                for i in range(len(padding)):
-                    padding[i] = 0
+            _taper_and_pad(frame, taper)
+
+
+@vector_kernel
+def _taper_and_pad(frame: Array, taper: Array) -> None:
+    for axis in range(3):
+        samples = frame[axis]
+        padding = frame[axis, len(taper) :]
+        for i in range(len(taper)):
+            samples[i] *= taper[i]
+        for i in range(len(padding)):
+            padding[i] = 0
 
 
 @vector_kernel
@@ -112,7 +128,10 @@ def _in_frequency(
     values: Array,
     out: Array,
 ) -> None:
-    """`values` and `out` are the same memory, as rows and as records."""
+    """Fill the features of the spectra, and of the history.
+
+    `values` and `out` are the same memory, as rows and as records.
+    """
     for number in range(len(info)):
         block = info[number]
         window = block.window

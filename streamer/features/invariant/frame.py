@@ -14,11 +14,13 @@ PAST = 5  # samples that the half-band filter reads before a block
 def decimate(past: Array, restart: bool, xyz: Array, padded: Array, window: Array) -> None:
     """Slide a block into `window`, at 50 Hz."""
     length = xyz.shape[1]
-    fresh, kept = length // 2, window.shape[1] - length // 2
+    fresh = length // 2
+    kept = window.shape[1] - length // 2
     for axis in range(3):
         for i in range(PAST):
             padded[i] = xyz[axis, 0] if restart else past[axis, i]
-        block, samples = padded[PAST:], xyz[axis]
+        block = padded[PAST:]
+        samples = xyz[axis]
         for i in range(length):
             block[i] = samples[i]
         for i in range(PAST):
@@ -26,8 +28,9 @@ def decimate(past: Array, restart: bool, xyz: Array, padded: Array, window: Arra
         row = window[axis]
         _shift(row, fresh, padded[PAST + length :])
         newest = row[kept:]
-        for i in range(fresh):
-            near, far = padded[2 * i + 2] + padded[2 * i + 4], padded[2 * i] + padded[2 * i + 6]
+        for i in range(fresh):  # the half-band filter: (-1, 0, 9, 16, 9, 0, -1) / 32
+            near = padded[2 * i + 2] + padded[2 * i + 4]
+            far = padded[2 * i] + padded[2 * i + 6]
             newest[i] = (16 * padded[2 * i + 3] + 9 * near - far) / 32
 
 
@@ -51,12 +54,28 @@ def mean(values: Array) -> float:
 
 @vector_kernel
 def upright(window: Array, gravity: Array, out: Array) -> float:
-    """Write the window's mean to `gravity`, and the rest as up and two level axes. Returns gravity's length."""
-    x, y, z = window[0], window[1], window[2]
-    gx, gy, gz = mean(x), mean(y), mean(z)
-    gravity[0], gravity[1], gravity[2] = gx, gy, gz
+    """Turn the window, less its mean, onto an upward axis and two level ones.
+
+    Writes the mean to `gravity`, and returns its length.
+    """
+    x = window[0]
+    y = window[1]
+    z = window[2]
+    gx = mean(x)
+    gy = mean(y)
+    gz = mean(z)
+    gravity[0] = gx
+    gravity[1] = gy
+    gravity[2] = gz
     length = math.sqrt(gx * gx + gy * gy + gz * gz)
-    ux, uy, uz = (gx / length, gy / length, gz / length) if length > 1e-3 else (0.0, 0.0, 1.0)
+    if length > 1e-3:
+        ux = gx / length
+        uy = gy / length
+        uz = gz / length
+    else:
+        ux = 0.0
+        uy = 0.0
+        uz = 1.0
     # Any two level axes will do, since only the sum of their powers is used (Duff et al., 2017).
     sign = math.copysign(1.0, uz)
     a = -1 / (sign + uz)

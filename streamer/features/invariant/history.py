@@ -10,6 +10,10 @@ from streamer.features.invariant.names import AVERAGED
 
 MEMORY_S = 40.0
 G = 9.81
+MAX_STRETCH = 0.3  # m/s²
+STRETCH_FLOOR = 1e-4  # m/s²; keeps its logarithm finite
+STRETCH_SCALE = 0.01  # m/s²; the observed stretch is linear below this, and logarithmic above
+POWER_FLOOR = 1e-5  # (m/s²)²
 
 HISTORY = np.dtype(
     [
@@ -18,7 +22,7 @@ HISTORY = np.dtype(
         ("averages", "f8", AVERAGED),
         ("gravity", "f8", 3),
         ("length", "f8"),  # of each window's gravity
-        ("products", "f8", 3),
+        ("products", "f8", 3),  # of the stretches: expected², observed², expected × observed
     ],
     align=True,
 )
@@ -28,13 +32,16 @@ HISTORY = np.dtype(
 def remember(
     history: Record, track: int, keep: float, gravity: Array, averaged: Array, out: Record
 ) -> None:
-    """`keep` is the share of the past that still counts."""
+    """Add a window to the running means. `keep` is the share of the past that still counts."""
     if history.track != track:
-        history.track, history.count, history.length = track, 0.0, 0.0
+        history.track = track
+        history.count = 0.0
+        history.length = 0.0
         for i in range(AVERAGED):
             history.averages[i] = 0.0
         for i in range(3):
-            history.gravity[i] = history.products[i] = 0.0
+            history.gravity[i] = 0.0
+            history.products[i] = 0.0
     history.count = history.count * keep + 1
     step = 1 / history.count
     out.history[0] = math.log(history.count)
@@ -46,25 +53,32 @@ def remember(
 
 @vector_kernel
 def _stretch(history: Record, step: float, gravity: Array, out: Record) -> None:
-    """Braking and tilting the phone both swing the mean vector, but only braking lengthens it, by swing² / 2g."""
-    slow, length = history.gravity, math.sqrt(gravity[0] ** 2 + gravity[1] ** 2 + gravity[2] ** 2)
+    """Compare how far the mean vector has lengthened with what its swing would explain.
+
+    Braking and tilting the phone both swing it, but only braking lengthens it, by swing² / 2g.
+    """
+    slow = history.gravity
+    length = math.sqrt(gravity[0] ** 2 + gravity[1] ** 2 + gravity[2] ** 2)
     history.length += step * (length - history.length)
-    moved = along = slow_squared = 0.0
+    moved = 0.0
+    along = 0.0
+    slow_squared = 0.0
     for i in range(3):
         slow[i] += step * (gravity[i] - slow[i])
         moved += (gravity[i] - slow[i]) ** 2
         along += (gravity[i] - slow[i]) * slow[i]
         slow_squared += slow[i] ** 2
     swing_squared = max(moved - along * along / max(slow_squared, 1e-6), 0.0)
-    expected, observed = (
-        min(swing_squared / (2 * G), 0.3),
-        min(max(length - history.length, -0.3), 0.3),
-    )
+    expected = min(swing_squared / (2 * G), MAX_STRETCH)
+    observed = min(max(length - history.length, -MAX_STRETCH), MAX_STRETCH)
     products = history.products
     products[0] += step * (expected * expected - products[0])
     products[1] += step * (observed * observed - products[1])
     products[2] += step * (expected * observed - products[2])
-    expected_power, observed_power = products[0] + 1e-5, products[1] + 1e-5
-    out.stretch[0], out.stretch[1] = math.log(expected + 1e-4), math.asinh(observed / 0.01)
-    out.stretch[2], out.stretch[3] = math.log(expected_power), math.log(observed_power)
+    expected_power = products[0] + POWER_FLOOR
+    observed_power = products[1] + POWER_FLOOR
+    out.stretch[0] = math.log(expected + STRETCH_FLOOR)
+    out.stretch[1] = math.asinh(observed / STRETCH_SCALE)
+    out.stretch[2] = math.log(expected_power)
+    out.stretch[3] = math.log(observed_power)
     out.stretch[4] = products[2] / math.sqrt(expected_power * observed_power)

@@ -6,28 +6,15 @@ import numpy as np
 
 RATE = 50  # Hz. Faster vibration says more about the phone than about the vehicle.
 FFT_LENGTH = 256
-BAND_EDGES = (
-    1,
-    3,
-    5,
-    7,
-    9,
-    12,
-    15,
-    20,
-    26,
-    33,
-    41,
-    51,
-    64,
-    77,
-    92,
-    113,
-)  # bins of that FFT: 0.2 to 22 Hz
+# Bins of that FFT, from 0.2 to 22 Hz.
+BAND_EDGES = (1, 3, 5, 7, 9, 12, 15, 20, 26, 33, 41, 51, 64, 77, 92, 113)
 LINE_EDGES = (5, 15, 41, 113)  # 1, 3, 8 and 22 Hz
+# The order of the directions, in a field that has both.
+VERTICAL = 0
+HORIZONTAL = 1
 
 
-def _each(*names: str) -> list[str]:
+def _both_directions(*names: str) -> list[str]:
     return [f"{direction}_{name}" for direction in ("vertical", "horizontal") for name in names]
 
 
@@ -36,17 +23,17 @@ _BANDS = [
     for low, high in pairwise(BAND_EDGES)
 ]
 _AVERAGED = {
-    "power": _each("power"),
-    "lines": _each("lines_low", "lines_mid", "lines_high"),
-    "quietest": _each("second_quietest"),
-    "range": _each("second_range"),
+    "power": _both_directions("power"),
+    "lines": _both_directions("lines_low", "lines_mid", "lines_high"),
+    "quietest": _both_directions("second_quietest"),
+    "range": _both_directions("second_range"),
     "bounce": ["bounce_frequency", "bounce_width"],
     "change": [*(f"horizontal_change_{lag}s" for lag in (1, 2, 4)), "magnitude_change_1s"],
 }
 AVERAGED = sum(map(len, _AVERAGED.values()))
 _LAYOUT = _AVERAGED | {
-    "shares": _each(*(f"share_{band}" for band in _BANDS)),
-    "levels": _each("second_mean", "second_latest", "second_rise"),
+    "shares": _both_directions(*(f"share_{band}" for band in _BANDS)),
+    "levels": _both_directions("second_mean", "second_latest", "second_rise"),
     "shape": ["magnitude_std", "magnitude_skewness", "magnitude_kurtosis"],
     "peaks": [
         f"{kind}_{name}" for kind in ("peak", "trough") for name in ("count", "height", "highest")
@@ -54,8 +41,11 @@ _LAYOUT = _AVERAGED | {
     "averages": [f"{name}_average" for names in _AVERAGED.values() for name in names],
     "history": ["history_length"],
     "stretch": [
-        f"stretch_{n}"
-        for n in ("expected", "observed", "expected_power", "observed_power", "correlation")
+        "stretch_expected",
+        "stretch_observed",
+        "stretch_expected_power",
+        "stretch_observed_power",
+        "stretch_correlation",
     ],
 }
 NAMES = tuple(name for names in _LAYOUT.values() for name in names)

@@ -12,11 +12,12 @@ BANDS = 10
 
 
 def band_energies(windows: Array) -> Array:
-    """(windows, signals, BANDS)"""
+    """The energies of (windows, signals, samples), as (windows, signals, BANDS)."""
     centred = np.empty_like(windows)
     _centre(windows, centred)
     out = np.empty((*windows.shape[:2], BANDS), np.float32)
-    _sum_bands(rfft(centred, overwrite_x=True).view(np.float32), windows.shape[2], out)
+    spectra = rfft(centred, overwrite_x=True).view(np.float32)
+    _sum_bands(spectra, windows.shape[2], out)
     return out
 
 
@@ -24,7 +25,9 @@ def band_energies(windows: Array) -> Array:
 def _centre(windows: Array, out: Array) -> None:
     for window in range(len(windows)):
         for signal in range(windows.shape[1]):
-            values, centred, total = windows[window, signal], out[window, signal], 0.0
+            values = windows[window, signal]
+            centred = out[window, signal]
+            total = 0.0
             for i in range(len(values)):
                 total += values[i]
             mean = total / len(values)
@@ -39,10 +42,12 @@ def _sum_bands(spectra: Array, length: int, out: Array) -> None:
         for signal in range(out.shape[1]):
             start = 0
             for band in range(BANDS):
-                end = -(
-                    -(band + 1) * BAND_HZ * length // GRID_HZ
-                )  # the first bin at or past the edge
-                parts, energy = spectra[window, signal, 2 * start : 2 * end], np.float32(0)
+                edge_hz = (band + 1) * BAND_HZ
+                # Rounded up, to the first bin at or past the edge.
+                end = (edge_hz * length + GRID_HZ - 1) // GRID_HZ
+                parts = spectra[window, signal, 2 * start : 2 * end]
+                energy = np.float32(0)
                 for i in range(len(parts)):
                     energy += parts[i] * parts[i]
-                out[window, signal, band], start = energy / length, end
+                out[window, signal, band] = energy / length
+                start = end

@@ -45,21 +45,21 @@ def _names(signals: Iterable[str], domains: tuple[str, ...]) -> tuple[str, ...]:
     )
 
 
-GROUP_OF = {
-    name: Group(s, domain) for s in SIGNALS for domain in DOMAINS for name in Group(s, domain).names
-}
+_GROUPS = [Group(signal, domain) for signal in SIGNALS for domain in DOMAINS]
+GROUP_OF = {name: group for group in _GROUPS for name in group.names}
 
+_DYNAMIC = ("d", "dx", "dy", "dz")
+_HORIZONTAL = ("h", "hx", "hy", "hz")
 SETS = {
-    **{
-        f"{vector.upper()}-{'SFP'[:depth]}": _names(
-            [vector, *(vector + axis for axis in "xyz")], DOMAINS[:depth]
-        )
-        for vector in "dh"
-        for depth in (1, 2, 3)
-    },
+    "D-S": _names(_DYNAMIC, ("statistical",)),
+    "D-SF": _names(_DYNAMIC, ("statistical", "frequency")),
+    "D-SFP": _names(_DYNAMIC, DOMAINS),
+    "H-S": _names(_HORIZONTAL, ("statistical",)),
+    "H-SF": _names(_HORIZONTAL, ("statistical", "frequency")),
+    "H-SFP": _names(_HORIZONTAL, DOMAINS),
     "DIR-P": _names(DIRECTIONAL, ("peak",)),
     "DIR-SFP": _names(DIRECTIONAL, DOMAINS),
     "ALL": _names(SIGNALS, DOMAINS),
-    # The thesis's highest Kruskal-Wallis p-values, so the least telling features. Kept for comparison.
+    # The thesis's highest Kruskal-Wallis p-values, so the least telling: kept for comparison.
     "TOP": ("hy_mean", "dx_mean", "dy_mean", "hx_mean", "hz_mean", "hz_skew", "hy_skew"),
 }

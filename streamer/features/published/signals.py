@@ -17,6 +17,8 @@ GRAVITY = np.dtype([("sum", "f8", 3), ("recent", "f4", (3, GRAVITY_SAMPLES))], a
 
 
 class Signals:
+    """The running gravity of every device, from which the signals are derived."""
+
     def __init__(self, capacity: int) -> None:
         self._gravities = np.zeros(capacity, GRAVITY)
 
@@ -39,16 +41,17 @@ def _derive(gravities: Array, info: Array, xyz: Array, g: Array, signals: Array)
 @kernel
 def _trailing_mean(gravity: Record, seen: int, xyz: Array, g: Array) -> None:
     for axis in range(3):
-        recent, slot = gravity.recent[axis], seen % GRAVITY_SAMPLES
+        recent = gravity.recent[axis]
+        slot = seen % GRAVITY_SAMPLES
         total = gravity.sum[axis] if seen else 0.0
         for i in range(xyz.shape[1]):
-            total += np.float64(xyz[axis, i]) - (
-                recent[slot] if seen + i >= GRAVITY_SAMPLES else 0.0
-            )
+            leaving = recent[slot] if seen + i >= GRAVITY_SAMPLES else 0.0
+            total += np.float64(xyz[axis, i]) - leaving
             recent[slot] = xyz[axis, i]
             slot += 1
             if slot == GRAVITY_SAMPLES:  # sum afresh at each lap, so that rounding never builds up
-                slot, total = 0, 0.0
+                slot = 0
+                total = 0.0
                 for j in range(GRAVITY_SAMPLES):
                     total += recent[j]
             g[axis, i] = total
@@ -64,15 +67,28 @@ def _clean(value: float) -> float:
 
 @kernel
 def _split(xyz: Array, g: Array, out: Array) -> None:
+    """Fill a row of `out` for each signal, in the order of SIGNALS."""
     for i in range(xyz.shape[1]):
-        ax, ay, az = np.float64(xyz[0, i]), np.float64(xyz[1, i]), np.float64(xyz[2, i])
-        gx, gy, gz = g[0, i], g[1, i], g[2, i]
-        dx, dy, dz = ax - gx, ay - gy, az - gz
+        ax = np.float64(xyz[0, i])
+        ay = np.float64(xyz[1, i])
+        az = np.float64(xyz[2, i])
+        gx = g[0, i]
+        gy = g[1, i]
+        gz = g[2, i]
+        dx = ax - gx
+        dy = ay - gy
+        dz = az - gz
         g_squared = gx * gx + gy * gy + gz * gz
         along = (dx * gx + dy * gy + dz * gz) / max(g_squared, NOISE)
-        hx, hy, hz = dx - along * gx, dy - along * gy, dz - along * gz
-        out[0, i], out[1, i], out[2, i] = _clean(dx), _clean(dy), _clean(dz)
-        out[3, i], out[4, i], out[5, i] = _clean(hx), _clean(hy), _clean(hz)
+        hx = dx - along * gx
+        hy = dy - along * gy
+        hz = dz - along * gz
+        out[0, i] = _clean(dx)
+        out[1, i] = _clean(dy)
+        out[2, i] = _clean(dz)
+        out[3, i] = _clean(hx)
+        out[4, i] = _clean(hy)
+        out[5, i] = _clean(hz)
         out[6, i] = math.sqrt(ax * ax + ay * ay + az * az)
         out[7, i] = _clean(math.sqrt(dx * dx + dy * dy + dz * dz))
         out[8, i] = _clean(abs(along) * math.sqrt(g_squared))
