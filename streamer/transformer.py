@@ -15,13 +15,14 @@ from streamer.engine.stream import FeatureStream
 from streamer.errors import StreamerError
 from streamer.features.catalogue import resolve
 
-AT_ONCE = 128
+AT_ONCE = 128  # windows, each of which takes the row of one device
 
 
 class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns windows (n, samples, 3) of evenly spaced samples into rows of features.
+    """A transformer from windows (n, samples, 3) of evenly spaced samples to rows of features.
 
-    Each window is taken alone, as the start of a stream. It learns nothing, so it cannot leak a test fold.
+    Each window is taken alone, as the start of a stream. The transformer learns nothing, so it
+    cannot leak a test fold.
 
     >>> windows = np.random.default_rng(0).normal([0, 0, 9.8], 1, (4, 500, 3))
     >>> FeatureTransformer("H-S").fit_transform(windows).shape
@@ -37,7 +38,8 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        windows, names = np.asarray(X, np.float32), resolve(self.feature_set)
+        windows = np.asarray(X, np.float32)
+        names = resolve(self.feature_set)
         if windows.ndim != 3 or windows.shape[2] != 3 or not self.rate > 0:
             raise StreamerError(
                 f"give windows of shape (n, samples, 3), not {windows.shape}, and a positive rate"
@@ -46,18 +48,17 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise StreamerError("the windows hold NaN or infinity: drop or fill those samples")
         seconds = round(windows.shape[1] / self.rate, 2)
         stream = FeatureStream(names, Windowing(seconds, seconds), AT_ONCE)
-        # The resampler reads a little past the window's end, so its last sample is held.
-        held = 3 + int(REACH * self.rate / GRID_HZ)
-        t = np.arange(windows.shape[1] + held) / self.rate
+        # The resampler reads a little past the window's end, so the last sample is repeated.
+        padding = 3 + int(REACH * self.rate / GRID_HZ)
+        t = np.arange(windows.shape[1] + padding) / self.rate
         values = np.full((len(windows), len(names)), np.nan, np.float32)
         for start in range(0, len(windows), AT_ONCE):
-            some = np.pad(
-                windows[start : start + AT_ONCE], ((0, 0), (0, held), (0, 0)), mode="edge"
-            )
-            batch = Batch.of(range(len(some)), [Samples(t, xyz) for xyz in some])
+            chunk = windows[start : start + AT_ONCE]
+            padded = np.pad(chunk, ((0, 0), (0, padding), (0, 0)), mode="edge")
+            batch = Batch.of(range(len(chunk)), [Samples(t, xyz) for xyz in padded])
             for ends, found in stream.features(stream.clocks.admit(batch)):
                 values[start + ends["row"]] = found
-            for row in range(len(some)):
+            for row in range(len(chunk)):
                 if np.isnan(values[start + row, 0]):
                     raise StreamerError(f"window {start + row}: {stream.why_nothing(row)}")
                 stream.clocks.forget(row)
@@ -68,9 +69,7 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.requires_fit, tags.input_tags.two_d_array, tags.input_tags.three_d_array = (
-            False,
-            False,
-            True,
-        )
+        tags.requires_fit = False
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
         return tags

@@ -10,6 +10,8 @@ Stored = TypeVar("Stored")
 
 
 class Versioned(msgspec.Struct):
+    """Any JSON object that states its format's version."""
+
     format: int
 
 
@@ -18,9 +20,11 @@ def decode_versioned(
 ) -> Stored:
     """The version is looked at first, so that a later release's file is not called damaged."""
     try:
-        if (found := msgspec.json.decode(data, type=Versioned).format) != version:
+        found = msgspec.json.decode(data, type=Versioned).format
+        if found != version:
             raise StreamerError(
-                f"{what} has format {found!s:.20}, and this version reads {version}: upgrade streamer"
+                f"{what} has format {found!s:.20}, and this version reads {version}: "
+                "upgrade streamer"
             )
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

@@ -1,3 +1,5 @@
+"""The scikit-learn transformer."""
+
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
@@ -16,9 +18,8 @@ def test_each_row_is_that_window_extracted_alone():
     given = windows("walk", count=150)
     found = streamer.FeatureTransformer().transform(given)
     for row in 0, 1, 149:
-        np.testing.assert_allclose(
-            found[row], streamer.extract(np.arange(500) / 100, given[row]).values[0], rtol=1e-5
-        )
+        alone = streamer.extract(np.arange(500) / 100, given[row])
+        np.testing.assert_allclose(found[row], alone.values[0], rtol=1e-5)
 
 
 @pytest.mark.parametrize("rate", [20, 100, 400])
@@ -27,10 +28,8 @@ def test_it_is_a_step_in_a_searched_pipeline(rate):
         streamer.FeatureTransformer(rate=rate), RandomForestClassifier(10, random_state=0)
     )
     search = GridSearchCV(pipeline, {"featuretransformer__feature_set": ["H-S", ["a_std"]]}, cv=2)
-    search.fit(
-        np.concatenate([windows("walk", rate=rate), windows("car", rate=rate)]),
-        ["walk"] * 10 + ["car"] * 10,
-    )
+    given = np.concatenate([windows("walk", rate=rate), windows("car", rate=rate)])
+    search.fit(given, ["walk"] * 10 + ["car"] * 10)
     assert set(search.predict(windows("car", seed=1, rate=rate))) == {"car"}
 
 

@@ -19,7 +19,7 @@ Finite = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]  # so that no product
 
 
 class Anchor(msgspec.Struct, array_like=True):
-    """A training row, which a personal learner rehearses so as not to forget the modes that were never labelled."""
+    """A training row, replayed so that a learner does not forget modes that it is never taught."""
 
     components: list[Finite]
     log_probabilities: list[Finite]
@@ -27,27 +27,27 @@ class Anchor(msgspec.Struct, array_like=True):
 
 
 class Basis(msgspec.Struct, frozen=True):
-    """A personal learner works on `(features - mean) @ projection`."""
+    """The space that a personal learner works in: `(features - mean) @ projection`."""
 
     mean: list[Finite]
     projection: list[list[Finite]]
     anchors: list[Anchor]
 
     def fits(self, features: int, modes: int) -> bool:
-        widths = {*map(len, self.projection), *(len(anchor.components) for anchor in self.anchors)}
-        sound = [
+        """Whether all its shapes agree with a model of so many features and modes."""
+        if not self.anchors or not len(self.mean) == len(self.projection) == features:
+            return False
+        widths = {len(row) for row in self.projection}
+        widths |= {len(anchor.components) for anchor in self.anchors}
+        return len(widths) == 1 and all(
             len(anchor.log_probabilities) == modes and 0 <= anchor.mode < modes
             for anchor in self.anchors
-        ]
-        return (
-            len(self.mean) == len(self.projection) == features
-            and len(widths) == 1
-            and any(sound)
-            and all(sound)
         )
 
 
 class Description(msgspec.Struct, frozen=True):
+    """The metadata of a model file: all that is needed to serve its graph."""
+
     format: int
     features: tuple[Annotated[str, msgspec.Meta(max_length=80)], ...]
     window: float
@@ -74,16 +74,16 @@ class Description(msgspec.Struct, frozen=True):
     @classmethod
     def decode(cls, text: str) -> "Description":
         description = decode_versioned(text, cls, FORMAT, "its description", "train it again")
-        if resolve(description.features) != description.features:
-            raise StreamerError("its list of features is damaged: train it again")
-        Windowing(description.window, description.hop)
-        if any(
-            len(fit) != 1 + len(description.modes)
-            for fit in description.smoothing.calibration or ()
-        ):
-            raise StreamerError("its calibration does not fit its modes: train it again")
-        if description.personal and not description.personal.fits(
-            len(description.features), len(description.modes)
-        ):
-            raise StreamerError("its basis for learning is damaged: train it again")
+        description._check()
         return description
+
+    def _check(self) -> None:
+        if resolve(self.features) != self.features:
+            raise StreamerError("its list of features is damaged: train it again")
+        Windowing(self.window, self.hop)  # raises if they are not possible
+        modes = len(self.modes)
+        calibration = self.smoothing.calibration
+        if calibration and any(len(fit) != 1 + modes for fit in calibration):
+            raise StreamerError("its calibration does not fit its modes: train it again")
+        if self.personal and not self.personal.fits(len(self.features), modes):
+            raise StreamerError("its basis for learning is damaged: train it again")

@@ -13,14 +13,16 @@ from streamer.model.runtime import open_session
 OUTPUT = "probabilities"
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside.
-SHIPPED_FOLDER = (
-    _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
-)
+SHIPPED_FOLDER = _PACKAGE / "models"
+if not SHIPPED_FOLDER.is_dir():
+    SHIPPED_FOLDER = _PACKAGE.parent / "models"
 SHIPPED_MODEL = SHIPPED_FOLDER / "transport.onnx"
 _FIX = "give a model that `streamer train` made"
 
 
 class Model:
+    """An ONNX graph from features to probabilities, with its description."""
+
     def __init__(self, graph: bytes) -> None:
         try:
             self._session = open_session(graph)
@@ -33,11 +35,10 @@ class Model:
         self.digest = hashlib.sha256(graph).hexdigest()[:16]
         try:
             self._input = self._session.get_inputs()[0].name
-            trial = self.predict(np.zeros((2, len(self.description.features)), np.float32))
-            fits = trial.shape == (2, len(self.description.modes)) and trial.dtype == np.float32
+            fits = self._gives_probabilities()
         except Exception:
             fits = False
-        if not fits or not np.allclose(trial.sum(axis=1), 1, atol=1e-3):
+        if not fits:
             raise StreamerError(
                 f"its graph does not turn its features into a probability a mode: {_FIX}"
             )
@@ -58,3 +59,10 @@ class Model:
     def predict(self, values: Array) -> Array:
         """Each mode's probability for each row of features."""
         return self._session.run([OUTPUT], {self._input: values})[0]
+
+    def _gives_probabilities(self) -> bool:
+        rows = 2
+        trial = self.predict(np.zeros((rows, len(self.description.features)), np.float32))
+        if trial.shape != (rows, len(self.description.modes)) or trial.dtype != np.float32:
+            return False
+        return np.allclose(trial.sum(axis=1), 1, atol=1e-3)

@@ -11,8 +11,9 @@ import onnxruntime
 def open_session(graph: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     # Batches are small, and a pool of spinning threads would cost more than it saves.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 4
+    options.intra_op_num_threads = 1
+    options.inter_op_num_threads = 1
+    options.log_severity_level = 4  # fatal errors only
     # Its fallback would only try the same again, and says so on standard output.
     return onnxruntime.InferenceSession(
         graph, options, providers=["CPUExecutionProvider"], enable_fallback=False

@@ -1,3 +1,5 @@
+"""Learning a device's own modes from its labels, and keeping what was learnt."""
+
 import json
 
 import numpy as np
@@ -14,14 +16,15 @@ from tests.streams import assert_same, frames
 
 # This traveller's bus feels like what the model calls a car.
 LESSON = simulate([("walk", 60), ("car", 120)], seed=1)
+LABELS = ((0, "walk"), (60, "bus"))
 LATER = simulate([("walk", 30), ("car", 90), ("walk", 30), ("train", 90)], seed=2)
 
 
-def teach(classifier, labels=((0, "walk"), (60, "bus"))):
+def teach(classifier, labels=LABELS):
     for t, mode in labels:
         classifier.label("p", mode, t)
-    said = classifier.push("p", *LESSON.samples)
-    return said, classifier.status("p").accuracy
+    predictions = classifier.push("p", *LESSON.samples)
+    return predictions, classifier.status("p").accuracy
 
 
 def later(classifier):
@@ -30,63 +33,69 @@ def later(classifier):
 
 
 def test_labels_teach_a_device_its_own_bus_and_leave_the_rest():
-    teach(classifier := streamer.Classifier(learn=True))
-    said = later(classifier)
-    assert [(p.mode, p.base_mode) for p in (said[20], said[110], said[-1])] == [
-        ("walk",) * 2,
-        ("bus", "car"),
-        ("train",) * 2,
-    ]
-    assert [p.base_mode for p in said] == [p.mode for p in later(streamer.Classifier())]
+    classifier = streamer.Classifier(learn=True)
+    teach(classifier)
+    predictions = later(classifier)
+    for index, mode, base_mode in [
+        (20, "walk", "walk"),
+        (110, "bus", "car"),
+        (-1, "train", "train"),
+    ]:
+        assert predictions[index].mode == mode
+        assert predictions[index].base_mode == base_mode
+    assert [p.base_mode for p in predictions] == [p.mode for p in later(streamer.Classifier())]
     assert_same(classifier.push("other", *LATER.samples), later(streamer.Classifier()))
 
 
 def test_without_learning_labels_are_only_scored():
-    said, accuracy = teach(classifier := streamer.Classifier())
-    assert_same(said, streamer.Classifier().push("p", *LESSON.samples))
-    assert (accuracy.label, accuracy.windows, accuracy.right) == (
-        "bus",
-        56 + 116,
-        pytest.approx(0.36, abs=0.05),
-    )
-    assert said[0].base_mode is None
+    classifier = streamer.Classifier()
+    predictions, accuracy = teach(classifier)
+    assert_same(predictions, streamer.Classifier().push("p", *LESSON.samples))
+    assert accuracy.label == "bus"
+    assert accuracy.windows == 56 + 116
+    assert accuracy.right == pytest.approx(0.36, abs=0.05)
+    assert predictions[0].base_mode is None
     assert_same(later(classifier), later(streamer.Classifier()))
 
 
 def test_a_stretch_is_scored_by_the_learner_as_it_was_before_it():
-    said, accuracy = teach(streamer.Classifier(learn=True))
-    assert said[-1].mode == "bus"
+    predictions, accuracy = teach(streamer.Classifier(learn=True))
+    assert predictions[-1].mode == "bus"
     assert accuracy.right == accuracy.base_right < 0.5
 
 
 def test_one_labelled_mode_changes_nothing():
-    teach(classifier := streamer.Classifier(learn=True), [(60, "bus")])
+    classifier = streamer.Classifier(learn=True)
+    teach(classifier, [(60, "bus")])
     assert_same(later(classifier), later(streamer.Classifier()))
 
 
 def test_ten_seconds_of_a_wrong_label_teach_nothing():
     labels = [(0, "walk"), (20, "train"), (30, "walk"), (60, "bus")]
-    _, accuracy = teach(classifier := streamer.Classifier(learn=True), labels)
+    classifier = streamer.Classifier(learn=True)
+    _, accuracy = teach(classifier, labels)
     assert set(accuracy.learnt) == {"walk", "bus"}
     assert later(classifier)[20].mode == "walk"
 
 
-def test_a_label_ends_with_its_trip():
+def test_a_label_ends_with_its_track():
     classifier = streamer.Classifier()
     _, before = teach(classifier)
     classifier.push("p", LATER.t + 1000, LATER.xyz)
-    assert (classifier.status("p").accuracy.label, classifier.status("p").accuracy.windows) == (
-        "",
-        before.windows,
-    )
+    after = classifier.status("p").accuracy
+    assert after.label == ""
+    assert after.windows == before.windows
 
 
 def serve(state, model=MODEL, lesson=False):
     with LearnerStore(state, model) as store:
         bench = Bench(learners=store)
-        for t, mode in ((0, "walk"), (60, "bus")) if lesson else ():
-            bench.send_label("p", mode, t)
-        bench.send("p", frames(LESSON if lesson else LATER))
+        if lesson:
+            for t, mode in LABELS:
+                bench.send_label("p", mode, t)
+            bench.send("p", frames(LESSON))
+        else:
+            bench.send("p", frames(LATER))
     return bench.said[110].mode
 
 
@@ -103,32 +112,32 @@ def test_a_learner_survives_a_restart_for_its_own_model_only(state):
 def test_a_damaged_learner_is_set_aside(state, caplog):
     serve(state, lesson=True)
     (file,) = state.glob("learners/p/*")
-    file.write_text(
-        json.dumps(json.loads(file.read_text()) | {"weights": np.ones((2, 2)).tolist()})
-    )
+    stored = json.loads(file.read_text())
+    stored["weights"] = np.ones((2, 2)).tolist()
+    file.write_text(json.dumps(stored))
     assert serve(state) == "car"
-    assert "afresh" in caplog.text and file.with_suffix(".unread").exists()
+    assert "afresh" in caplog.text
+    assert file.with_suffix(".unread").exists()
 
 
 def test_replay_teaches_a_running_service_and_forget_resets_it(mosquitto, tmp_path, state):
     from streamer.output.samples import write_recording
 
-    lesson, again = tmp_path / "lesson.csv", tmp_path / "later.csv"
-    write_recording(
-        lesson,
-        streamer.Recording(LESSON.t, LESSON.xyz, np.where(LESSON.mode == "car", "bus", "walk")),
-    )
+    lesson = tmp_path / "lesson.csv"
+    again = tmp_path / "later.csv"
+    labels = np.where(LESSON.mode == "car", "bus", "walk")
+    write_recording(lesson, streamer.Recording(LESSON.t, LESSON.xyz, labels))
     write_recording(again, LATER)
     broker = "--broker", mosquitto.url
 
-    def ride_s_mode():
+    def mode_of_the_ride():
         with Listener(mosquitto.url) as listener:
             command("replay", again, "--device", "p", "--speed", "max", *broker)
             return eventually(lambda: listener.got("p", "mode")[110:])[0]["mode"]
 
     with service("--learn", *broker):
         command("replay", lesson, "--labels", "--device", "p", "--speed", "max", *broker)
-        assert ride_s_mode() == "bus"
+        assert mode_of_the_ride() == "bus"
         command("forget", "p", "--learner", *broker)
-        assert ride_s_mode() == "car"
+        assert mode_of_the_ride() == "car"
     assert not list(state.glob("learners/*/*"))

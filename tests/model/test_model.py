@@ -1,3 +1,5 @@
+"""Loading a model file."""
+
 import json
 import subprocess
 import sys
@@ -37,7 +39,8 @@ def undescribed():
     ],
 )
 def test_a_wrong_model_file_is_explained(graph, cause, tmp_path):
-    (path := tmp_path / "wrong.onnx").write_bytes(graph())
+    path = tmp_path / "wrong.onnx"
+    path.write_bytes(graph())
     with pytest.raises(StreamerError, match=f"wrong.onnx: .*{cause}"):
         Model.load(path)
 
@@ -47,7 +50,8 @@ def test_telemetry_is_off_before_onnx_runtime_is_imported(monkeypatch):
     script = (
         "import os, sys\n"
         "def hook(event, arguments):\n"
-        "    if event == 'import' and arguments[0] == 'onnxruntime': print(os.environ['ORT_DISABLE_TELEMETRY'])\n"
+        "    if event == 'import' and arguments[0] == 'onnxruntime':\n"
+        "        print(os.environ['ORT_DISABLE_TELEMETRY'])\n"
         "sys.addaudithook(hook)\n"
         "import streamer.training.trainer, streamer; streamer.Classifier()"
     )
