@@ -1,10 +1,16 @@
-"""Many devices' traffic from one process. It speaks just enough MQTT to stay far cheaper than what it measures."""
+"""Many devices' traffic from one process.
+
+It speaks just enough MQTT to stay far cheaper than what it measures.
+"""
 
 import socket
 import struct
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -15,11 +21,21 @@ from streamer.replay.simulation import simulate
 from tests.processes import streamer
 
 VARIANTS = 64  # distinct seconds of signal
-T0, STAMP = 10_000_000.0, 1_767_261_600
+VARIANT_S = 30  # for which a device repeats one of them
+T0 = 10_000_000.0
+STAMP = 1_767_261_600
+PLACEHOLDER = 7777777777  # stands for the second in a text payload, where it is cheap to replace
+MAX_BURST = 500
+TICK_S = 0.001
+
+CONNECT = 0x10
+PUBLISH = 0x30
+SUBSCRIBE = 0x82
 
 
 def packet(kind, body):
-    size, length = len(body), bytearray()
+    size = len(body)
+    length = bytearray()
     while size > 127:
         length.append(size & 127 | 128)
         size >>= 7
@@ -33,45 +49,68 @@ def text(value):
 def connect(port):
     connection = socket.create_connection(("127.0.0.1", port))
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    connection.sendall(packet(0x10, text("MQTT") + b"\x04\x02\x00\x00" + text("")))
+    connection.sendall(packet(CONNECT, text("MQTT") + b"\x04\x02\x00\x00" + text("")))
     connection.recv(4)
     return connection
 
 
+class Source(NamedTuple):
+    """The traffic of one kind of device."""
+
+    payload: Callable[[int, int], bytes]  # from a device's number and its message's
+    per_second: int
+
+
 def payloads(kind, xyz, rate=100):
-    """A function from a device's number and its message's to a payload, and the messages a second."""
-    fine = np.repeat(xyz, rate // 100, axis=0)
-    seconds = [
-        fine[start : start + rate]
-        for start in np.linspace(0, len(fine) - rate, VARIANTS, dtype=int)
-    ]
-    if kind == "frames":
-        tails = [native.encode_frame(0, rate, second)[12:] for second in seconds]
-        return (
-            lambda device, n: (
-                b"ACC1" + struct.pack("<d", T0 + n) + tails[(device + n // 30) % VARIANTS]
-            ),
-            1,
-        )
     if kind == "single":
-        rows = xyz[:6000].astype(float).round(3).tolist()
-        return (
-            lambda device, n: (
-                b'{"ms":%d,"ax":%a,"ay":%a,"az":%a}' % (10 * n, *rows[(50 * device + n) % 6000])
-            ),
-            100,
-        )
-    # Text with the second in it as 777..., which is cheap to replace.
+        return _single_samples(xyz)
+    fine = np.repeat(xyz, rate // 100, axis=0)
+    starts = np.linspace(0, len(fine) - rate, VARIANTS, dtype=int)
+    seconds = [fine[start : start + rate] for start in starts]
+    if kind == "frames":
+        return _frames(seconds, rate)
     if kind == "json":
-        columns = [
-            dict(zip("xyz", second.astype(float).round(4).T.tolist(), strict=True))
-            for second in seconds
-        ]
-        texts = [msgspec.json.encode({"t0": 7777777777, "rate": rate} | one) for one in columns]
-    else:
-        texts = [msgspec.json.encode(sensor_logger(second)) for second in seconds]
-    parts = [one.split(b"7777777777") for one in texts]
-    return lambda device, n: (b"%d" % (STAMP + n)).join(parts[(device + n // 30) % VARIANTS]), 1
+        return _texts([_columns(second, rate) for second in seconds])
+    return _texts([sensor_logger(second) for second in seconds])
+
+
+def _variant(device, n):
+    return (device + n // VARIANT_S) % VARIANTS
+
+
+def _single_samples(xyz):
+    rows = xyz[:6000].astype(float).round(3).tolist()
+
+    def payload(device, n):
+        row = rows[(50 * device + n) % len(rows)]
+        return b'{"ms":%d,"ax":%a,"ay":%a,"az":%a}' % (10 * n, *row)
+
+    return Source(payload, per_second=100)
+
+
+def _frames(seconds, rate):
+    head = struct.Struct("<4sd")
+    tails = [native.encode_frame(0, rate, second)[head.size :] for second in seconds]
+
+    def payload(device, n):
+        return head.pack(b"ACC1", T0 + n) + tails[_variant(device, n)]
+
+    return Source(payload, per_second=1)
+
+
+def _texts(documents):
+    parts = [msgspec.json.encode(one).split(b"%d" % PLACEHOLDER) for one in documents]
+
+    def payload(device, n):
+        stamp = b"%d" % (STAMP + n)
+        return stamp.join(parts[_variant(device, n)])
+
+    return Source(payload, per_second=1)
+
+
+def _columns(second, rate):
+    x, y, z = second.astype(float).round(4).T.tolist()
+    return {"t0": PLACEHOLDER, "rate": rate, "x": x, "y": y, "z": z}
 
 
 def sensor_logger(second):
@@ -79,14 +118,14 @@ def sensor_logger(second):
     entries = [
         {
             "name": "totalacceleration",
-            "time": 7777777777 * 10**9 + i * 10**7,
+            "time": PLACEHOLDER * 10**9 + i * 10**7,
             "values": {"z": z, "y": y, "x": x},
             "accuracy": 3,
         }
         for i, (x, y, z) in rows
     ]
     return {
-        "messageId": 7777777777,
+        "messageId": PLACEHOLDER,
         "sessionId": "session",
         "deviceId": "phone",
         "payload": entries,
@@ -98,77 +137,80 @@ def slow_model(folder, hop=1):
     for mode in "walk", "bus", "train":
         write_recording(folder / f"{mode}.csv", simulate([(mode, 60)]))
     (folder / "manifest.csv").write_text("file\nwalk.csv\nbus.csv\ntrain.csv\n")
-    streamer(
-        "train",
-        folder,
-        "--set",
-        "ALL",
-        "--classifier",
-        "forest",
-        "--hop",
-        hop,
-        "-o",
-        folder / "slow.onnx",
-    )
-    return folder / "slow.onnx"
+    model = folder / "slow.onnx"
+    streamer("train", folder, "--set", "ALL", "--classifier", "forest", "--hop", hop, "-o", model)
+    return model
+
+
+def numbered(device, _n):
+    return f"d{device}"
 
 
 class Load:
-    def __init__(self, port, devices, source, qos=0, name=lambda device, _n: f"d{device}"):
-        self.port, self.devices, self.qos, self.name = port, devices, qos, name
+    """A sender of many devices' messages, over one connection."""
+
+    def __init__(self, port, devices, source, qos=0, name=numbered):
+        self.port = port
+        self.devices = devices
+        self.qos = qos
+        self.name = name
         self.payload, self.per_second = source
-        self.sent, self.sent_at, self.timed = 0, defaultdict(list), False
+        self.sent = 0
+        self.timed = False  # whether to fill `sent_at`
+        self.sent_at = defaultdict(list)
         self.connection = connect(port)
 
     def publish(self, topic, payload):
         number = struct.pack("!H", self.sent % 65_535 + 1) if self.qos else b""
-        return packet(0x30 | self.qos << 1, text(topic) + number + payload)
+        return packet(PUBLISH | self.qos << 1, text(topic) + number + payload)
 
     def run(self, seconds, speed=1):
-        """Evenly, in ticks of a millisecond."""
-        rate, first, began = speed * self.devices * self.per_second, self.sent, time.perf_counter()
-        while (done := self.sent - first) < round(rate * seconds):
-            due, packets = (
-                min(
-                    int((time.perf_counter() - began) * rate) + 1, round(rate * seconds), done + 500
-                ),
-                [],
-            )
-            for _ in range(due - done):
-                n, device = divmod(self.sent, self.devices)
-                packets.append(
-                    self.publish(f"streamer/{self.name(device, n)}/accel", self.payload(device, n))
-                )
-                if self.timed:
-                    self.sent_at[f"d{device}"].append(time.perf_counter())
-                self.sent += 1
-            self.connection.sendall(b"".join(packets))
+        """Send evenly, in ticks."""
+        rate = speed * self.devices * self.per_second
+        total = round(rate * seconds)
+        done = 0
+        began = time.perf_counter()
+        while done < total:
+            due = int((time.perf_counter() - began) * rate) + 1
+            burst = min(due - done, total - done, MAX_BURST)
+            self.connection.sendall(b"".join([self._next_packet() for _ in range(burst)]))
+            done += burst
             if self.qos:
                 drain(self.connection)
-            time.sleep(0.001 * (due - done < 500))
+            if burst < MAX_BURST:
+                time.sleep(TICK_S)
         time.sleep(max(began + seconds - time.perf_counter(), 0))
+
+    def _next_packet(self):
+        n, device = divmod(self.sent, self.devices)
+        encoded = self.publish(f"streamer/{self.name(device, n)}/accel", self.payload(device, n))
+        if self.timed:
+            self.sent_at[numbered(device, n)].append(time.perf_counter())
+        self.sent += 1
+        return encoded
 
 
 def drain(connection):
-    try:
+    with suppress(BlockingIOError):
         connection.recv(2**20, socket.MSG_DONTWAIT)
-    except BlockingIOError:
-        return
 
 
 class Replies(threading.Thread):
-    """When each device's replies came."""
+    """A listener that notes when each device's replies came."""
 
     def __init__(self, port):
         super().__init__(daemon=True)
-        self.times, self.connection = defaultdict(list), connect(port)
-        self.connection.sendall(packet(0x82, b"\x00\x01" + text("streamer/+/mode") + b"\x00"))
+        self.times = defaultdict(list)
+        self.connection = connect(port)
+        self.connection.sendall(packet(SUBSCRIBE, b"\x00\x01" + text("streamer/+/mode") + b"\x00"))
         self.connection.recv(5)
         self.start()
 
     def run(self):
         rest = b""
         while data := self.connection.recv(2**20):
-            now, (*parts, rest) = time.perf_counter(), (rest + data).split(b"/mode")
+            now = time.perf_counter()
+            *parts, rest = (rest + data).split(b"/mode")
             for part in parts:
-                self.times[part.rpartition(b"streamer/")[2].decode()].append(now)
+                _, _, device = part.rpartition(b"streamer/")
+                self.times[device.decode()].append(now)

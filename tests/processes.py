@@ -24,7 +24,13 @@ from streamer.mqtt.embedded import free_port
 
 COMMAND = [sys.executable, "-m", "streamer"]
 # Mosquitto with room to queue, so that a busy machine delays messages and does not drop them.
-ROOMY = "allow_anonymous true\nmax_queued_messages 200000\nmax_inflight_messages 500\nset_tcp_nodelay true"
+ROOMY = """
+allow_anonymous true
+max_queued_messages 200000
+max_inflight_messages 500
+set_tcp_nodelay true
+"""
+RESULT_TOPICS = ("streamer/+/mode", "streamer/+/leg", "streamer/+/status")
 
 
 def eventually(condition, seconds=90):
@@ -37,7 +43,9 @@ def eventually(condition, seconds=90):
 
 def program(name):
     path = shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
-    return path or pytest.skip(f"needs the program {name}")
+    if not path:
+        pytest.skip(f"needs the program {name}")
+    return path
 
 
 def listens(port):
@@ -46,9 +54,8 @@ def listens(port):
 
 
 def streamer(*arguments, status=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
-    )
+    command = [*COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -64,11 +71,14 @@ def json_lines(text):
 
 
 class Running(subprocess.Popen):
-    def __init__(self, *arguments, **options):
+    """The command in a process of its own, with its output kept in files."""
+
+    def __init__(self, *arguments, command=COMMAND, **options):
         self._folder = tempfile.TemporaryDirectory()
-        self._out, self._err = (Path(self._folder.name, name) for name in ("out", "err"))
+        self._out = Path(self._folder.name, "out")
+        self._err = Path(self._folder.name, "err")
         with self._out.open("w") as out, self._err.open("w") as err:
-            super().__init__([*COMMAND, *map(str, arguments)], stdout=out, stderr=err, **options)
+            super().__init__([*command, *map(str, arguments)], stdout=out, stderr=err, **options)
 
     @property
     def output(self):
@@ -85,10 +95,8 @@ class Running(subprocess.Popen):
 
     def metrics(self):
         lines = httpx.get(f"{self.web}/metrics", timeout=60).text.splitlines()
-        return {
-            name: float(value)
-            for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")
-        }
+        pairs = [line.rsplit(" ", 1) for line in lines if not line.startswith("#")]
+        return {name: float(value) for name, value in pairs}
 
     def wait_for(self, text):
         eventually(lambda: text in self.log or self.poll() is not None)
@@ -114,7 +122,7 @@ def service(*arguments, **options):
 
 
 class Mosquitto:
-    """With default limits, but for `extra` lines of configuration."""
+    """A Mosquitto on loopback, with default limits but for `extra` lines of configuration."""
 
     def __init__(self, folder, extra="allow_anonymous true"):
         self.port = free_port()
@@ -125,9 +133,8 @@ class Mosquitto:
         )
 
     def start(self):
-        self._process = subprocess.Popen(
-            [program("mosquitto"), "-c", self._configuration], stderr=subprocess.DEVNULL
-        )
+        command = [program("mosquitto"), "-c", self._configuration]
+        self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         eventually(lambda: listens(self.port), 10)
 
     def signal(self, number):
@@ -148,14 +155,15 @@ class Mosquitto:
 class Listener:
     """An ordinary paho client, which shares no code with the product's."""
 
-    def __init__(self, url, topics=("streamer/+/mode", "streamer/+/leg", "streamer/+/status")):
-        address, self.messages, subscribed = Address.parse(url), [], []
+    def __init__(self, url, topics=RESULT_TOPICS):
+        address = Address.parse(url)
+        wanted = [(topic, 1) for topic in topics]
+        subscribed = []
+        self.messages = []
         self.client = Client(CallbackAPIVersion.VERSION2)
         self.client.username_pw_set(address.user, address.password)
         self.client.reconnect_delay_set(0.1, 0.2)
-        self.client.on_connect = lambda client, *_: client.subscribe(
-            [(topic, 1) for topic in topics]
-        )
+        self.client.on_connect = lambda client, *_: client.subscribe(wanted)
         self.client.on_subscribe = lambda *_: subscribed.append(True)
         self.client.on_message = lambda _client, _data, message: self.messages.append(message)
         self.client.connect(address.host, address.port)
@@ -163,10 +171,10 @@ class Listener:
         eventually(lambda: subscribed, 10)
 
     def send(self, device, payload, kind="accel", **options):
-        payload = payload if isinstance(payload, bytes) else json.dumps(payload)
-        self.client.publish(
-            f"streamer/{device}/{kind}", payload, qos=1, **options
-        ).wait_for_publish(30)
+        if not isinstance(payload, bytes):
+            payload = json.dumps(payload)
+        sending = self.client.publish(f"streamer/{device}/{kind}", payload, qos=1, **options)
+        sending.wait_for_publish(30)
 
     def got(self, device, kind):
         topic = f"streamer/{device}/{kind}"
@@ -177,7 +185,8 @@ class Listener:
         ]
 
     def state(self, device):
-        return ([None] + [status["state"] for status in self.got(device, "status")])[-1]
+        statuses = self.got(device, "status")
+        return statuses[-1]["state"] if statuses else None
 
     def __enter__(self):
         return self

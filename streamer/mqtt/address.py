@@ -3,6 +3,7 @@
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from streamer.errors import StreamerError
@@ -11,8 +12,21 @@ PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 LOOPBACK = "127.0.0.1"
 
 
+class Node(NamedTuple):
+    """One server of a broker."""
+
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{host}:{self.port}"
+
+
 @dataclass(frozen=True)
 class Address:
+    """A broker's place, with the login and the certificates for it."""
+
     scheme: str
     host: str
     port: int
@@ -23,7 +37,7 @@ class Address:
     ca_file: Path | None = None
     cert_file: Path | None = None
     key_file: Path | None = None
-    others: tuple[tuple[str, int], ...] = ()  # the rest of a cluster's nodes
+    others: tuple[Node, ...] = ()  # the rest of a cluster's nodes
 
     @classmethod
     def parse(cls, urls: str) -> "Address":
@@ -33,31 +47,39 @@ class Address:
         mqtts://example.org:8883,b.example.org:9000
         """
         try:
-            scheme, _, rest = (urls if "://" in urls else f"mqtt://{urls}").partition("://")
-            login, at, hosts = rest.replace(f",{scheme}://", ",").rpartition("@")
-            first, *others = (
-                urlsplit(f"{scheme}://{login}{at}{host.strip()}") for host in hosts.split(",")
-            )
-            nodes = [
-                (part.hostname or "", part.port or PORTS[first.scheme]) for part in (first, *others)
-            ]
-            if first.scheme in PORTS and all(host for host, _ in nodes):
-                user, password = (
-                    text and unquote(text) for text in (first.username, first.password)
-                )
-                return cls(
-                    first.scheme, *nodes[0], first.path, user, password, others=tuple(nodes[1:])
-                )
-        except (ValueError, KeyError):
-            pass
-        # The URL is not repeated, since it may hold a password.
-        raise StreamerError(
-            "that is no broker's address: write mqtt://HOST:PORT (or mqtts, ws, wss)"
+            return cls._parse(urls if "://" in urls else f"mqtt://{urls}")
+        except ValueError:
+            # The URL is not repeated, since it may hold a password.
+            raise StreamerError(
+                "that is no broker's address: write mqtt://HOST:PORT (or mqtts, ws, wss)"
+            ) from None
+
+    @classmethod
+    def _parse(cls, urls: str) -> "Address":
+        scheme, _, rest = urls.partition("://")
+        login, at, hosts = rest.replace(f",{scheme}://", ",").rpartition("@")
+        parts = [urlsplit(f"{scheme}://{login}{at}{host.strip()}") for host in hosts.split(",")]
+        first = parts[0]
+        if first.scheme not in PORTS:
+            raise ValueError("unknown scheme")
+        nodes = []
+        for part in parts:
+            if not part.hostname:
+                raise ValueError("no host")
+            nodes.append(Node(part.hostname, part.port or PORTS[first.scheme]))
+        return cls(
+            scheme=first.scheme,
+            host=nodes[0].host,
+            port=nodes[0].port,
+            path=first.path,
+            user=_unquoted(first.username),
+            password=_unquoted(first.password),
+            others=tuple(nodes[1:]),
         )
 
     @property
-    def nodes(self) -> list[tuple[str, int]]:
-        return [(self.host, self.port), *self.others]
+    def nodes(self) -> list[Node]:
+        return [Node(self.host, self.port), *self.others]
 
     def tls(self) -> ssl.SSLContext | None:
         """The broker's certificate and name are always verified."""
@@ -78,7 +100,9 @@ class Address:
         return context
 
     def __str__(self) -> str:
-        nodes = (
-            f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in self.nodes
-        )
-        return f"{self.scheme}://{','.join(nodes)}"
+        nodes = ",".join(map(str, self.nodes))
+        return f"{self.scheme}://{nodes}"
+
+
+def _unquoted(text: str | None) -> str | None:
+    return None if text is None else unquote(text)

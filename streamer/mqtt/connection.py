@@ -1,34 +1,33 @@
 """One connection to a broker, driven from the caller's own thread."""
 
+import logging
 import select
 import socket
 import ssl
 import time
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol, Self
-
-from paho.mqtt.client import MQTTMessageInfo
-from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
-from paho.mqtt.packettypes import PacketTypes
-from paho.mqtt.properties import Properties
+from typing import Any, Protocol, Self
 
 from streamer.errors import StreamerError
-from streamer.mqtt.address import Address
-from streamer.mqtt.buffered import BufferedClient, BufferedSocket
+from streamer.mqtt.address import Address, Node
+from streamer.mqtt.background import in_background
+from streamer.mqtt.buffered import BufferedSocket
+from streamer.mqtt.client import ANSWER_S, Session, connect_options, new_client
 from streamer.mqtt.subscriptions import Subscriptions
 
-ANSWER_S = 5.0
-KEEPALIVE_S = 10  # a broker that goes silent is given up after twice this
-SESSION_EXPIRY_S = 86_400
 MAX_BATCH = 512
 MAX_BATCH_BYTES = 2**23
-MAX_UNSENT_BYTES = 2**22
-MAX_UNCONFIRMED = 60_000
+CONGESTED_BYTES = 2**22  # with more than this unsent, reading pauses
+MAX_UNSENT_BYTES = 2**26  # and with more than this, the connection is given up
+POLL_S = 0.05
+
+log = logging.getLogger(__name__)
 
 
 class Message(Protocol):
+    """An MQTT message that was received."""
+
     topic: str
     payload: bytes
     qos: int
@@ -37,19 +36,15 @@ class Message(Protocol):
 
 
 class Unreachable(StreamerError):
-    """The broker may yet come up, whereas a refused login or certificate will not mend itself."""
-
-
-class Session(NamedTuple):
-    """Kept by the broker while its client is away. The client acknowledges messages itself."""
-
-    client_id: str
-    will_topic: str
-    will: bytes
+    """A failure to connect that may pass, unlike a refused login or certificate."""
 
 
 class Connection:
-    """Entering it connects and subscribes, or raises."""
+    """A connection to a broker. Entering it connects and subscribes, or raises.
+
+    Only `connect` and `close` wait for the broker. While there is none, messages at QoS 1 are
+    kept in order for the next, and those at QoS 0 are dropped.
+    """
 
     def __init__(
         self,
@@ -58,23 +53,26 @@ class Connection:
         qos: int = 0,
         session: Session | None = None,
     ) -> None:
-        self.address, self._session = address, session
-        self.batch_was_full = self.resumed = False  # resumed: the broker had kept the session
+        self.address = address
+        self.resumed = False  # whether the broker had kept the session
+        self.batch_was_full = False
         self.reading_s = 0.0  # what the last batch took to read, apart from waiting
+        self._session = session
+        self._node = 0
+        self._in_handshake = False
+        self._answer: Any = None  # to CONNECT
         self._inbox: list[Message] = []
-        self._inbox_bytes = self._node = 0
-        self._answer: Any = None
-        self._unconfirmed: deque[MQTTMessageInfo] = deque(maxlen=MAX_UNCONFIRMED)
+        self._inbox_bytes = 0
+        self._unacknowledged: set[int] = set()  # ids that came over the present socket
+        self._read_at = 0.0
         self._woken, self._waker = socket.socketpair()
         self._waker.setblocking(False)
-        self._client = client = _new_client(address, session)
-        client.on_connect, client.take = self._on_connect, self._take
-        self.subscriptions = Subscriptions(client, topics, qos)
-        self.publish, self.publish_and_forget, self.acknowledge = (
-            client.publish,
-            client.publish_and_forget,
-            client.ack,
-        )
+        self._client = new_client(address, session)
+        self._client.on_connect = self._on_connect
+        self._client.take = self._take
+        self.subscriptions = Subscriptions(self._client, topics, qos)
+        self.publish = self._client.publish
+        self.publish_and_forget = self._client.publish_and_forget
 
     def __enter__(self) -> Self:
         self.connect()
@@ -90,27 +88,35 @@ class Connection:
 
     @property
     def connected(self) -> bool:
-        return self._client.socket() is not None
+        return self._client.socket() is not None and not self._in_handshake
 
     def connect(self) -> None:
-        """To the first of the nodes that answers."""
-        for remaining in reversed(range(len(self.address.nodes))):
+        for _ in self.connect_in_steps():
+            self._turn(POLL_S)
+
+    def connect_in_steps(self) -> Iterator[None]:
+        """Connect to the first node that answers, yielding in place of waiting.
+
+        Call `receive` between the steps.
+        """
+        nodes = self.address.nodes
+        for remaining in reversed(range(len(nodes))):
             try:
-                return self._connect(*self.address.nodes[self._node])
+                yield from self._connect_to(nodes[self._node])
+                return
             except Unreachable:
-                self._node = (self._node + 1) % len(self.address.nodes)
+                self._node = (self._node + 1) % len(nodes)
                 if not remaining:
                     raise
 
     def close(self) -> None:
+        """Give the broker a few seconds to take what was published, then hang up."""
         deadline = time.monotonic() + ANSWER_S
-        while (
-            self.connected
-            and (self.flush() or self._awaits_confirmation())
-            and time.monotonic() < deadline
-        ):
-            self._inbox, self._inbox_bytes = [], 0
-            self._turn(0.05)
+        while self.connected and time.monotonic() < deadline:
+            if not self.flush() and not self._client.awaits_confirmation:
+                break
+            self._empty_inbox()
+            self._turn(POLL_S)
         self._hang_up()
         self._woken.close()
         self._waker.close()
@@ -121,69 +127,115 @@ class Connection:
             self._waker.send(b".")
 
     def receive(self, timeout: float) -> list[Message]:
-        """Send what was published, then take the waiting messages; wait only for the first."""
-        deadline = time.monotonic() + ANSWER_S
-        # Waiting on a slow broker, in place of reading more, keeps memory bounded.
-        while self.flush() > MAX_UNSENT_BYTES and time.monotonic() < deadline:
-            select.select([], [self._client.socket()], [], 0.1)  # type: ignore[type-var]
+        """Send what was published, then take the waiting messages.
+
+        It waits only for the first, and for no longer than `timeout`.
+        """
+        self.batch_was_full = False
+        self.reading_s = 0.0
+        if self._in_handshake:
+            self._turn(timeout)
+            return []
+        if self._pauses_reading():
+            self._wait(timeout, to_read=False, to_write=True)
+            return []
         self._turn(0 if self._inbox else timeout)
-        self.batch_was_full = len(self._inbox) >= MAX_BATCH or self._inbox_bytes >= MAX_BATCH_BYTES
-        if self.batch_was_full and isinstance(connection := self._client.socket(), BufferedSocket):
-            connection.read_ahead()
-        messages, self._inbox, self._inbox_bytes = self._inbox, [], 0
-        return messages
+        self.batch_was_full = self._inbox_is_full()
+        opened: Any = self._client.socket()
+        if self.batch_was_full and isinstance(opened, BufferedSocket):
+            opened.read_ahead()
+        return self._empty_inbox()
+
+    def acknowledge(self, mid: int, qos: int) -> None:
+        """Acknowledge a message, unless it came before a reconnection: its id is then void."""
+        if mid in self._unacknowledged:
+            self._unacknowledged.remove(mid)
+            self._client.ack(mid, qos)
 
     def publish_surely(self, topic: str, payload: bytes, retain: bool = False) -> None:
-        """At QoS 1, and waited for on the way out."""
-        self._awaits_confirmation()
-        self._unconfirmed.append(self.publish(topic, payload, 1, retain))
+        """Publish at QoS 1."""
+        self.publish(topic, payload, 1, retain)
 
     def flush(self) -> int:
         """Write without waiting. Returns roughly the bytes that are left."""
-        self._client.loop_write()
-        connection = self._client.socket()
-        if not isinstance(connection, BufferedSocket):
-            return MAX_UNSENT_BYTES + 1 if connection and self._client.want_write() else 0
-        try:
-            connection.flush()
-        except OSError:  # the next read tells paho
-            connection.outgoing.clear()
-        return len(connection.outgoing)
+        unsent = self._client.flush()
+        if unsent <= MAX_UNSENT_BYTES:
+            return unsent
+        log.warning("The broker at %s takes messages too slowly.", self.address)
+        self._client.drop_socket()
+        return 0
 
-    def _awaits_confirmation(self) -> bool:
-        while self._unconfirmed and (
-            self._unconfirmed[0].rc or self._unconfirmed[0].is_published()
-        ):
-            self._unconfirmed.popleft()
-        return bool(self._unconfirmed)
+    def is_congested(self) -> bool:
+        """Whether the broker is so far behind that a sender should wait."""
+        return self.flush() > CONGESTED_BYTES
+
+    def _pauses_reading(self) -> bool:
+        """Reading would only add to what is unsent. A rare read still finds a dead broker."""
+        return self.is_congested() and time.monotonic() - self._read_at < ANSWER_S
 
     def _turn(self, timeout: float) -> None:
-        client, unsent = self._client, self.flush()
-        connection: Any = client.socket()
-        if connection is None or not connection.pending():
-            readers = [self._woken, connection] if connection else [self._woken]
-            if (
-                self._woken
-                in select.select(readers, [connection] if unsent else [], [], timeout)[0]
-            ):
-                self._woken.recv(4096)
-        if connection is None:
+        unsent = self.flush()
+        opened: Any = self._client.socket()
+        if opened is None or not opened.pending():
+            self._wait(timeout, to_read=True, to_write=unsent > 0)
+        if opened is None:
             return
-        began = time.monotonic()
-        while len(self._inbox) < MAX_BATCH and self._inbox_bytes < MAX_BATCH_BYTES:
+        self._read_at = time.monotonic()
+        while not self._inbox_is_full():
             before = len(self._inbox)
-            if client.loop_read() or (len(self._inbox) == before and not connection.pending()):
+            failure = self._client.loop_read()
+            if failure or (len(self._inbox) == before and not opened.pending()):
                 break
-        self.reading_s = time.monotonic() - began
-        client.loop_misc()
+        self.reading_s = time.monotonic() - self._read_at
+        self._client.loop_misc()
         self.subscriptions.retry()
 
-    def _connect(self, host: str, port: int) -> None:
+    def _wait(self, timeout: float, to_read: bool, to_write: bool) -> None:
+        """Wait until the socket is ready, or for `wake`."""
+        opened = self._client.socket()
+        readers: list[Any] = [self._woken]
+        writers: list[Any] = []
+        if opened and to_read:
+            readers.append(opened)
+        if opened and to_write:
+            writers.append(opened)
+        readable, _, _ = select.select(readers, writers, [], timeout)
+        if self._woken in readable:
+            self._woken.recv(4096)
+
+    def _inbox_is_full(self) -> bool:
+        return len(self._inbox) >= MAX_BATCH or self._inbox_bytes >= MAX_BATCH_BYTES
+
+    def _empty_inbox(self) -> list[Message]:
+        messages = self._inbox
+        self._inbox = []
+        self._inbox_bytes = 0
+        return messages
+
+    def _connect_to(self, node: Node) -> Iterator[None]:
+        self._hang_up()
+        opened = yield from in_background(lambda: self._open_socket(node), self.wake)
         self._answer = None
+        self._unacknowledged.clear()
+        self._in_handshake = True
+        self._client.connect_over(opened, **connect_options(self.address, self._session))
+        deadline = time.monotonic() + ANSWER_S
+        while self._awaits_answer() and time.monotonic() < deadline:
+            yield
+        self._in_handshake = False
+        if self._answer is None or self._answer.is_failure or not self.connected:
+            self._hang_up()
+            raise _handshake_error(self.address, self._answer)
+
+    def _awaits_answer(self) -> bool:
+        # A session's queued messages may come before the answer to a subscription.
+        if self._client.socket() is None or self._inbox_is_full():
+            return False
+        return self._answer is None or self.subscriptions.awaited
+
+    def _open_socket(self, node: Node) -> Any:
         try:
-            self._client.connect(
-                host, port, KEEPALIVE_S, **_connect_options(self.address, self._session)
-            )
+            return self._client.open_socket(node.host, node.port)
         except ssl.SSLCertVerificationError as error:
             raise StreamerError(
                 f"cannot trust {self.address} ({error.verify_message}): give --ca-file"
@@ -192,75 +244,36 @@ class Connection:
             cause = getattr(error, "strerror", None) or error
             fix = "check the address, and that the broker or `streamer run` has been started"
             raise Unreachable(f"cannot reach a broker at {self.address} ({cause}): {fix}") from None
-        deadline = time.monotonic() + ANSWER_S
-        while (
-            self.connected
-            and (self._answer is None or self.subscriptions.awaited)
-            and time.monotonic() < deadline
-        ):
-            self._turn(0.1)
-        if self._answer is not None and not self._answer.is_failure and self.connected:
-            return
-        self._hang_up()
-        if self._answer in ("Not authorized", "Bad user name or password"):
-            raise StreamerError(
-                f"the broker at {self.address} refused the login: check the user and the password"
-            )
-        if self._answer is not None and self._answer.is_failure:
-            raise Unreachable(
-                f"the broker at {self.address} refused the connection: {self._answer}"
-            )
-        raise Unreachable(
-            f"no MQTT answer from {self.address}: check the port, the scheme and any client certificate"
-        )
 
     def _hang_up(self) -> None:
         self._client.disconnect()
         self._client.loop_write()
+        self._client.drop_socket()
 
-    def _on_connect(
-        self, _client: Any, _data: Any, flags: Any, answer: Any, _properties: Any
-    ) -> None:
-        self._answer, self.resumed = answer, flags.session_present
+    def _on_connect(self, _client: Any, _data: Any, flags: Any, answer: Any, _more: Any) -> None:
+        self._answer = answer
+        self.resumed = flags.session_present
         if not answer.is_failure:
             self.subscriptions.request_all()
 
     def _take(self, message: Any) -> None:
-        # The embedded broker greets a new client with whatever is retained for any other's subscriptions.
-        if message.retain and not self._session and not self.subscriptions.cover(message.topic):
+        if self._session:
+            if message.qos:
+                self._unacknowledged.add(message.mid)
+        elif message.retain and not self.subscriptions.cover(message.topic):
+            # The embedded broker greets a new client with what is retained for any other.
             return
         self._inbox.append(message)
         self._inbox_bytes += len(message.payload)
 
 
-def _new_client(address: Address, session: Session | None) -> BufferedClient:
-    websockets, v5 = address.scheme in ("ws", "wss"), address.version == 5
-    client = BufferedClient(
-        CallbackAPIVersion.VERSION2,
-        session.client_id if session else "",
-        clean_session=None if v5 else not session,
-        protocol=MQTTProtocolVersion.MQTTv5 if v5 else MQTTProtocolVersion.MQTTv311,
-        transport="websockets" if websockets else "tcp",
-        reconnect_on_failure=False,
-        manual_ack=bool(session),
+def _handshake_error(address: Address, answer: Any) -> StreamerError:
+    if answer in ("Not authorized", "Bad user name or password"):
+        return StreamerError(
+            f"the broker at {address} refused the login: check the user and the password"
+        )
+    if answer is not None and answer.is_failure:
+        return Unreachable(f"the broker at {address} refused the connection: {answer}")
+    return Unreachable(
+        f"no MQTT answer from {address}: check the port, the scheme and any client certificate"
     )
-    if websockets and address.path:
-        client.ws_set_options(address.path)
-    if context := address.tls():
-        client.tls_set_context(context)
-    if address.user:
-        client.username_pw_set(address.user, address.password)
-    if session:
-        client.will_set(session.will_topic, session.will, qos=1, retain=True)
-    client.connect_timeout = ANSWER_S
-    client.max_queued_messages_set(MAX_UNCONFIRMED)
-    client.on_socket_register_write = lambda *_: None  # makes paho leave the writing to `flush`
-    return client
-
-
-def _connect_options(address: Address, session: Session | None) -> dict[str, Any]:
-    if address.version != 5 or not session:
-        return {}
-    properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-    properties.SessionExpiryInterval, properties.ReceiveMaximum = SESSION_EXPIRY_S, 2 * MAX_BATCH
-    return {"clean_start": False, "properties": properties}

@@ -16,6 +16,8 @@ from contextlib import contextmanager
 from streamer.errors import StreamerError
 from streamer.mqtt.address import LOOPBACK, PORTS, Address
 
+SESSION_EXPIRY_S = 3600
+
 log = logging.getLogger(__name__)
 
 
@@ -27,32 +29,38 @@ def free_port() -> int:
 @contextmanager
 def embedded_broker(port: int | None = None) -> Iterator[Address]:
     """On `port`; or else on MQTT's usual one or, if that is taken, on any."""
-    for candidate in (PORTS["mqtt"], free_port()) if port is None else (port or free_port(),):
-        command = [sys.executable, "-P", "-m", __name__, str(candidate)]
+    for choice in _ports_to_try(port):
+        command = [sys.executable, "-P", "-m", __name__, str(choice)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as broker:
             try:
                 if broker.stdout and broker.stdout.readline():
-                    yield Address("mqtt", LOOPBACK, candidate)
+                    yield Address("mqtt", LOOPBACK, choice)
                     return
             finally:
                 broker.kill()
         if port is None:
-            log.info("Port %d is taken, so the broker uses another.", candidate)
-    raise StreamerError(
-        f"cannot start a broker on port {candidate}: choose another, or give --broker"
-    )
+            log.info("Port %d is taken, so the broker uses another.", choice)
+    raise StreamerError(f"cannot start a broker on port {choice}: choose another, or give --broker")
+
+
+def _ports_to_try(port: int | None) -> list[int]:
+    if port is None:
+        return [PORTS["mqtt"], free_port()]
+    return [port or free_port()]
 
 
 async def _serve(port: int) -> None:
     from amqtt.broker import Broker
     from amqtt.errors import BrokerError
 
-    listeners = {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}}
-    plugins = {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}}
+    anonymous = "amqtt.plugins.authentication.AnonymousAuthPlugin"
+    configuration = {
+        "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
+        "plugins": {anonymous: {"allow_anonymous": True}},
+        "session_expiry_interval": SESSION_EXPIRY_S,
+    }
     try:
-        await Broker(
-            {"listeners": listeners, "plugins": plugins, "session_expiry_interval": 3600}
-        ).start()
+        await Broker(configuration).start()
     except BrokerError:
         os._exit(1)
     print("listening", flush=True)

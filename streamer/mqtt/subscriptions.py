@@ -1,4 +1,4 @@
-"""The topics that a link wants, asked for again until the broker grants them."""
+"""The topics that a connection wants, asked for again until the broker grants them."""
 
 import logging
 import time
@@ -13,9 +13,13 @@ log = logging.getLogger(__name__)
 
 
 class Subscriptions:
+    """The topics that one connection wants, and the broker's answers to them."""
+
     def __init__(self, client: Client, topics: Sequence[str], qos: int) -> None:
         self.refused: list[str] = []
-        self._client, self._wanted, self._qos = client, dict.fromkeys(topics), qos
+        self._client = client
+        self._wanted = dict.fromkeys(topics)  # a set that keeps its order
+        self._qos = qos
         self._requests: dict[int | None, list[str]] = {}
         self._retry_at = 0.0
         client.on_subscribe = self._on_answer
@@ -46,17 +50,15 @@ class Subscriptions:
 
     def _request(self, topics: list[str]) -> None:
         if topics and self._client.socket():
-            self._requests[self._client.subscribe([(topic, self._qos) for topic in topics])[1]] = (
-                list(topics)
-            )
+            _, request = self._client.subscribe([(topic, self._qos) for topic in topics])
+            self._requests[request] = list(topics)
 
-    def _on_answer(
-        self, _client: Any, _data: Any, request: int, answers: Any, _properties: Any
-    ) -> None:
+    def _on_answer(self, _client: Any, _data: Any, request: int, answers: Any, _more: Any) -> None:
         for topic, answer in zip(self._requests.pop(request, []), answers, strict=False):
             if answer.is_failure and topic not in self.refused:
                 log.warning(
-                    "The broker refused the subscription to %s; check its access rules. Trying again.",
+                    "The broker refused the subscription to %s; check its access rules. "
+                    "Trying again.",
                     topic,
                 )
                 self.refused.append(topic)

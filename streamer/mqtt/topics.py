@@ -8,6 +8,8 @@ from streamer.formats.device_ids import NOT_IN_A_LEVEL
 
 @dataclass(frozen=True)
 class Topics:
+    """The names of the topics under one prefix."""
+
     prefix: str = "streamer"
 
     def __post_init__(self) -> None:
@@ -27,18 +29,19 @@ class Topics:
 
 
 def device_level(subscription: str) -> int | None:
-    """Which level of a matching topic names the device: that of the last +. With none, the payload must.
+    """Which level of a matching topic names the device: that of the last +.
+
+    With no +, the payload must name it.
 
     >>> device_level("site/+/phones/+/accel")
     3
     """
     levels = subscription.split("/")
-    if (
-        not subscription
-        or "#" in levels[:-1]
-        or any(map(NOT_IN_A_LEVEL.search, set(levels) - set("+#")))
-    ):
+    names = set(levels) - {"+", "#"}
+    has_bad_name = any(NOT_IN_A_LEVEL.search(name) for name in names)
+    if not subscription or "#" in levels[:-1] or has_bad_name:
         raise StreamerError(
             f"{subscription!r} is not a topic: put a lone + where it names the device"
         )
-    return len(levels) - 1 - levels[::-1].index("+") if "+" in levels else None
+    wildcards = [place for place, level in enumerate(levels) if level == "+"]
+    return max(wildcards, default=None)

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from unittest import mock
 
 import httpx
 import psutil
@@ -18,35 +17,40 @@ from tests.certificates import make_certificates
 from tests.deploy.files import DEPLOY, substituted
 from tests.processes import Running, eventually, program
 
+NODES = range(3)
+TAPPED_COMMAND = [sys.executable, Path(__file__).with_name("tapped_worker.py")]
+
 
 def cpu_seconds(processes):
-    return sum(sum(psutil.Process(process.pid).cpu_times()[:2]) for process in processes)
+    times = [psutil.Process(process.pid).cpu_times() for process in processes]
+    return sum(each.user + each.system for each in times)
+
+
+def has_every_subscription(worker):
+    return worker.log.count("refused the sub") == worker.log.count("now granted")
 
 
 def wait_until_subscribed(*workers):
     for worker in workers:
         worker.wait_for("Ready")
-    eventually(
-        lambda: all(
-            one.log.count("refused the sub") == one.log.count("now granted") for one in workers
-        )
-    )
+    eventually(lambda: all(map(has_every_subscription, workers)))
 
 
 class Cluster(ExitStack):
+    """The nodes on loopback, with a login for each of `devices`."""
+
     def __init__(self, folder, devices):
         super().__init__()
-        self.folder, self.ca, self.logins = (
-            folder,
-            folder / "ca.pem",
-            folder / "logins" / "logins.conf",
-        )
-        self.ports, self._routes, self._monitors = (
-            [free_port() for _ in range(3)] for _ in range(3)
-        )
+        self.folder = folder
+        self.ca = folder / "ca.pem"
+        self.logins = folder / "logins" / "logins.conf"
+        self.ports = [free_port() for _ in NODES]
+        self._routes = [free_port() for _ in NODES]
+        self._monitors = [free_port() for _ in NODES]
         self.nodes = {}
         make_certificates(folder)
-        (keyring := Keyring(folder / "state")).pair(devices)
+        keyring = Keyring(folder / "state")
+        keyring.pair(devices)
         self.secrets = keyring.secrets
         self.environment = os.environ | {
             "STREAMER_STATE": str(keyring.folder),
@@ -59,9 +63,8 @@ class Cluster(ExitStack):
         assert self.script("logins.py", self.logins).returncode == 0
 
     def url(self, first):
-        return "mqtts://" + ",".join(
-            f"127.0.0.1:{self.ports[(first + step) % 3]}" for step in range(3)
-        )
+        ports = self.ports[first:] + self.ports[:first]
+        return "mqtts://" + ",".join(f"127.0.0.1:{port}" for port in ports)
 
     def script(self, name, *arguments):
         command = [sys.executable, DEPLOY / "cluster" / name, *arguments]
@@ -70,13 +73,12 @@ class Cluster(ExitStack):
         )
 
     def start(self):
-        for number in range(3):
+        for number in NODES:
             self.start_node(number)
-        eventually(
-            lambda: all(
-                self.report(number).get("meta_cluster", {}).get("leader") for number in range(3)
-            )
-        )
+        eventually(lambda: all(map(self._knows_a_leader, NODES)))
+
+    def _knows_a_leader(self, number):
+        return self.report(number).get("meta_cluster", {}).get("leader")
 
     def start_node(self, number):
         changes = {
@@ -94,20 +96,18 @@ class Cluster(ExitStack):
         for use in "routes", "tls":
             changes[f"/etc/nats/{use}/tls.crt"] = self.folder / "server.pem"
             changes[f"/etc/nats/{use}/tls.key"] = self.folder / "server.key"
-        (path := self.folder / f"nats-{number}.conf").write_text(
-            substituted("cluster/nats.conf", changes)
-        )
+        path = self.folder / f"nats-{number}.conf"
+        path.write_text(substituted("cluster/nats.conf", changes))
         command = [program("nats-server"), "-c", path, "-l", path.with_suffix(".log")]
-        self.nodes[number] = node = self.enter_context(
-            subprocess.Popen(command, env={"NATS_NAME": f"nats-{number}"})
-        )
+        node = subprocess.Popen(command, env={"NATS_NAME": f"nats-{number}"})
+        self.nodes[number] = self.enter_context(node)
         self.callback(node.kill)
 
     def reload(self):
         def reloads():
             return [
                 (self.folder / f"nats-{number}.log").read_text().count("Reloaded server")
-                for number in range(3)
+                for number in NODES
             ]
 
         before = reloads()
@@ -121,10 +121,9 @@ class Cluster(ExitStack):
         self.reload()
 
     def report(self, number):
+        url = f"http://127.0.0.1:{self._monitors[number]}/jsz?consumers=true&config=true"
         with suppress(httpx.TransportError):
-            return httpx.get(
-                f"http://127.0.0.1:{self._monitors[number]}/jsz?consumers=true&config=true"
-            ).json()
+            return httpx.get(url).json()
         return {}
 
     def store(self, number=0):
@@ -140,13 +139,8 @@ class Cluster(ExitStack):
         """Each starts on another node."""
         share = "--partitions", workers, "--workers", workers, "--worker", number
         environment = self.environment | {"ARRIVALS": str(self.folder / f"arrivals-{number}")}
-        with mock.patch(
-            "tests.processes.COMMAND",
-            [sys.executable, Path(__file__).with_name("tapped_worker.py")],
-        ):
-            running = Running(
-                "run", "--broker", self.url(number), "--wait", 60, *share, env=environment
-            )
+        options = "--broker", self.url(number), "--wait", 60, *share
+        running = Running("run", *options, command=TAPPED_COMMAND, env=environment)
         self.callback(lambda: print(f"worker-{number}:\n{running.log}"))
         return self.enter_context(running)
 

@@ -1,4 +1,7 @@
-"""Three nodes, three workers and 300 devices at QoS 1. The tests are the stages of one run; -s prints its figures."""
+"""Three nodes, three workers and 300 devices at QoS 1.
+
+The tests are the stages of one run; -s prints its figures.
+"""
 
 import signal
 import time
@@ -17,17 +20,17 @@ from tests.streams import assert_same, frames, messages, push_all
 
 DEVICES = [f"d{number}" for number in range(300)]
 MODES = "still", "walk", "run", "bike", "car", "train"
-RECOVERY_S, FROZEN_S, LONGEST_S = 30, 5, 300
+RECOVERY_S = 30
+FROZEN_S = 5
+LONGEST_S = 300
 WARM_UP = 4  # predictions
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     trips = [simulate([(mode, LONGEST_S)], seed=seed) for seed, mode in enumerate(MODES)]
-    encoded, kind = (
-        [frames(trip) for trip in trips],
-        {name: n % len(trips) for n, name in enumerate(DEVICES)},
-    )
+    encoded = [frames(trip) for trip in trips]
+    kind = {name: n % len(trips) for n, name in enumerate(DEVICES)}
     with Cluster(tmp_path_factory.mktemp("cluster"), DEVICES) as cluster:
         cluster.start()
         workers = [cluster.worker(number, 3) for number in range(3)]
@@ -47,24 +50,24 @@ def site(tmp_path_factory):
 
 def wait_until_served(site, node, since):
     """Until every device has a prediction from samples that were measured after this call."""
-    heard, second = site.heard[node], site.crowd.second + 2
+    heard = site.heard[node]
+    second = site.crowd.second + 2
     eventually(lambda: all(heard[name] and heard[name][-1]["t"] >= second for name in DEVICES), 60)
-    print(f"\nAll were served again {(seconds := time.monotonic() - since):.1f} s after the kill.")
+    seconds = time.monotonic() - since
+    print(f"\nAll were served again {seconds:.1f} s after the kill.")
     assert seconds < RECOVERY_S
 
 
+def all_arrivals(cluster):
+    return {arrival for number in range(3) for arrival in cluster.arrivals(number)}
+
+
 def assert_nothing_lost_or_repeated(site, node):
-    acknowledged, heard = site.crowd.finish(), site.heard[node]
-    eventually(
-        lambda: (
-            acknowledged
-            <= {arrival for number in range(3) for arrival in site.cluster.arrivals(number)}
-        ),
-        40,
-    )
-    eventually(
-        lambda: not site.cluster.store(node)["state"]["messages"], 40
-    )  # no redelivery is still to come
+    acknowledged = site.crowd.finish()
+    heard = site.heard[node]
+    eventually(lambda: acknowledged <= all_arrivals(site.cluster), 40)
+    # With the store empty, no redelivery is still to come.
+    eventually(lambda: not site.cluster.store(node)["state"]["messages"], 40)
     arrivals = [site.cluster.arrivals(number) for number in range(3)]
     assert sum(len({device for device, _ in each}) for each in arrivals) == len(DEVICES)
     for name in DEVICES:
@@ -78,8 +81,11 @@ def assert_nothing_lost_or_repeated(site, node):
 
 
 def test_each_device_has_one_worker_and_the_predictions_of_a_single_process(site):
-    seconds, heard, processes = 75, site.heard[0], (site.cluster.nodes.values(), site.workers)
-    before = [cpu_seconds(group) for group in processes]
+    seconds = 75
+    heard = site.heard[0]
+    nodes = site.cluster.nodes.values()
+    nodes_before = cpu_seconds(nodes)
+    workers_before = cpu_seconds(site.workers)
     site.crowd.play(seconds, speed=5)  # idle processes would make each message look dear
     sent = site.crowd.finish(seconds)
     classifier = streamer.Classifier(max_devices=len(MODES))
@@ -90,13 +96,9 @@ def test_each_device_has_one_worker_and_the_predictions_of_a_single_process(site
     eventually(
         lambda: all(len(heard[name]) >= len(expected[site.kind[name]]) for name in DEVICES), 30
     )
-    nodes, workers = (
-        1000 * (cpu_seconds(group) - was) / len(sent)
-        for group, was in zip(processes, before, strict=True)
-    )
-    print(
-        f"\nCPU a message: {nodes:.2f} ms in the three nodes together, {workers:.2f} ms in a worker."
-    )
+    nodes_ms = 1000 * (cpu_seconds(nodes) - nodes_before) / len(sent)
+    worker_ms = 1000 * (cpu_seconds(site.workers) - workers_before) / len(sent)
+    print(f"\nCPU a message: {nodes_ms:.2f} ms in the three nodes, {worker_ms:.2f} ms in a worker.")
     for name in DEVICES:
         assert_same(heard[name], expected[site.kind[name]])
     shares = [{device for device, _ in site.cluster.arrivals(number)} for number in range(3)]
@@ -117,7 +119,8 @@ def test_a_killed_worker_carries_on_once_restarted(site):
     site.workers[1] = site.cluster.worker(1, 3)
     wait_until_served(site, 0, killed_at)
     assert_nothing_lost_or_repeated(site, 0)
-    # NATS shuffles what was unacknowledged, which may cost those seconds. The rest of the backlog is used.
+    # NATS shuffles what was unacknowledged, which may cost those seconds.
+    # The rest of the backlog is used.
     least = site.crowd.second - 3 * WARM_UP - (FROZEN_S + 2)
     eventually(lambda: min(len(site.heard[0][name]) for name in DEVICES) >= least, 10)
 
@@ -127,7 +130,8 @@ def test_the_node_that_leads_the_store_is_killed(site):
     time.sleep(2)
     leader = int(site.cluster.store()["cluster"]["leader"].removeprefix("nats-"))
     site.cluster.nodes[leader].kill()
-    killed_at, survivor = time.monotonic(), (leader + 1) % 3
+    killed_at = time.monotonic()
+    survivor = (leader + 1) % 3
     time.sleep(1)
     wait_until_served(site, survivor, killed_at)
     assert_nothing_lost_or_repeated(site, survivor)

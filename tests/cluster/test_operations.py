@@ -38,7 +38,7 @@ def senders(client, kind):
     }
 
 
-def test_a_device_is_held_to_its_own_topics_and_its_labels_follow_its_samples(cluster):
+def test_a_device_is_kept_to_its_own_topics_and_its_labels_follow_its_samples(cluster):
     cluster.set_partitions(1)
     wait_until_subscribed(cluster.worker(0, 1))
     for user, password in ("d0", cluster.secrets.devices["d1"]), (None, None):
@@ -71,9 +71,8 @@ def test_a_device_is_held_to_its_own_topics_and_its_labels_follow_its_samples(cl
         send(other, "streamer/d1/accel", FRAMES[:5])
         eventually(lambda: senders(admin, "mode"), 20)
         send(own, "streamer/d0/accel", FRAMES[:5])
-        assert [message.topic for message in eventually(lambda: own.inbox, 20)] == [
-            "streamer/d0/mode"
-        ]
+        eventually(lambda: own.inbox, 20)
+        assert [message.topic for message in own.inbox] == ["streamer/d0/mode"]
         assert b"forged" not in [message.payload for message in admin.inbox]
 
         cluster.set_partitions(3)
@@ -87,11 +86,8 @@ def test_a_device_is_held_to_its_own_topics_and_its_labels_follow_its_samples(cl
             for message in admin.inbox
             if message.topic.startswith("part")
         }
-        assert len(places) == len(DEVICES) and {partition for partition, _ in places} == {
-            "0",
-            "1",
-            "2",
-        }
+        assert len(places) == len(DEVICES)
+        assert {partition for partition, _ in places} == {"0", "1", "2"}
 
 
 def test_a_refused_subscription_is_reported_and_tried_again(cluster):
@@ -110,23 +106,23 @@ def test_a_refused_subscription_is_reported_and_tried_again(cluster):
 
 
 def test_a_worker_is_added_and_retired_behind_one_dashboard(cluster):
+    def arrived():
+        return sum(len(set(cluster.arrivals(number))) for number in (0, 1))
+
     def play(first, last):
         for device in DEVICES:
             send(admin, f"streamer/{device}/accel", FRAMES[first:last])
-        eventually(
-            lambda: (
-                sum(len(set(cluster.arrivals(number))) for number in (0, 1)) == last * len(DEVICES)
-            ),
-            20,
-        )
+        eventually(lambda: arrived() == last * len(DEVICES), 20)
 
     def on_the_dashboard():
         devices = httpx.get(f"{dashboard.web}/api/devices").json()
         return {each["device"] for each in devices if each["mode"] == "walk"}
 
     cluster.set_partitions(1)
-    # A worker's partition has its own number, so the first need not be restarted for the second.
-    wait_until_subscribed(cluster.worker(0, 1), added := cluster.worker(1, 2))
+    # A worker's partition has its own number, so the first needs no restart for the second.
+    original = cluster.worker(0, 1)
+    added = cluster.worker(1, 2)
+    wait_until_subscribed(original, added)
     with (
         Running("dashboard", "--partitioned", env=cluster.environment) as dashboard,
         logged_in(cluster, ADMIN) as admin,
