@@ -1,4 +1,4 @@
-"""Follows what the consumer answers to a replay, so that the replay never runs far ahead of it."""
+"""Follows what the consumer answers to a replay, so that the replay never runs far ahead."""
 
 import time
 from collections import Counter, deque
@@ -8,16 +8,17 @@ import msgspec
 
 from streamer.engine.results import Status
 from streamer.errors import StreamerError
-from streamer.formats.payloads.native import END_OF_TRACK
-from streamer.mqtt.connection import Connection
-from streamer.mqtt.connection import Message as Answer
-from streamer.replay.playlist import Message
+from streamer.mqtt.connection import Connection, Message
+from streamer.replay.playlist import Cue
 
 # Mosquitto drops what is more than 1,000 messages ahead of a client, in either direction.
 MAX_AHEAD = 300
 BARREN_S = 2.0  # the wait for an answer to samples that may hold no whole window
 FIRST_ANSWER_S = 10.0
 STALL_S = 60.0
+LISTEN_S = 0.1
+CLIPS_FOR_AN_ANSWER = 15  # more than this many without a gap hold a window
+SLACK_S = 1.0  # a prediction this near to a clip's samples answers that clip
 REFUSAL_S = 5.0  # a recording may begin badly and then recover
 
 
@@ -26,21 +27,25 @@ class _Timed(msgspec.Struct):
 
 
 class Answers:
-    """The consumer takes messages in order, so an answer to one accounts for all those before it."""
+    """The consumer's answers to a replay, and the cues that still lack one.
 
-    def __init__(self, link: Connection, devices: Collection[str]) -> None:
+    The consumer takes messages in order, so an answer to one accounts for all those before it.
+    """
+
+    def __init__(self, connection: Connection, devices: Collection[str]) -> None:
         self.predictions: Counter[str] = Counter()
-        self._reasons: dict[str, str] = {}  # why a device last gave no predictions
         self.heard = False
-        self._link, self._devices = link, set(devices)
+        self._connection = connection
+        self._devices = set(devices)
+        self._reasons: dict[str, str] = {}  # why a device last gave no predictions
         self._refused: dict[str, float] = {}  # since when
-        self._ahead: deque[tuple[str, Message]] = deque(maxlen=4 * MAX_AHEAD)
+        self._ahead: deque[Cue] = deque(maxlen=4 * MAX_AHEAD)
 
-    def sent(self, device: str, message: Message) -> None:
-        self._ahead.append((device, message))
-        refused_at = self._refused.get(device)
+    def sent(self, cue: Cue) -> None:
+        self._ahead.append(cue)
+        refused_at = self._refused.get(cue.device)
         if refused_at and time.monotonic() - refused_at > REFUSAL_S:
-            self.expect_predictions(device)
+            self.expect_predictions(cue.device)
 
     def expect_predictions(self, device: str) -> None:
         if not self.predictions[device]:
@@ -49,35 +54,40 @@ class Answers:
 
     def listen(self, timeout: float) -> bool:
         """Take in the answers that come within `timeout`. True if any did."""
-        answers = [answer for answer in self._link.receive(timeout) if self._take(answer)]
-        self.heard |= bool(answers)
-        return bool(answers)
+        answered = False
+        for message in self._connection.receive(timeout):
+            answered |= self._take(message)
+        self.heard |= answered
+        return answered
 
     def wait(self, ahead: int = MAX_AHEAD) -> None:
         """Until no more than `ahead` messages are unanswered."""
         quiet_since = time.monotonic()
         while len(self._ahead) > ahead:
-            if self.listen(0.1):
+            if self.listen(LISTEN_S):
                 quiet_since = time.monotonic()
             quiet = time.monotonic() - quiet_since
-            if quiet > (STALL_S if self.heard else FIRST_ANSWER_S):
+            patience = STALL_S if self.heard else FIRST_ANSWER_S
+            if quiet > patience:
                 raise StreamerError(
-                    f"no predictions come back from {self._link.address}: start `streamer run` on that broker"
+                    f"no predictions come back from {self._connection.address}: "
+                    "start `streamer run` on that broker"
                 )
             if self.heard and quiet > BARREN_S and not self._answer_is_due():
                 self._ahead.clear()
 
     def _answer_is_due(self) -> bool:
         unbroken: Counter[str] = Counter()
-        for device, message in self._ahead:
-            unbroken[device] = (
-                unbroken[device] + 1 if message.unbroken and device not in self._refused else 0
-            )
-            if unbroken[device] > 15:
+        for cue in self._ahead:
+            if cue.clip.unbroken and cue.device not in self._refused:
+                unbroken[cue.device] += 1
+            else:
+                unbroken[cue.device] = 0
+            if unbroken[cue.device] > CLIPS_FOR_AN_ANSWER:
                 return True
         return False
 
-    def _take(self, answer: Answer) -> bool:
+    def _take(self, answer: Message) -> bool:
         *_, device, kind = answer.topic.split("/")
         if answer.retain or device not in self._devices:
             return False
@@ -93,9 +103,10 @@ class Answers:
     def _predicted(self, device: str, t: float) -> None:
         self.predictions[device] += 1
         self._refused.pop(device, None)
-        for place, (sender, message) in enumerate(self._ahead):
-            if sender == device and message.first - 1 <= t <= message.last + 1:
-                return self._account(place)
+        for place, cue in enumerate(self._ahead):
+            if cue.device == device and cue.clip.first - SLACK_S <= t <= cue.clip.last + SLACK_S:
+                self._account(place)
+                return
 
     def _reported(self, device: str, status: Status) -> None:
         if status.state in ("refused", "warming up"):
@@ -103,10 +114,11 @@ class Answers:
         if status.state == "refused":
             self._refused.setdefault(device, time.monotonic())
         elif status.state == "stale":
-            for place, (sender, message) in enumerate(self._ahead):
-                if sender == device and message.payload is END_OF_TRACK:
-                    return self._account(place + 1)
+            for place, cue in enumerate(self._ahead):
+                if cue.device == device and cue.clip.ends_track:
+                    self._account(place + 1)
+                    return
 
-    def _account(self, messages: int) -> None:
-        for _ in range(messages):
+    def _account(self, cues: int) -> None:
+        for _ in range(cues):
             self._ahead.popleft()

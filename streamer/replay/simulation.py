@@ -13,10 +13,14 @@ from streamer.core.samples import Array
 from streamer.formats.recording import Recording
 
 GRAVITY = 9.81
+LOWEST_HZ = 0.1
+HIGHEST_HZ = 50
 _KNOTS_HZ = (0.3, 0.6, 1, 1.5, 2, 3, 4.5, 7, 10, 15, 22, 35)
 
 
 class Profile(NamedTuple):
+    """How one mode is simulated."""
+
     # Power density at `_KNOTS_HZ` in dB of (m/s²)²/Hz.
     vertical: tuple[int, ...]
     horizontal: tuple[int, ...]
@@ -77,31 +81,32 @@ TRAVELLERS: dict[str, Plan] = {
 
 
 def simulate(plan: Plan, seed: int = 0, rate: float = 100) -> Recording:
-    """
+    """A simulated trip, on a device that is turned at random.
+
     >>> simulate([("walk", 10), ("bus", 20)]).xyz.shape
     (3000, 3)
     """
     random = np.random.default_rng(seed)
     legs = [_leg(PROFILES[mode], round(seconds * rate), rate, random) for mode, seconds in plan]
-    turn = np.linalg.qr(random.normal(size=(3, 3)))[0]
+    turn, _ = np.linalg.qr(random.normal(size=(3, 3)))
     xyz = (np.concatenate(legs) @ turn).astype(np.float32)
-    modes = np.repeat(np.array([mode for mode, _ in plan], object), [len(leg) for leg in legs])
+    leg_modes = np.array([mode for mode, _ in plan], object)
+    modes = np.repeat(leg_modes, [len(leg) for leg in legs])
     return Recording(np.arange(len(xyz)) / rate, xyz, modes)
 
 
 def _leg(profile: Profile, samples: int, rate: float, random: np.random.Generator) -> Array:
     """Forward, sideways and up."""
     t = np.arange(samples) / rate
-    spectra = profile.horizontal, profile.horizontal, profile.vertical
-    forward, sideways, up = (_noise(spectrum, samples, rate, random) for spectrum in spectra)
-    phase = 2 * np.pi * profile.beat_hz * t + 0.5 * np.sin(0.4 * t + random.uniform(0, 6))
-    up += GRAVITY + profile.beat * (
-        np.sin(phase) + 0.35 * np.sin(2 * phase + 1) + 0.15 * np.sin(3 * phase)
-    )
-    forward += (
-        0.5 * profile.beat * np.cos(phase)
-        + profile.surge * np.sin(np.pi * t / profile.surge_s) ** 3
-    )
+    forward = _noise(profile.horizontal, samples, rate, random)
+    sideways = _noise(profile.horizontal, samples, rate, random)
+    up = _noise(profile.vertical, samples, rate, random)
+    drift = 0.5 * np.sin(0.4 * t + random.uniform(0, 6))
+    phase = 2 * np.pi * profile.beat_hz * t + drift
+    bounce = np.sin(phase) + 0.35 * np.sin(2 * phase + 1) + 0.15 * np.sin(3 * phase)
+    surge = profile.surge * np.sin(np.pi * t / profile.surge_s) ** 3
+    up += GRAVITY + profile.beat * bounce
+    forward += 0.5 * profile.beat * np.cos(phase) + surge
     sideways += 0.3 * profile.beat * np.sin(phase / 2)
     return np.stack([forward, sideways, up], axis=1)
 
@@ -110,9 +115,8 @@ def _noise(
     decibels: Sequence[int], samples: int, rate: float, random: np.random.Generator
 ) -> Array:
     hz = np.fft.rfftfreq(samples, 1 / rate)
-    gain = 10 ** (np.interp(np.log(hz + 1e-9), np.log(_KNOTS_HZ), decibels) / 20) * np.sqrt(
-        rate / 2
-    )
-    return np.fft.irfft(
-        np.fft.rfft(random.normal(size=samples)) * gain * ((hz > 0.1) & (hz <= 50)), samples
-    )
+    level = np.interp(np.log(hz + 1e-9), np.log(_KNOTS_HZ), decibels)
+    gain = 10 ** (level / 20) * np.sqrt(rate / 2)
+    in_band = (hz > LOWEST_HZ) & (hz <= HIGHEST_HZ)
+    white = np.fft.rfft(random.normal(size=samples))
+    return np.fft.irfft(white * gain * in_band, samples)

@@ -1,0 +1,74 @@
+"""Replays recordings from disk: the work of `streamer replay`."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamer.errors import StreamerError
+from streamer.formats.device_ids import checked_device, device_named_after
+from streamer.formats.hints import Hints
+from streamer.inputs.paths import by_device, read_recording
+from streamer.mqtt.address import Address
+from streamer.mqtt.topics import Topics
+from streamer.progress import progress
+from streamer.replay.playlist import Playlist
+from streamer.replay.replay import Replay
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplaySettings:
+    """The options of one replay."""
+
+    speed: float  # infinite to go as fast as the consumer answers
+    address: Address
+    prefix: str
+    hints: Hints
+    device: str | None
+    copies: int
+    loop: bool
+    labels: bool
+    qos: int
+
+
+def replay_files(
+    files: Sequence[Path],
+    settings: ReplaySettings,
+    make_stop: Callable[[], threading.Event],
+) -> None:
+    """`make_stop` is called once the files are read, so that Ctrl-C can interrupt the reading."""
+    playlists = _read_playlists(files, settings)
+    if settings.labels and not any(playlist.has_labels for playlist in playlists):
+        raise StreamerError("there are no labels to send: add a mode column, or leave out --labels")
+    player = Replay(settings.address, Topics(settings.prefix), playlists, settings.qos)
+    seconds = max(1.0, *(playlist.seconds for playlist in playlists))
+    with progress("Replaying") as advance:
+
+        def show(played: float) -> None:
+            share = played / seconds
+            advance(share % 1 if settings.loop else share)
+
+        player.play(settings.speed, settings.loop, make_stop(), show)
+    log.info("%s predictions came back.", f"{player.answers.predictions.total():,}")
+
+
+def _read_playlists(files: Sequence[Path], settings: ReplaySettings) -> list[Playlist]:
+    streams: dict[str, list[Path]] = {}
+    for name, paths in by_device(list(files)).items():
+        device = device_named_after(name) if settings.device is None else settings.device
+        streams.setdefault(device, []).extend(paths)
+    playlists = []
+    for device, paths in streams.items():
+        devices = _copies(device, settings.copies)
+        recordings = [read_recording(path, settings.hints) for path in paths]
+        playlists.append(Playlist(devices, recordings, settings.labels))
+    return playlists
+
+
+def _copies(device: str, count: int) -> list[str]:
+    if count == 1:
+        return [checked_device(device)]
+    return [checked_device(f"{device}-{number}") for number in range(1, count + 1)]
