@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Formats and lints the JavaScript and the CSS. It needs Node.
+BIOME := npx --yes @biomejs/biome@2.6.12
 
-.PHONY: demo test test-cluster check benchmark
+.PHONY: demo test test-cluster check format benchmark
 
 demo: $(INSTALLED)
 	$(BIN)/streamer demo $(ARGS)
@@ -18,6 +20,11 @@ check: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) check --error-on-warnings
+
+format: $(INSTALLED)
+	$(BIN)/ruff format .
+	$(BIOME) check --write
 
 benchmark: $(INSTALLED)
 	$(BIN)/pip install --quiet --editable ".[benchmark]"

@@ -1,6 +1,7 @@
 """The page in Chromium, through a real broker."""
 
 import re
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -28,13 +29,16 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    page, faults, hosts = browser.new_page(), [], set()
+    page = browser.new_page()
+    faults = []
+    hosts = set()
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
-    page.on("request", lambda request: hosts.add(request.url.split("/")[2].split(":")[0]))
+    page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
     yield page
     page.close()
-    assert (faults, hosts) == ([], {"127.0.0.1"})
+    assert faults == []
+    assert hosts == {"127.0.0.1"}
 
 
 @pytest.fixture(params=["run", "dashboard"])
@@ -63,7 +67,8 @@ def test_a_trip_appears_changes_mode_and_takes_a_label(page, site, mosquitto, tr
         expect(page.locator("#legs")).to_contain_text("walk")
         assert eventually(lambda: page.request.get(f"{site}/api/devices/p07").json()["trace"])
         page.get_by_role("button", name="bus").click()
-        assert eventually(lambda: phone.got("p07", "status")[-1].get("accuracy"))["label"] == "bus"
+        accuracy = eventually(lambda: phone.got("p07", "status")[-1].get("accuracy"))
+        assert accuracy["label"] == "bus"
         expect(page.get_by_role("button", name="bus")).to_have_attribute("aria-pressed", "true")
 
 
@@ -84,9 +89,8 @@ def test_a_hostile_id_stays_text_and_a_refusal_says_why(page, site, mosquitto, t
     with Listener(mosquitto.url) as phone:
         phone.send(name, native.encode_frame(0, 100, 0 * trip.xyz))
     page.goto(site)
-    expect(page.locator("a.row")).to_contain_text(
-        re.compile(re.escape(name) + "refused.*no gravity")
-    )
+    refusal = re.compile(re.escape(name) + "refused.*no gravity")
+    expect(page.locator("a.row")).to_contain_text(refusal)
     page.locator("a.row").click()
     expect(page.locator("#name")).to_have_text(name)
     assert page.locator("main img").count() == 0
@@ -96,12 +100,12 @@ def test_the_page_says_when_it_is_cut_off_and_recovers(page, mosquitto, trip_fil
     options = "--broker", mosquitto.url, "--web-port", free_port()
     with service(*options) as first:
         page.goto(first.web)
-        expect(page.locator("#link")).to_have_text("Live")
+        expect(page.locator("#connection")).to_have_text("Live")
     expect(page.get_by_role("alert").first).to_contain_text("Cut off")
     with service(*options):
         streamer("replay", trip_file, "--broker", mosquitto.url, "--speed", "max")
         expect(page.locator("a.row")).to_contain_text("trip")
-        expect(page.locator("#link")).to_have_text("Live")
+        expect(page.locator("#connection")).to_have_text("Live")
 
 
 def test_two_thousand_devices_are_counted_and_searched(page, roomy_mosquitto, trip):
@@ -117,10 +121,12 @@ def test_two_thousand_devices_are_counted_and_searched(page, roomy_mosquitto, tr
         expect(page.locator("a.row")).to_have_count(11)
 
 
-def test_pairing_from_the_page_gives_a_link_to_the_device_s_own_buttons(page, browser, mosquitto):
-    url = f"http://127.0.0.1:{(port := free_port())}"
+def test_pairing_from_the_page_gives_the_url_of_the_device_s_own_buttons(page, browser, mosquitto):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
     with service("--broker", mosquitto.url, "--web-port", port, "--public-url", url):
-        page.goto(re.search(r"http\S+", streamer("pair", "--admin", "--public-url", url).stdout)[0])
+        login = streamer("pair", "--admin", "--public-url", url).stdout
+        page.goto(re.search(r"http\S+", login)[0])
         assert "token" not in page.url
         page.locator("header").get_by_text("Connect a phone").click()
         page.get_by_label("A name for it").fill("p07")
@@ -128,8 +134,9 @@ def test_pairing_from_the_page_gives_a_link_to_the_device_s_own_buttons(page, br
         expect(page.get_by_alt_text("QR code for phyphox")).to_be_visible()
         phone = browser.new_page(viewport={"width": 360, "height": 700})
         phone.goto(page.locator(".guide dd").last.inner_text())
-        phone.get_by_role("button", name="train").click()
-        expect(phone.get_by_role("button", name="train")).to_have_attribute("aria-pressed", "true")
-        assert phone.get_by_role("button", name="train").bounding_box()["height"] >= 60
+        train = phone.get_by_role("button", name="train")
+        train.click()
+        expect(train).to_have_attribute("aria-pressed", "true")
+        assert train.bounding_box()["height"] >= 60
         assert phone.request.get(f"{url}/api/devices").status == 401
         phone.close()

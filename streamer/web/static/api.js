@@ -1,42 +1,72 @@
+// Requests to the service, and the polling that keeps a page fresh.
 import { byId, setText } from "./dom.js";
 
-const token = new URLSearchParams(location.search).get("token");
 const TIMEOUT_MS = 5000;
+const NO_CONTENT = 204;
+const CUT_OFF = "Cut off from the service. What you see is old. Trying again…";
 
-export const deviceUrl = (device, rest = "") => `/api/devices/${encodeURIComponent(device)}${rest}`;
+const token = new URLSearchParams(location.search).get("token");
+
+/** An answer from the service with an error status. */
+class Refusal extends Error {}
+
+/** The service's own words for a failed request, or `otherwise` if it never answered. */
+export function reasonFor(error, otherwise) {
+  return error instanceof Refusal ? error.message : otherwise;
+}
+
+export function deviceUrl(device, rest = "") {
+  return `/api/devices/${encodeURIComponent(device)}${rest}`;
+}
 
 export async function request(url, options = {}) {
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(url, { headers, signal: AbortSignal.timeout(TIMEOUT_MS), ...options });
-  if (!response.ok) throw Object.assign(new Error(await response.text()), { status: response.status });
-  return response.status === 204 ? null : response.json();
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const response = await fetch(url, { headers, signal, ...options });
+  if (!response.ok) throw new Refusal(await response.text());
+  return response.status === NO_CONTENT ? null : response.json();
 }
 
 /**
- * Ask again and again. The next request waits for the last, so a slow browser only asks less often.
- * `next` gives the URL, the function that shows its answer, and the pause. Returns a way to ask at once.
+ * Ask again and again. Each request waits for the last, so a slow browser only asks less often.
+ * `next` gives the URL, the function that shows its answer, and the pause.
+ * Returns a function that asks at once.
  */
 export function poll(next) {
-  let timer, latest = 0;
+  let timer;
+  let latestTurn = 0;
+
   async function ask() {
     clearTimeout(timer);
-    const turn = ++latest, { url, show, pause } = next();
-    let answer, trouble;
-    try {
-      answer = await request(url);
-      trouble = answer.problems?.length ? `Attention: ${answer.problems.join("; ")}.` : "";
-    } catch (error) {
-      trouble = error.status ? error.message : "Cut off from the service. What you see is old. Trying again…";
-    }
-    if (turn !== latest) return;
-    if (!document.hidden) timer = setTimeout(ask, pause);
-    document.body.classList.toggle("cut-off", !answer);
-    setText(byId("link"), answer ? "Live" : "Cut off");
-    setText(byId("trouble"), trouble);
-    byId("trouble").hidden = !trouble;
+    latestTurn += 1;
+    const turn = latestTurn;
+    const { url, show, pauseMs } = next();
+    const { answer, trouble } = await answerOrTrouble(url);
+    if (turn !== latestTurn) return;
+    if (!document.hidden) timer = setTimeout(ask, pauseMs);
+    showConnection(Boolean(answer), trouble);
     if (answer) show(answer);
   }
+
   document.addEventListener("visibilitychange", ask);
   ask();
   return ask;
+}
+
+async function answerOrTrouble(url) {
+  try {
+    const answer = await request(url);
+    const problems = answer.problems ?? [];
+    const trouble = problems.length ? `Attention: ${problems.join("; ")}.` : "";
+    return { answer, trouble };
+  } catch (error) {
+    return { answer: null, trouble: reasonFor(error, CUT_OFF) };
+  }
+}
+
+function showConnection(connected, trouble) {
+  document.body.classList.toggle("cut-off", !connected);
+  setText(byId("connection"), connected ? "Live" : "Cut off");
+  setText(byId("trouble"), trouble);
+  byId("trouble").hidden = !trouble;
 }

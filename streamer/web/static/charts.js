@@ -1,48 +1,85 @@
+// The two canvases of a device's view.
 import { colourOf } from "./modes.js";
 
 const TRACE_S = 10;
-const AXES = [["#d55e00", []], ["#009e73", [6, 2]], ["#2f8fd8", [2, 1.5]]];
+const MAX_GAP_S = 1; // a longer gap breaks the line
+const LEAST_REACH = 10; // m/s²
+const REACH_STEP = 5;
+const LEFT_PX = 32; // room for the scale
+const MARGIN_PX = 8;
+const AXES = [
+  { colour: "#d55e00", dashes: [] },
+  { colour: "#009e73", dashes: [6, 2] },
+  { colour: "#2f8fd8", dashes: [2, 1.5] },
+];
 
 function blank(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
+  const width = canvas.clientWidth;
+  const height = canvas.clientHeight;
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = "12px system-ui";
-  pen.fillStyle = pen.strokeStyle = getComputedStyle(canvas).color;
+  pen.fillStyle = getComputedStyle(canvas).color;
   return { pen, width, height };
+}
+
+/** The end of the scale: a round number that no sample passes. */
+function reachOf(rows) {
+  const sizes = rows.flatMap(([, ...xyz]) => xyz.map(Math.abs));
+  return REACH_STEP * Math.ceil(Math.max(LEAST_REACH, ...sizes) / REACH_STEP);
 }
 
 /** `rows` are [seconds before now, x, y, z]. */
 export function drawTrace(canvas, rows) {
   const { pen, width, height } = blank(canvas);
-  if (!rows.length) return pen.fillText("Waiting for samples", 8, height / 2);
-  const reach = 5 * Math.ceil(Math.max(10, ...rows.flatMap(([, ...axes]) => axes.map(Math.abs))) / 5);
-  const x = (t) => 32 + (width - 32) * (1 + t / TRACE_S), y = (value) => height / 2 - (value / reach) * (height / 2 - 8);
+  const middle = height / 2;
+  if (!rows.length) {
+    pen.fillText("Waiting for samples", MARGIN_PX, middle);
+    return;
+  }
+  const reach = reachOf(rows);
+  const x = (t) => LEFT_PX + (width - LEFT_PX) * (1 + t / TRACE_S);
+  const y = (value) => middle - (value / reach) * (middle - MARGIN_PX);
+
   pen.textAlign = "right";
   for (const level of [-reach, 0, reach]) {
-    pen.fillText(level, 26, y(level) + 4);
-    pen.fillRect(32, y(level), width, 0.3);
+    pen.fillText(level, LEFT_PX - 6, y(level) + 4);
+    pen.fillRect(LEFT_PX, y(level), width, 0.3);
   }
-  AXES.forEach(([colour, dashes], axis) => {
-    Object.assign(pen, { strokeStyle: colour, lineWidth: 1.3 });
+
+  pen.lineWidth = 1.3;
+  for (const [axis, { colour, dashes }] of AXES.entries()) {
+    pen.strokeStyle = colour;
     pen.setLineDash(dashes);
     pen.beginPath();
-    rows.forEach((row, i) => pen[i && row[0] - rows[i - 1][0] <= 1 ? "lineTo" : "moveTo"](x(row[0]), y(row[axis + 1])));
+    let previous = -Infinity;
+    for (const [t, ...xyz] of rows) {
+      if (t - previous <= MAX_GAP_S) {
+        pen.lineTo(x(t), y(xyz[axis]));
+      } else {
+        pen.moveTo(x(t), y(xyz[axis]));
+      }
+      previous = t;
+    }
     pen.stroke();
-  });
+  }
 }
 
 /** Stacked, with time running from `from` to 0 at the newest prediction. */
 export function drawProbabilities(canvas, predictions, from, hop) {
   const { pen, width, height } = blank(canvas);
+  const newest = predictions.at(-1);
+  const columnWidth = (width * hop) / -from;
   for (const { t, probabilities } of predictions) {
-    const right = width * (1 - (t - predictions.at(-1).t) / from), size = (width * hop) / -from;
+    const right = width * (1 - (t - newest.t) / from);
+    const left = Math.floor(right - columnWidth);
     let top = 0;
     for (const [mode, share] of Object.entries(probabilities)) {
       pen.fillStyle = colourOf(mode);
-      pen.fillRect(Math.floor(right - size), top, Math.ceil(size) + 1, share * height + 0.5);
+      // Each box overlaps the next a little, so that no seam shows.
+      pen.fillRect(left, top, Math.ceil(columnWidth) + 1, share * height + 0.5);
       top += share * height;
     }
   }

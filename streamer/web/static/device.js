@@ -1,16 +1,22 @@
+// The dashboard's view of one device.
 import { deviceUrl, request } from "./api.js";
 import { drawProbabilities, drawTrace } from "./charts.js";
-import { byId, definitions, duration, element, percent, setText } from "./dom.js";
+import { byId, definitions, element, setText } from "./dom.js";
 import { showLabelButtons } from "./labels.js";
-import { answer, badge, drawRibbon, explanation } from "./modes.js";
+import { badge, drawRibbon, showAnswer } from "./modes.js";
+import { count, duration, percent, timeOfDay } from "./text.js";
+
+const SHORTEST_SPAN_S = 60;
+const USUAL_HOP_S = 1;
+const UNKNOWN = "not known yet";
 
 export function showDevice(device) {
-  setText(byId("name"), device.device);
-  byId("answer").replaceChildren(answer(device));
-  setText(byId("why"), explanation(device));
+  const name = device.device;
+  setText(byId("name"), name);
+  showAnswer(device);
   byId("stop").hidden = !device.playing;
-  byId("stop").onclick = () => request(deviceUrl(device.device, "/replay"), { method: "DELETE" });
-  byId("download").href = deviceUrl(device.device, "/legs.csv");
+  byId("stop").onclick = () => request(deviceUrl(name, "/replay"), { method: "DELETE" });
+  byId("download").href = deviceUrl(name, "/legs.csv");
   drawTrace(byId("trace"), device.trace);
   showPredictions(device);
   showLabelButtons(device);
@@ -20,42 +26,71 @@ export function showDevice(device) {
 
 function showPredictions({ predictions, modes }) {
   const newest = predictions.at(-1);
-  const hop = Math.min(60, ...predictions.slice(1).map(({ t }, i) => t - predictions[i].t), ...(predictions.length > 1 ? [] : [1]));
-  const from = Math.min(-60, newest ? predictions[0].t - newest.t - hop : 0);
+  const hop = hopOf(predictions);
+  const startOf = (prediction) => prediction.t - newest.t - hop;
+  const earliest = newest ? startOf(predictions[0]) : 0;
+  const from = Math.min(-SHORTEST_SPAN_S, earliest);
   drawProbabilities(byId("probabilities"), predictions, from, hop);
-  for (const [id, field] of [["raw", "raw"], ["smoothed", "mode"]]) {
+
+  function showRibbon(id, field) {
     const changes = predictions.filter((one, i) => one[field] !== predictions[i - 1]?.[field]);
-    drawRibbon(byId(id), changes.map((one) => [one.t - newest.t - hop, one[field]]), from);
+    const spans = changes.map((one) => [startOf(one), one[field]]);
+    drawRibbon(byId(id), spans, from);
   }
-  byId("legend").replaceChildren(...modes.map(({ name }) => badge(name, `${name} ${percent(newest?.probabilities[name] ?? 0)}`)));
+  showRibbon("raw", "raw");
+  showRibbon("smoothed", "mode");
+
+  const legend = modes.map(({ name }) => {
+    const share = newest?.probabilities[name] ?? 0;
+    return badge(name, `${name} ${percent(share)}`);
+  });
+  byId("legend").replaceChildren(...legend);
+}
+
+/** The shortest step from one prediction to the next. */
+function hopOf(predictions) {
+  if (predictions.length < 2) return USUAL_HOP_S;
+  const steps = predictions.slice(1).map(({ t }, i) => t - predictions[i].t);
+  return Math.min(SHORTEST_SPAN_S, ...steps);
 }
 
 function showLegs(legs) {
-  const cells = (leg) => [
+  byId("legs").replaceChildren(...legs.toReversed().map(legRow));
+  byId("no-legs").hidden = legs.length > 0;
+}
+
+function legRow(leg) {
+  const cells = [
     badge(leg.mode),
-    new Date(1000 * leg.start_utc).toLocaleTimeString(),
+    timeOfDay(leg.start_utc),
     duration(leg.end - leg.start),
     percent(leg.confidence),
     percent(leg.coverage),
   ];
-  byId("legs").replaceChildren(...legs.toReversed().map((leg) => element("tr", {}, ...cells(leg).map((cell) => element("td", {}, cell)))));
-  byId("no-legs").hidden = legs.length > 0;
+  return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
 }
 
 function health({ status, last_seen: lastSeen }) {
   if (!status) return [["Last seen", "never"]];
-  const counts = (byReason) =>
-    Object.entries(byReason ?? {}).filter(([, count]) => count).map(([reason, count]) => `${count.toLocaleString("en")} ${reason}`).join(", ") || "none";
-  const { accuracy } = status;
-  return [
-    ["Rate", status.rate ? `${status.rate} Hz` : "not known yet"],
-    ["Unit", status.unit ?? "not known yet"],
-    ["Samples", status.samples.toLocaleString("en")],
+  const rows = [
+    ["Rate", status.rate ? `${status.rate} Hz` : UNKNOWN],
+    ["Unit", status.unit ?? UNKNOWN],
+    ["Samples", count(status.samples)],
     ["Gaps", String(status.gaps)],
     ["Clock restarts", String(status.restarts)],
-    ["Dropped", counts(status.dropped)],
-    ["Skipped messages", counts(status.bad_messages)],
-    ["Last seen", lastSeen ? new Date(1000 * lastSeen).toLocaleTimeString() : "no prediction yet"],
-    ...(accuracy?.windows ? [["Agrees with labels", `${percent(accuracy.right)} of ${accuracy.windows}`]] : []),
+    ["Dropped", losses(status.dropped)],
+    ["Skipped messages", losses(status.bad_messages)],
+    ["Last seen", lastSeen ? timeOfDay(lastSeen) : "no prediction yet"],
   ];
+  const { accuracy } = status;
+  if (accuracy?.windows) {
+    rows.push(["Agrees with labels", `${percent(accuracy.right)} of ${accuracy.windows}`]);
+  }
+  return rows;
+}
+
+function losses(byReason) {
+  const entries = Object.entries(byReason ?? {}).filter(([, number]) => number > 0);
+  if (!entries.length) return "none";
+  return entries.map(([reason, number]) => `${count(number)} ${reason}`).join(", ");
 }

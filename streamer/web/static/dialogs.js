@@ -1,14 +1,17 @@
-import { deviceUrl, request } from "./api.js";
+// The dialogs that connect a phone and replay a recording.
+import { deviceUrl, reasonFor, request } from "./api.js";
 import { byId, definitions, element, setText } from "./dom.js";
 
-const LOOPBACK_ONLY = "Only this computer can reach the service. For a phone, start it again with: streamer run --lan";
+const LOOPBACK_ONLY =
+  "Only this computer can reach the service. For a phone, start it again with: streamer run --lan";
+const NOT_TAKEN = "The service did not take it. Is it running, and the file under 64 MiB?";
+const MAX_STEM = 50; // characters of a file's name in a device's id
 
-for (const button of document.querySelectorAll("[data-opens]")) {
-  button.onclick = () => byId(button.dataset.opens).showModal();
-}
-
+/** `act` takes the form's fields, and returns a problem to show or "". */
 function onSubmit(id, act) {
-  const form = byId(id), problem = byId(`${id}-problem`), button = form.querySelector("button");
+  const form = byId(id);
+  const problem = byId(`${id}-problem`);
+  const button = form.querySelector("button");
   form.onsubmit = async (event) => {
     event.preventDefault();
     setText(problem, "");
@@ -16,39 +19,62 @@ function onSubmit(id, act) {
     try {
       setText(problem, await act(form.elements));
     } catch (error) {
-      setText(problem, error.status ? error.message : "The service did not take it. Is it running, and the file under 64 MiB?");
+      setText(problem, reasonFor(error, NOT_TAKEN));
     }
     button.disabled = false;
   };
 }
 
-onSubmit("pair", async ({ device }) => {
-  const { reachable, guides } = await request(deviceUrl(device.value, "/pair"), { method: "POST" });
-  const section = ({ app, steps, settings, qr }) => element(
-    "section",
-    { className: "guide" },
-    element("div", {}, element("h3", {}, app), element("p", {}, steps), element("dl", {}, ...definitions(Object.entries(settings)))),
-    qr ? element("img", { src: qr, alt: `QR code for ${app}` }) : "",
-  );
-  byId("guides").replaceChildren(...guides.map(section));
+async function pair({ device }) {
+  const url = deviceUrl(device.value, "/pair");
+  const { reachable, guides } = await request(url, { method: "POST" });
+  byId("guides").replaceChildren(...guides.map(guideSection));
   return reachable ? "" : LOOPBACK_ONLY;
-});
+}
 
-onSubmit("upload", async ({ file, speed }) => {
+function guideSection({ app, steps, settings, qr }) {
+  const words = element(
+    "div",
+    {},
+    element("h3", {}, app),
+    element("p", {}, steps),
+    element("dl", {}, ...definitions(Object.entries(settings))),
+  );
+  const section = element("section", { className: "guide" }, words);
+  if (qr) section.append(element("img", { src: qr, alt: `QR code for ${app}` }));
+  return section;
+}
+
+async function upload({ file, speed }) {
   const [recording] = file.files;
-  const device = `replay-${recording.name.replace(/\.[^.]*$/, "").replace(/[^\w-]/g, "_").slice(0, 50)}`;
+  const device = deviceNamedAfter(recording.name);
   const query = new URLSearchParams({ name: recording.name, speed: speed.value });
-  await request(deviceUrl(device, `/replay?${query}`), { method: "POST", body: recording, signal: null });
+  const url = deviceUrl(device, `/replay?${query}`);
+  // With no timeout, since a large file takes long.
+  await request(url, { method: "POST", body: recording, signal: null });
   byId("replay").close();
   location.hash = `device=${device}`;
   return "";
-});
+}
 
-addEventListener("dragover", (event) => event.preventDefault());
-addEventListener("drop", (event) => {
+function deviceNamedAfter(fileName) {
+  const stem = fileName.replace(/\.[^.]*$/, "");
+  const safe = stem.replace(/[^\w-]/g, "_");
+  return `replay-${safe.slice(0, MAX_STEM)}`;
+}
+
+function takeDroppedFile(event) {
   event.preventDefault();
   if (!event.dataTransfer.files.length) return;
   byId("upload").elements.file.files = event.dataTransfer.files;
   byId("replay").showModal();
   byId("upload").querySelector("button").focus();
-});
+}
+
+for (const button of document.querySelectorAll("[data-opens]")) {
+  button.onclick = () => byId(button.dataset.opens).showModal();
+}
+onSubmit("pair", pair);
+onSubmit("upload", upload);
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", takeDroppedFile);

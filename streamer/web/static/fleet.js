@@ -1,46 +1,83 @@
-import { byId, duration, element, percent, reconcile, setText } from "./dom.js";
-import { answer, badge, drawRibbon, isLive } from "./modes.js";
+// The dashboard's list of devices.
+import { byId, element, reconcile, setText } from "./dom.js";
+import { answerBadge, badge, drawRibbon, isLive } from "./modes.js";
+import { count, duration, percent } from "./text.js";
 
 export const PAGE = 100;
 const RIBBON_MINUTES = [2, 5, 10, 30];
 
 export function showFleet({ devices, matching, totals, modes }, search) {
-  const any = Object.keys(totals).length > 0;
-  byId("empty").hidden = any;
-  byId("search").hidden = !any;
+  const hasDevices = Object.keys(totals).length > 0;
+  byId("empty").hidden = hasDevices;
+  byId("search").hidden = !hasDevices;
   byId("list").hidden = !devices.length;
   showTotals(totals, modes, search);
-
-  // The ribbons grow to half an hour as the history does.
-  const longest = Math.max(0, ...devices.map(({ ribbon }) => -(ribbon?.[0]?.[0] ?? 0)));
-  const minutes = RIBBON_MINUTES.find((span) => 60 * span >= longest) ?? 30;
-  setText(byId("span"), `Last ${minutes} minutes`);
-  const create = (name) => element("a", { className: "row", href: `#device=${encodeURIComponent(name)}` });
-  reconcile(byId("rows"), devices.map(({ device }) => device), create).forEach((row, place) => fill(row, devices[place], minutes));
-
-  const more = matching > devices.length ? `Showing ${devices.length} of ${matching.toLocaleString("en")}. Search to find the others.` : "";
-  setText(byId("more"), any && !matching ? "No device matches." : more);
+  showRows(devices);
+  setText(byId("more"), hasDevices ? footnote(devices.length, matching) : "");
 }
 
+function footnote(shown, matching) {
+  if (!matching) return "No device matches.";
+  if (matching <= shown) return "";
+  return `Showing ${shown} of ${count(matching)}. Search to find the others.`;
+}
+
+/** A button for each mode or state that a device has, which searches for it. */
 function showTotals(totals, modes, search) {
-  const kinds = [...new Set([...modes.map(({ name }) => name), ...Object.keys(totals).sort()])].filter((kind) => Object.hasOwn(totals, kind));
-  const toggle = (kind) => search(byId("search").value === kind ? "" : kind);
-  const create = (kind) => element("button", { onclick: () => toggle(kind) }, badge(kind), element("b"));
-  for (const button of reconcile(byId("totals"), kinds, create)) {
-    setText(button.lastChild, totals[button.dataset.key].toLocaleString("en"));
-    button.ariaPressed = String(byId("search").value === button.dataset.key);
+  const modeNames = modes.map(({ name }) => name);
+  const inOrder = new Set([...modeNames, ...Object.keys(totals).sort()]);
+  const kinds = [...inOrder].filter((kind) => Object.hasOwn(totals, kind));
+  const isSearched = (kind) => byId("search").value === kind;
+
+  function newButton(kind) {
+    const onclick = () => search(isSearched(kind) ? "" : kind);
+    return element("button", { onclick }, badge(kind), element("b"));
+  }
+
+  for (const button of reconcile(byId("totals"), kinds, newButton)) {
+    const kind = button.dataset.key;
+    setText(button.lastChild, count(totals[kind]));
+    button.ariaPressed = String(isSearched(kind));
   }
 }
 
-function fill(row, device, minutes) {
-  const cells = [element("span", { title: device.device }, device.device), element("span", {}, answer(device))];
-  if (isLive(device)) {
-    const ribbon = element("div", { className: "ribbon", ariaHidden: "true" });
-    drawRibbon(ribbon, device.ribbon, -60 * minutes);
-    cells.push(element("span", {}, percent(device.confidence)), element("span", {}, duration(device.seconds_in_mode)), ribbon);
-  } else {
-    cells.push(element("span", { className: `reason ${device.state === "refused" ? "problem" : "muted"}` }, device.reason));
+function showRows(devices) {
+  const minutes = ribbonMinutes(devices);
+  setText(byId("span"), `Last ${minutes} minutes`);
+  const names = devices.map(({ device }) => device);
+  const rows = reconcile(byId("rows"), names, newRow);
+  for (const [place, row] of rows.entries()) {
+    // A cell that is swapped between press and release would swallow the click.
+    if (!row.matches(":active")) row.replaceChildren(...cellsOf(devices[place], minutes));
   }
-  // A cell that is swapped between press and release would swallow the click.
-  if (!row.matches(":active")) row.replaceChildren(...cells);
+}
+
+/** The ribbons grow to half an hour as the history does. */
+function ribbonMinutes(devices) {
+  const longest = Math.max(0, ...devices.map(secondsOfHistory));
+  return RIBBON_MINUTES.find((minutes) => 60 * minutes >= longest) ?? RIBBON_MINUTES.at(-1);
+}
+
+function secondsOfHistory({ ribbon }) {
+  if (!ribbon?.length) return 0;
+  const [start] = ribbon[0];
+  return -start;
+}
+
+function newRow(name) {
+  return element("a", { className: "row", href: `#device=${encodeURIComponent(name)}` });
+}
+
+function cellsOf(device, minutes) {
+  const name = element("span", { title: device.device }, device.device);
+  const mode = element("span", {}, answerBadge(device));
+  if (!isLive(device)) {
+    const tone = device.state === "refused" ? "problem" : "muted";
+    return [name, mode, element("span", { className: `reason ${tone}` }, device.reason)];
+  }
+  const confidence = element("span", {}, percent(device.confidence));
+  const timeInMode = element("span", {}, duration(device.seconds_in_mode));
+  const ribbon = element("div", { className: "ribbon", ariaHidden: "true" });
+  drawRibbon(ribbon, device.ribbon, -60 * minutes);
+  return [name, mode, confidence, timeInMode, ribbon];
 }
