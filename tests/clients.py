@@ -17,7 +17,8 @@ def phone(port, user, password, version=3, transport="tcp", will=None, ca=None):
         transport=transport,
         reconnect_on_failure=False,
     )
-    answers, client.inbox = [], []
+    answers = []
+    client.inbox = []
     client.username_pw_set(user, password)
     client.on_connect = lambda _client, _data, _flags, answer, _properties: answers.append(answer)
     client.on_message = lambda _client, _data, message: client.inbox.append(message)
@@ -27,7 +28,8 @@ def phone(port, user, password, version=3, transport="tcp", will=None, ca=None):
         client.tls_set(ca_certs=ca)
     client.connect("127.0.0.1", port)
     client.loop_start()
-    client.accepted = not eventually(lambda: answers, 10)[0].is_failure
+    eventually(lambda: answers, 10)
+    client.accepted = not answers[0].is_failure
     try:
         yield client
     finally:

@@ -1,3 +1,5 @@
+"""Fixtures and options that all the tests share."""
+
 import os
 from pathlib import Path
 
@@ -62,10 +64,13 @@ def corpus(real_data):
 @pytest.fixture(scope="session")
 def real_trip(corpus):
     """A real walk, ride and walk at 100 Hz."""
-    walk, ride = (
-        on_grid(read_recording(sorted(corpus.glob(f"vu_g28/{mode}*"))[0]).samples)
-        for mode in ("walk", "train")
-    )
+
+    def first_of(mode):
+        path = min(corpus.glob(f"vu_g28/{mode}*"))
+        return on_grid(read_recording(path).samples)
+
+    walk = first_of("walk")
+    ride = first_of("train")
     xyz = np.concatenate([walk[3000:6000], ride[6000:13000], walk[6000:9000]])
     return Recording(np.arange(len(xyz)) / 100, xyz)
 

@@ -18,42 +18,44 @@ def run(*command, **options):
     return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_from(source, tmp_path):
-    copy = tmp_path / "copy"
+def copy_checkout(copy):
+    without_caches = shutil.ignore_patterns("__pycache__")
     for folder in "streamer", "models":
-        shutil.copytree(
-            CHECKOUT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__")
-        )
+        shutil.copytree(CHECKOUT / folder, copy / folder, ignore=without_caches)
     for file in "pyproject.toml", "README.md":
         shutil.copy(CHECKOUT / file, copy)
-    if source == "wheel":
-        run(sys.executable, "-m", "build", "--wheel", "--no-isolation", cwd=copy)
-        (package,) = map(str, copy.glob("dist/*.whl"))
-    else:
-        git = program("git"), "-c", "user.name=test", "-c", "user.email=test@example.org"
-        for step in ["init"], ["add", "."], ["commit", "-m", "all"]:
-            run(*git, *step, cwd=copy)
-        package = f"git+{copy.as_uri()}"
-    # The dependencies are borrowed, so that nothing is downloaded. The checkout is not.
-    venv.create(home := tmp_path / "venv")
-    (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(
-        sysconfig.get_path("purelib")
-    )
-    run(
-        home / "bin/python",
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--no-build-isolation",
-        "--no-index",
-        "--ignore-installed",
-        package,
-        cwd=tmp_path,
-    )
+
+
+def wheel(copy):
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", cwd=copy)
+    (built,) = copy.glob("dist/*.whl")
+    return str(built)
+
+
+def repository(copy):
+    git = [program("git"), "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    run(*git, "init", cwd=copy)
+    run(*git, "add", ".", cwd=copy)
+    run(*git, "commit", "-m", "all", cwd=copy)
+    return f"git+{copy.as_uri()}"
+
+
+def install(package, home):
+    """The dependencies are borrowed, so that nothing is downloaded. The checkout is not."""
+    venv.create(home)
+    (site_packages,) = home.glob("lib/*/site-packages")
+    (site_packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    offline = ["--no-deps", "--no-build-isolation", "--no-index", "--ignore-installed"]
+    run(home / "bin/python", "-m", "pip", "install", *offline, package, cwd=home.parent)
+
+
+@pytest.mark.parametrize("package_of", [wheel, repository])
+def test_the_demo_runs_from(package_of, tmp_path):
+    copy = tmp_path / "copy"
+    home = tmp_path / "venv"
+    copy_checkout(copy)
+    install(package_of(copy), home)
     shutil.rmtree(copy)
-    assert run(
-        home / "bin/python", "-c", "import streamer; print(streamer.__file__)", cwd=tmp_path
-    ).startswith(str(home))
+    where = "import streamer; print(streamer.__file__)"
+    assert run(home / "bin/python", "-c", where, cwd=tmp_path).startswith(str(home))
     assert "simulated-runner" in run(home / "bin/streamer", "demo", "--seconds", "7", cwd=tmp_path)

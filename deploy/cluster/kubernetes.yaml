@@ -1,4 +1,5 @@
-# Needs Kubernetes 1.28 or later. docs/cluster.md lists the ConfigMap and the Secrets to create first.
+# Needs Kubernetes 1.28 or later.
+# docs/cluster.md lists the ConfigMap and the Secrets to create first.
 apiVersion: v1
 kind: Service
 metadata:
@@ -144,7 +145,10 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
           volumeMounts:
-            - { name: keyring, mountPath: /var/lib/streamer/secrets.json, subPath: secrets.json, readOnly: true }
+            - name: keyring
+              mountPath: /var/lib/streamer/secrets.json
+              subPath: secrets.json
+              readOnly: true
       volumes:
         - name: keyring # the logins of the web port, /metrics among them
           secret: { secretName: streamer-login }

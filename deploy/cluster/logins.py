@@ -8,8 +8,8 @@ from pathlib import Path
 from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets
 from streamer.storage.state import state_folder, write_private
 
-# A subscription at QoS 1 is delivered through $MQTT.sub. Devices get none, so they cannot make the store grow.
 TRUSTED = ["streamer.>", "part.>", "homeassistant.>"]
+# This delivers a subscription at QoS 1. Devices get none, so they cannot make the store grow.
 QOS_1 = "$MQTT.sub.>"
 
 
@@ -28,26 +28,21 @@ def user(name: str, password: str, publish: list[str], subscribe: list[str]) -> 
 def authorization(secrets: Secrets) -> str:
     trusted = {ADMIN: secrets.admin, SERVICE: secrets.service}
     users = [user(name, secret, TRUSTED, [*TRUSTED, QOS_1]) for name, secret in trusted.items()]
-    # NATS checks a publication after it has mapped the subject.
-    users += [
-        user(
-            device,
-            secret,
-            [f"part.*.{device}.accel", f"part.*.{device}.label"],
-            [f"streamer.{device}.mode"],
-        )
-        for device, secret in secrets.devices.items()
-    ]
-    return (
-        "authorization {\n  timeout: 10\n  users: [\n"
-        + "".join(f"    {line}\n" for line in users)
-        + "  ]\n}\n"
-    )
+    for device, secret in secrets.devices.items():
+        # NATS checks a publication after it has mapped the subject.
+        publish = [f"part.*.{device}.accel", f"part.*.{device}.label"]
+        users.append(user(device, secret, publish, [f"streamer.{device}.mode"]))
+    lines = "".join(f"    {line}\n" for line in users)
+    return "authorization {\n  timeout: 10\n  users: [\n" + lines + "  ]\n}\n"
 
 
-if __name__ == "__main__":
+def main() -> None:
     chosen = os.environ.get("STREAMER_STATE")
     keyring = Keyring(state_folder(Path(chosen) if chosen else None))
     if len(sys.argv) != 2 or not keyring.exists:
         sys.exit("usage: logins.py FILE, after `streamer pair` and with the same STREAMER_STATE")
     write_private(Path(sys.argv[1]), authorization(keyring.secrets).encode())
+
+
+if __name__ == "__main__":
+    main()

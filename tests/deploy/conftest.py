@@ -1,3 +1,5 @@
+"""A server as the deployment guide sets it up."""
+
 import os
 import re
 import signal
@@ -16,23 +18,25 @@ from tests.processes import eventually, listens, program
 
 
 class Machine(ExitStack):
-    """Mosquitto and Caddy from deploy/, on loopback, and the environment that the service gets."""
+    """A server on loopback: Mosquitto and Caddy from deploy/, and the service's environment."""
 
     def __init__(self, folder):
         super().__init__()
-        self.folder, self.ca = folder, folder / "ca.pem"
-        self.plain, self.tls, self.websocket, self.web, self.https = (free_port() for _ in range(5))
+        self.folder = folder
+        self.ca = folder / "ca.pem"
+        self.plain = free_port()
+        self.tls = free_port()
+        self.websocket = free_port()
+        self.web = free_port()
+        self.https = free_port()
         self.url = f"https://127.0.0.1:{self.https}"
         make_certificates(folder)
         for name in "queue", "data":
             (folder / name).mkdir()
         # Started by root, Mosquitto becomes another user.
-        for path, mode in (
-            (folder, 0o755),
-            (folder / "server.key", 0o644),
-            (folder / "queue", 0o777),
-        ):
-            path.chmod(mode)
+        folder.chmod(0o755)
+        (folder / "server.key").chmod(0o644)
+        (folder / "queue").chmod(0o777)
         changes = {
             "https://streamer.example.org": self.url,
             ":1883": f":{self.plain}",
@@ -40,9 +44,8 @@ class Machine(ExitStack):
             "/var/lib/streamer-logins": folder / "logins",
             "/var/lib/streamer/": f"{folder}/data/",
         }
-        self.environment = os.environ | dict(
-            re.findall(r"^(\w+)=(.*)", substituted("streamer.env", changes), re.M)
-        )
+        settings = re.findall(r"^(\w+)=(.*)", substituted("streamer.env", changes), re.M)
+        self.environment = os.environ | dict(settings)
 
     def start(self):
         folder = self.folder
@@ -65,23 +68,22 @@ class Machine(ExitStack):
             (folder / name).write_text(substituted(name, changes | certificates))
         self.mosquitto = self._run("mosquitto", "-c", "mosquitto.conf")
         self._run("caddy", "run", "--config", "Caddyfile")
-        eventually(
-            lambda: all(map(listens, [self.plain, self.tls, self.websocket, self.https])), 20
-        )
+        ports = [self.plain, self.tls, self.websocket, self.https]
+        eventually(lambda: all(map(listens, ports)), 20)
 
     def shell(self, commands):
         """Run commands as the docs give them."""
         prelude = f'streamer() {{ "{sys.executable}" -m streamer "$@"; }}\n'
         prelude += f"reload_mosquitto() {{ kill -{signal.SIGHUP.value} {self.mosquitto.pid}; }}\n"
         script = prelude + commands.replace("/var/lib/streamer/", f"{self.folder}/data/")
-        options = {
-            "cwd": self.folder,
-            "env": self.environment,
-            "capture_output": True,
-            "text": True,
-            "timeout": 120,
-        }
-        done = subprocess.run(["sh", "-ec", script], **options)
+        done = subprocess.run(
+            ["sh", "-ec", script],
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 

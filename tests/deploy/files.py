@@ -1,3 +1,5 @@
+"""The shipped configuration, fitted to a test."""
+
 from pathlib import Path
 
 DEPLOY = Path(__file__).parents[2] / "deploy"

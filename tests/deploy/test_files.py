@@ -18,9 +18,8 @@ def test_the_unit_is_valid_and_hardened(tmp_path):
     unit = tmp_path / "streamer.service"
     unit.write_text(substituted("streamer.service", {"/opt/streamer/bin/streamer": sys.executable}))
     assert not output_of("systemd-analyze", "verify", unit)
-    output_of(
-        "systemd-analyze", "security", "--offline=true", "--threshold=20", unit
-    )  # an exposure of 2.0 in 10
+    # It fails above an exposure of 2.0 in 10.
+    output_of("systemd-analyze", "security", "--offline=true", "--threshold=20", unit)
 
 
 def test_the_compose_file_is_valid_and_names_files_that_exist(tmp_path):
@@ -31,6 +30,5 @@ def test_the_compose_file_is_valid_and_names_files_that_exist(tmp_path):
     resolved = output_of("docker-compose", "--project-directory", DEPLOY, "--file", path, "config")
     assert "STREAMER_PASSWORD: ''" in resolved or 'STREAMER_PASSWORD: ""' in resolved
     named = set(re.findall(r"deploy/([\w.]+)", resolved))
-    assert named == {"Dockerfile", "mosquitto.conf", "Caddyfile"} and all(
-        (DEPLOY / name).exists() for name in named
-    )
+    assert named == {"Dockerfile", "mosquitto.conf", "Caddyfile"}
+    assert all((DEPLOY / name).exists() for name in named)

@@ -28,13 +28,16 @@ from tests.processes import (
 from tests.streams import assert_same, frames
 
 
+def at_full_speed(file, broker):
+    """The arguments of a replay."""
+    return "replay", file, "--broker", broker, "--speed", "max"
+
+
 def assert_replay_equals_classify(broker, file, *options, times=1):
     expected = json_lines(streamer("classify", file, "--format", "jsonl").stdout)
     with service("--broker", broker), Listener(broker) as listener:
         for _ in range(times):
-            streamer(
-                "replay", file, "--broker", broker, "--device", "p", "--speed", "max", *options
-            )
+            streamer(*at_full_speed(file, broker), "--device", "p", *options)
         eventually(lambda: len(listener.got("p", "mode")) >= times * len(expected))
         assert_same(listener.got("p", "mode"), times * expected)
         return eventually(lambda: listener.got("p", "leg"))
@@ -46,15 +49,15 @@ def test_a_file_replayed_twice_gives_what_classify_does_twice(any_broker, trip_f
 
 
 def test_a_real_recording_gives_what_classify_does(any_broker, corpus):
-    assert_replay_equals_classify(
-        any_broker, corpus / "bratislava_imu" / "bus_u1_01.parquet", "--qos", 1
-    )
+    file = corpus / "bratislava_imu" / "bus_u1_01.parquet"
+    assert_replay_equals_classify(any_broker, file, "--qos", 1)
 
 
 def test_two_hours_at_full_speed_lose_nothing_though_the_consumer_stalls(mosquitto, tmp_path):
-    write_recording(file := tmp_path / "long.parquet", simulate([("walk", 200), ("bus", 1000)] * 6))
+    file = tmp_path / "long.parquet"
+    write_recording(file, simulate([("walk", 200), ("bus", 1000)] * 6))
     with service("--broker", mosquitto.url) as consumer, Listener(mosquitto.url) as listener:
-        with Running("replay", file, "--broker", mosquitto.url, "--speed", "max") as replay:
+        with Running(*at_full_speed(file, mosquitto.url)) as replay:
             eventually(lambda: listener.messages)
             consumer.send_signal(signal.SIGSTOP)
             time.sleep(3)
@@ -65,7 +68,8 @@ def test_two_hours_at_full_speed_lose_nothing_though_the_consumer_stalls(mosquit
 
 
 def test_copies_reach_a_watcher_through_the_service_s_own_broker(trip_file):
-    url = f"mqtt://127.0.0.1:{(port := free_port())}"
+    port = free_port()
+    url = f"mqtt://127.0.0.1:{port}"
     with (
         service("--mqtt-port", port),
         Running("watch", "--broker", url, "--format", "jsonl") as watch,
@@ -74,16 +78,14 @@ def test_copies_reach_a_watcher_through_the_service_s_own_broker(trip_file):
         streamer("replay", trip_file, "--broker", url, "--copies", 3, "--speed", 100)
         eventually(lambda: watch.output.count("\n") == 3 * 126)
         watch.stop()
-        assert {line["device"] for line in json_lines(watch.output)} == {
-            "trip-1",
-            "trip-2",
-            "trip-3",
-        }
+        devices = {line["device"] for line in json_lines(watch.output)}
+        assert devices == {"trip-1", "trip-2", "trip-3"}
     assert not listens(port)
 
 
 def test_the_embedded_broker_dies_with_a_killed_service():
-    with service("--mqtt-port", port := free_port()) as running:
+    port = free_port()
+    with service("--mqtt-port", port) as running:
         running.kill()
         running.wait()
         assert eventually(lambda: not listens(port), 10)
@@ -113,17 +115,15 @@ def test_options_come_from_the_environment(mosquitto, trip, monkeypatch):
 
 def test_websockets_carry_the_same_predictions(tmp_path, trip_file):
     port = free_port()
-    with (
-        Mosquitto(
-            tmp_path,
-            f"allow_anonymous true\nlistener {port} 127.0.0.1\nprotocol websockets\nsocket_domain ipv4",
-        ),
-        service("--broker", url := f"ws://127.0.0.1:{port}"),
-    ):
-        assert (
-            "126 predictions"
-            in streamer("replay", trip_file, "--broker", url, "--speed", "max").stderr
-        )
+    url = f"ws://127.0.0.1:{port}"
+    configuration = f"""
+allow_anonymous true
+listener {port} 127.0.0.1
+protocol websockets
+socket_domain ipv4
+"""
+    with Mosquitto(tmp_path, configuration), service("--broker", url):
+        assert "126 predictions" in streamer(*at_full_speed(trip_file, url)).stderr
 
 
 def test_the_consumer_outlives_its_broker(mosquitto, trip_file):
@@ -132,32 +132,25 @@ def test_the_consumer_outlives_its_broker(mosquitto, trip_file):
         running.wait_for("Lost the broker")
         mosquitto.start()
         running.wait_for("again")
-        assert (
-            "126 predictions"
-            in streamer("replay", trip_file, "--broker", mosquitto.url, "--speed", "max").stderr
-        )
+        assert "126 predictions" in streamer(*at_full_speed(trip_file, mosquitto.url)).stderr
 
 
 def test_replay_gives_the_consumer_s_reason_for_a_refusal(mosquitto, tmp_path):
-    write_recording(
-        file := tmp_path / "linear.csv", Recording(np.arange(2000) / 100, np.zeros((2000, 3)))
-    )
+    file = tmp_path / "linear.csv"
+    write_recording(file, Recording(np.arange(2000) / 100, np.zeros((2000, 3))))
     with service("--broker", mosquitto.url):
-        assert "no gravity" in error_of("replay", file, "--broker", mosquitto.url, "--speed", "max")
+        assert "no gravity" in error_of(*at_full_speed(file, mosquitto.url))
 
 
 def test_replay_at_full_speed_needs_a_consumer(mosquitto, trip_file):
-    assert "start `streamer run`" in error_of(
-        "replay", trip_file, "--broker", mosquitto.url, "--speed", "max"
-    )
+    assert "start `streamer run`" in error_of(*at_full_speed(trip_file, mosquitto.url))
 
 
 @pytest.mark.parametrize("command", ["replay", "watch"])
 def test_an_unreachable_broker_is_named_without_its_password(command, trip_file):
     files = [trip_file] if command == "replay" else []
-    error = error_of(
-        command, *files, "--broker", f"mqtt://ann:secret@127.0.0.1:{(port := free_port())}"
-    )
+    port = free_port()
+    error = error_of(command, *files, "--broker", f"mqtt://ann:secret@127.0.0.1:{port}")
     assert f"cannot reach a broker at mqtt://127.0.0.1:{port}" in error
     assert "secret" not in error
 
@@ -172,11 +165,12 @@ def test_the_demo_runs_with_the_usual_port_taken_and_no_terminal(tmp_path):
     assert "train" in streamer("classify", tmp_path / "trip.csv").stdout
 
 
-def test_a_link_gets_no_retained_message_that_it_did_not_ask_for(any_broker):
+def test_a_connection_gets_no_retained_message_that_it_did_not_ask_for(any_broker):
     with Listener(any_broker, ["streamer/#"]) as other:
         for kind in "state", "status":
             other.send("p", b"kept", kind, retain=True)
         eventually(lambda: len(other.messages) == 2)
-        with Connection(Address.parse(any_broker), ["streamer/+/status"]) as link:
-            messages = eventually(lambda: link.receive(0.1)) + link.receive(0.2)
+        with Connection(Address.parse(any_broker), ["streamer/+/status"]) as connection:
+            messages = eventually(lambda: connection.receive(0.1))
+            messages += connection.receive(0.2)
     assert {message.topic for message in messages} == {"streamer/p/status"}
