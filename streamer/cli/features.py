@@ -1,4 +1,5 @@
-import sys
+"""`streamer features`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -6,8 +7,6 @@ from typer import Argument
 
 from streamer.cli.groups import FileOptions
 from streamer.cli.options import FeatureSet, Hop, Window
-from streamer.errors import about
-from streamer.progress import progress
 
 
 def features(
@@ -18,18 +17,6 @@ def features(
     hop: Hop = 1.0,
 ) -> None:
     """Print each window's features as CSV."""
-    import polars as pl
+    from streamer.training.feature_csv import print_features
 
-    from streamer.core.windows import Windowing
-    from streamer.engine.table import stream_features
-    from streamer.formats.feature_list import read_features
-    from streamer.inputs.paths import read_chunks
-
-    names, windowing = read_features(feature_set), Windowing(window, hop)
-    with about(file), progress(file.name) as advance:
-        chunks = (part.samples for part in read_chunks(file, reading.hints(), advance))
-        for number, (windows, values) in enumerate(stream_features(chunks, names, windowing)):
-            table = pl.DataFrame(values, list(names), orient="row").insert_column(
-                0, pl.Series("t", windows["t"].round(6))
-            )
-            sys.stdout.write(table.write_csv(include_header=number == 0))
+    print_features(file, reading.hints(), feature_set=feature_set, window=window, hop=hop)

@@ -20,10 +20,12 @@ Seconds = Annotated[float | None, Option(min=0, help="Stop after this long.")]
 Window = Annotated[float, Option(help="The window's length in seconds.")]
 Hop = Annotated[float, Option(help="The seconds from one window to the next.")]
 CorpusFolder = Annotated[
-    Path, Argument(help="A folder of recordings, with a manifest.csv.", show_default=False)
+    Path,
+    Argument(help="A folder of recordings, with a manifest.csv.", show_default=False),
 ]
 FeatureSet = Annotated[
-    str, Option("--set", help="A named set of features, or a list from `select`.")
+    str,
+    Option("--set", help="A named set of features, or a list from `select`."),
 ]
 Modes = Annotated[list[str] | None, Option(help="Use only these modes, such as car,bus,train.")]
 Seed = Annotated[int, Option(min=0, max=2**31, help="The same seed gives the same result.")]
@@ -36,8 +38,5 @@ def listed(options: list[str] | None) -> list[str]:
     >>> listed(["car, bus", "train"])
     ['car', 'bus', 'train']
     """
-    return list(
-        dict.fromkeys(
-            filter(None, (part.strip() for option in options or () for part in option.split(",")))
-        )
-    )
+    values = [value.strip() for value in ",".join(options or []).split(",")]
+    return [value for value in dict.fromkeys(values) if value]

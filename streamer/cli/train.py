@@ -1,3 +1,5 @@
+"""`streamer train`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +15,6 @@ from streamer.cli.options import (
     Window,
     listed,
 )
-from streamer.cli.terminal import log
-from streamer.errors import StreamerError
 
 
 def train(
@@ -22,7 +22,8 @@ def train(
     output: Annotated[Path, Option("--output", "-o", help="The model file.")] = Path("model.onnx"),
     feature_set: FeatureSet = "INVARIANT",
     classifier: Annotated[
-        ClassifierName, Option(help="A random forest, an RBF SVM or a perceptron.")
+        ClassifierName,
+        Option(help="A random forest, an RBF SVM or a perceptron."),
     ] = "mlp",
     modes: Modes = None,
     window: Window = 5.0,
@@ -30,30 +31,15 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train a model on labelled recordings."""
-    from streamer.core.windows import Windowing
-    from streamer.formats.feature_list import read_features
-    from streamer.model.model import Model
-    from streamer.training.corpus import load_corpus
-    from streamer.training.score_view import print_tables
-    from streamer.training.selection.origin import find_origin
-    from streamer.training.study import Candidate
-    from streamer.training.tables import Result, score_tables
-    from streamer.training.trainer import train_model
+    from streamer.training.trainer import train_on_corpus
 
-    candidate, windowing = (
-        Candidate(feature_set, read_features(feature_set), classifier),
-        Windowing(window, hop),
+    train_on_corpus(
+        corpus,
+        output,
+        feature_set=feature_set,
+        classifier=classifier,
+        modes=listed(modes),
+        window=window,
+        hop=hop,
+        seed=seed,
     )
-    if not output.parent.is_dir() or output.is_dir():
-        raise StreamerError(f"cannot write {output}: name a file in a folder that exists")
-    loaded = load_corpus(corpus, listed(modes), windowing)
-    candidate = candidate._replace(origin=find_origin(feature_set, candidate.features, loaded))
-    graph, scores = train_model(loaded, candidate, windowing, seed)
-    split = Model(graph).description.training["split"]  # loading it checks it too
-    output.write_bytes(graph)
-    if scores:
-        print(f"Scored on unseen {split}s.\n")
-        print_tables(
-            score_tables([Result(feature_set, classifier, [scores])], loaded.modes, thorough=False)
-        )
-    log.info("Wrote %s. Serve it with `streamer run --model %s`.", output, output)

@@ -17,8 +17,13 @@ _LETTERS = {"still": "·", "bike": "b", "bus": "B", "car": "C", "train": "T"}
 
 
 def colour(mode: str) -> str:
-    return COLOURS.get(mode) or _OTHERS[zlib.crc32(mode.encode()) % len(_OTHERS)]
+    if mode in COLOURS:
+        return COLOURS[mode]
+    return _OTHERS[zlib.crc32(mode.encode()) % len(_OTHERS)]
 
 
 def letter(mode: str) -> str:
-    return _LETTERS.get(mode) or (mode[:1] if mode[:1].isalnum() else "?")
+    if mode in _LETTERS:
+        return _LETTERS[mode]
+    initial = mode[:1]
+    return initial if initial.isalnum() else "?"

@@ -11,10 +11,24 @@ from streamer.engine.results import Leg, Prediction, Result
 from streamer.formats.wallclock import WallClock
 from streamer.output.text import cell
 
+_LEG_COLUMNS = (
+    "device",
+    "mode",
+    "start",
+    "end",
+    "seconds",
+    "start_time",
+    "end_time",
+    "confidence",
+    "coverage",
+)
+_PREDICTION_COLUMNS = ("device", "t", "mode", "confidence", "family", "family_confidence", "raw")
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class JsonLines:
+    """A writer of results as JSON, one a line."""
+
     def __init__(self, out: IO[str]) -> None:
         self._out = out
 
@@ -23,76 +37,79 @@ class JsonLines:
 
 
 class _Csv:
-    """The header waits for the first row, so that a failure prints nothing."""
+    """A CSV writer whose header waits for the first row, so a failure prints nothing."""
 
     def __init__(self, out: IO[str], header: Sequence[str]) -> None:
-        self._writer, self._header = csv.writer(out, lineterminator="\n"), [[*map(cell, header)]]
+        self._writer = csv.writer(out, lineterminator="\n")
+        self._header = header
+        self._header_written = False
 
     def _write(self, rows: list[list[object]], header_anyway: bool = False) -> None:
-        if rows or header_anyway:
-            self._writer.writerows([*self._header, *rows])
-            self._header = []
+        if not self._header_written and (rows or header_anyway):
+            self._writer.writerow(map(cell, self._header))
+            self._header_written = True
+        self._writer.writerows(rows)
 
 
 class LegCsv(_Csv):
-    """A trip diary."""
+    """A writer of a trip diary, with a row for each leg."""
 
     def __init__(self, out: IO[str]) -> None:
-        fields = (
-            "device",
-            "mode",
-            "start",
-            "end",
-            "seconds",
-            "start_time",
-            "end_time",
-            "confidence",
-            "coverage",
-        )
-        super().__init__(out, fields)
+        super().__init__(out, _LEG_COLUMNS)
 
     def write(
-        self, legs: Iterable[Leg], clock: WallClock | None = None, header_anyway: bool = False
+        self,
+        legs: Iterable[Leg],
+        clock: WallClock | None = None,
+        header_anyway: bool = False,
     ) -> None:
-        rows: list[list[object]] = []
-        for leg in legs:
-            own = clock or (
-                None if leg.start_utc is None else WallClock((leg.start_utc - leg.start,), zone_s=0)
-            )
-            times = (own.text(leg.start), own.text(leg.end)) if own else ("", "")
-            span = leg.start, leg.end, round(leg.end - leg.start, 2)
-            rows.append(
-                [cell(leg.device), cell(leg.mode), *span, *times, leg.confidence, leg.coverage]
-            )
-        self._write(rows, header_anyway)
+        """Without a `clock`, times of day come from a leg's own UTC, if it has one."""
+        self._write([_leg_row(leg, clock) for leg in legs], header_anyway)
+
+
+def _leg_row(leg: Leg, clock: WallClock | None) -> list[object]:
+    if clock is None and leg.start_utc is not None:
+        clock = WallClock((leg.start_utc - leg.start,), zone_s=0)
+    return [
+        cell(leg.device),
+        cell(leg.mode),
+        leg.start,
+        leg.end,
+        round(leg.end - leg.start, 2),
+        clock.text(leg.start) if clock else "",
+        clock.text(leg.end) if clock else "",
+        leg.confidence,
+        leg.coverage,
+    ]
 
 
 class PredictionCsv(_Csv):
+    """A writer of predictions, with a column for each mode's probability."""
+
     def __init__(self, out: IO[str], modes: Sequence[str]) -> None:
-        fields = "device", "t", "mode", "confidence", "family", "family_confidence", "raw"
-        super().__init__(out, [*fields, *(f"p_{mode}" for mode in modes), "utc"])
+        probabilities = [f"p_{mode}" for mode in modes]
+        super().__init__(out, [*_PREDICTION_COLUMNS, *probabilities, "utc"])
 
     def write(self, predictions: Iterable[Prediction]) -> None:
-        self._write(
-            [
-                [
-                    *(cell(p.device), p.t, cell(p.mode), p.confidence),
-                    *(
-                        cell(p.family),
-                        p.family_confidence,
-                        cell(p.raw),
-                        *p.probabilities.values(),
-                        p.utc,
-                    ),
-                ]
-                for p in predictions
-            ]
-        )
+        self._write([_prediction_row(prediction) for prediction in predictions])
+
+
+def _prediction_row(prediction: Prediction) -> list[object]:
+    return [
+        cell(prediction.device),
+        prediction.t,
+        cell(prediction.mode),
+        prediction.confidence,
+        cell(prediction.family),
+        prediction.family_confidence,
+        cell(prediction.raw),
+        *prediction.probabilities.values(),
+        prediction.utc,
+    ]
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as out:
-        csv.writer(out).writerows(
-            [cell(value) if isinstance(value, str) else value for value in row]
-            for row in (header, *rows)
-        )
+        writer = csv.writer(out)
+        for row in (header, *rows):
+            writer.writerow([cell(value) if isinstance(value, str) else value for value in row])

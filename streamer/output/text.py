@@ -1,5 +1,7 @@
 """Users' text, and times, made fit to show."""
 
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
 
 def printable(text: str) -> str:
     r"""Spell out control characters, which a terminal would obey.
@@ -7,11 +9,15 @@ def printable(text: str) -> str:
     >>> print(printable("bus\x1b[2J"))
     bus\x1b[2J
     """
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    )
+    if text.isprintable():
+        return text
+    return "".join(map(_spelt_out, text))
+
+
+def _spelt_out(character: str) -> str:
+    if character.isprintable():
+        return character
+    return ascii(character).strip("'")
 
 
 def cell(text: str) -> str:
@@ -20,14 +26,19 @@ def cell(text: str) -> str:
     >>> cell("=1+1")
     "'=1+1"
     """
-    return printable("'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text)
+    if text.lstrip().startswith(_FORMULA_STARTS):
+        text = "'" + text
+    return printable(text)
 
 
 def duration(seconds: float) -> str:
-    """
+    """As a stopwatch shows it.
+
     >>> duration(65), duration(3725)
     ('1:05', '1:02:05')
     """
     minutes, second = divmod(max(round(seconds), 0), 60)
     hour, minute = divmod(minutes, 60)
-    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
+    if hour:
+        return f"{hour}:{minute:02}:{second:02}"
+    return f"{minute}:{second:02}"

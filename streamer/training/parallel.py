@@ -8,23 +8,26 @@ from threadpoolctl import threadpool_limits
 
 from streamer.progress import progress
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
+
+EVERY_CORE = -1
 
 
 def run_all(
     task: str,
-    function: Callable[..., Result],
+    function: Callable[..., Returned],
     jobs: Sequence[tuple[Any, ...]],
     threads: bool = False,
-) -> list[Result]:
-    """`function(*job)` for each job, in order. Threads suit work that is done in kernels."""
-    results: list[Result] = []
+) -> list[Returned]:
+    """`function(*job)` for each job, in order. Threads suit work done in kernels."""
+    results: list[Returned] = []
     pool = Parallel(
-        n_jobs=-1 if len(jobs) > 1 else 1,
+        n_jobs=EVERY_CORE if len(jobs) > 1 else 1,
         prefer="threads" if threads else None,
         return_as="generator",
     )
-    # One BLAS thread a job: the cores are busy already, and sums then do not depend on their number.
+    # One BLAS thread a job: the cores are busy already, and sums then do not depend
+    # on their number.
     with progress(task) as advance, threadpool_limits(1):
         for result in pool(delayed(function)(*job) for job in jobs):
             results.append(result)

@@ -1,3 +1,5 @@
+"""The commands, run as a user runs them."""
+
 import csv
 import io
 import os
@@ -8,6 +10,7 @@ import sys
 
 import numpy as np
 import pytest
+from typer.main import get_command
 
 import streamer as package
 from streamer.cli import app
@@ -22,48 +25,48 @@ def table(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def test_classify_gives_legs_a_diary_and_every_prediction(trip, trip_file, tmp_path):
-    assert re.findall(r"walk|car", streamer("classify", trip_file).stdout) == [
-        "walk",
-        "car",
-        "walk",
-    ]
+def test_classify_gives_a_table_of_legs(trip_file):
+    printed = streamer("classify", trip_file).stdout
+    assert re.findall(r"walk|car", printed) == ["walk", "car", "walk"]
+
+
+def test_classify_gives_every_prediction(trip, trip_file):
     expected = push_all([trip.samples])
-    assert_same(json_lines(streamer("classify", trip_file, "--format", "jsonl").stdout), expected)
+    lines = json_lines(streamer("classify", trip_file, "--format", "jsonl").stdout)
+    assert_same(lines, expected)
     rows = table(streamer("classify", trip_file, "--format", "csv").stdout)
-    assert [(row["mode"], float(row["p_car"])) for row in rows] == [
-        (p.mode, p.probabilities["car"]) for p in expected
-    ]
+    assert [row["mode"] for row in rows] == [one.mode for one in expected]
+    assert [float(row["p_car"]) for row in rows] == [one.probabilities["car"] for one in expected]
+
+
+def test_classify_gives_a_diary(trip, tmp_path):
     dated = exports.sensorlog(trip, tmp_path / "=dated.csv")
     first = table(streamer("classify", dated, "--format", "diary").stdout)[0]
-    assert (first["device"], first["mode"], first["start_time"]) == (
-        "'=dated",
-        "walk",
-        "2024-03-25 23:59:30+02:00",
-    )
+    assert first["device"] == "'=dated"
+    assert first["mode"] == "walk"
+    assert first["start_time"] == "2024-03-25 23:59:30+02:00"
 
 
 def test_classify_draws_the_trip(trip_file, tmp_path):
-    streamer("classify", trip_file, "--plot", plot := tmp_path / "trip.svg")
-    assert all(
-        word in plot.read_text() for word in ("raw", "smoothed", "legs", "labels", "Confidence")
-    )
+    plot = tmp_path / "trip.svg"
+    streamer("classify", trip_file, "--plot", plot)
+    drawn = plot.read_text()
+    for word in ("raw", "smoothed", "legs", "labels", "Confidence"):
+        assert word in drawn
 
 
 def test_one_bad_file_does_not_cost_the_others(trip_file):
     done = streamer("classify", "missing.csv", trip_file, status=1)
-    assert "missing.csv: No such file" in done.stderr and "car" in done.stdout
+    assert "missing.csv: No such file" in done.stderr
+    assert "car" in done.stdout
 
 
 def test_features_are_those_of_extract(trip, trip_file):
-    rows, expected = (
-        table(streamer("features", trip_file, "--set", "h-sfp").stdout),
-        package.extract(*trip.samples, "H-SFP"),
-    )
+    rows = table(streamer("features", trip_file, "--set", "h-sfp").stdout)
+    expected = package.extract(*trip.samples, "H-SFP")
     assert list(rows[0]) == ["t", *expected.names]
-    np.testing.assert_array_equal(
-        np.float32([list(row.values())[1:] for row in rows]), expected.values
-    )
+    values = np.float32([[row[name] for name in expected.names] for row in rows])
+    np.testing.assert_array_equal(values, expected.values)
 
 
 @pytest.mark.parametrize(
@@ -76,9 +79,9 @@ def test_features_are_those_of_extract(trip, trip_file):
     ],
 )
 def test_a_file_that_gives_nothing_says_why(change, cause, tmp_path):
-    write_recording(
-        path := tmp_path / "a.csv", package.Recording(*change(*simulate([("walk", 20)]).samples))
-    )
+    path = tmp_path / "a.csv"
+    t, xyz = change(*simulate([("walk", 20)]).samples)
+    write_recording(path, package.Recording(t, xyz))
     assert cause in error_of("classify", path)
 
 
@@ -99,32 +102,37 @@ def test_a_mistake_ends_in_one_line(arguments, status, cause):
     assert cause in line
 
 
-def test_help_imports_nothing_heavy():
-    script = (
-        "import sys, streamer.cli; print({'numpy', 'numba', 'polars', 'paho'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("streamer.cli", {"numpy", "numba", "polars", "paho"}),  # so that --help is instant
+        ("streamer.server.classify", {"numba", "onnxruntime"}),  # so that reading starts first
+    ],
+)
+def test_heavy_libraries_are_imported_late(module, unwanted):
+    script = f"import sys, {module}; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert unwanted.isdisjoint(imported)
 
 
 def test_every_option_of_run_is_an_environment_variable():
-    from typer.main import get_command
-
     for option in get_command(app).commands["run"].params:
-        assert (
-            option.envvar
-            == "STREAMER_" + option.opts[0].removeprefix("--").replace("-", "_").upper()
-        )
+        name = option.opts[0].removeprefix("--").replace("-", "_")
+        assert option.envvar == f"STREAMER_{name.upper()}"
 
 
 def test_watch_draws_a_table_in_a_terminal_and_keeps_text_as_text(mosquitto, trip):
-    reader, terminal = pty.openpty()
-    name, environment = "[red]p\u202e", os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    name = "[red]p\u202e"
+    prediction = push_all([trip.samples], device=name)[-1]
     with Listener(mosquitto.url) as sender:
-        sender.send(name, dict(push_all([trip.samples], device=name)[-1]), "mode", retain=True)
+        sender.send(name, dict(prediction), "mode", retain=True)
+    reader, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
     command = [*COMMAND, "watch", "--broker", mosquitto.url, "--seconds", "1"]
     with subprocess.Popen(command, stdout=terminal, env=environment) as watch:
         screen = b""
         while b"walk" not in screen:
             screen += os.read(reader, 4096)
     assert watch.returncode == 0
-    assert "Recent history" in screen.decode() and "[red]p\\u202e" in screen.decode()
+    assert "Recent history" in screen.decode()
+    assert "[red]p\\u202e" in screen.decode()

@@ -1,1 +1,1 @@
-"""The statistical study of a corpus's features, and its report."""
+"""The statistics of a corpus's features, and their report."""

@@ -18,9 +18,10 @@ def _best_first(scores: Array) -> list[int]:
 
 
 def distance(values: Array, mode: Array, count: int) -> list[int]:
-    """Fisher's ratio: the spread between the modes' means over the spread within modes."""
+    """Fisher's ratio: the spread between the modes' means over that within modes."""
     with warnings.catch_warnings(action="ignore"):  # constant features come last
-        return _best_first(f_classif(values.astype(float), mode)[0])[:count]
+        ratios, _ = f_classif(values.astype(float), mode)
+    return _best_first(ratios)[:count]
 
 
 def information(values: Array, mode: Array, count: int) -> list[int]:
@@ -29,13 +30,14 @@ def information(values: Array, mode: Array, count: int) -> list[int]:
 
 
 def dependency(values: Array, mode: Array, count: int) -> list[int]:
-    """The strongest correlation with any one mode, leaving out what a better feature already says."""
+    """The strongest correlation with any one mode, without what a better feature says."""
     values = values.astype(float)
-    with warnings.catch_warnings(action="ignore"):
-        relevance = np.abs(
-            [r_regression(values, (mode == one).astype(float)) for one in np.unique(mode)]
-        ).max(0)
-        alike = np.abs(np.atleast_2d(np.corrcoef(values, rowvar=False))) > REDUNDANT
+    indicators = [(mode == one).astype(float) for one in np.unique(mode)]
+    with warnings.catch_warnings(action="ignore"):  # constant features come last
+        with_modes = [r_regression(values, indicator) for indicator in indicators]
+        with_each_other = np.atleast_2d(np.corrcoef(values, rowvar=False))
+    relevance = np.abs(with_modes).max(axis=0)
+    alike = np.abs(with_each_other) > REDUNDANT
     kept: list[int] = []
     for column in _best_first(relevance):
         if len(kept) < count and not alike[column, kept].any():
@@ -44,28 +46,36 @@ def dependency(values: Array, mode: Array, count: int) -> list[int]:
 
 
 def consistency(values: Array, mode: Array, count: int) -> list[int]:
-    """Adds whichever feature leaves the fewest windows that look alike but differ in mode (Liu and Setiono).
+    """Liu and Setiono's: the fewest windows that look alike but differ in mode.
 
-    Features are cut into quartiles. It stops early once no such windows are left.
+    Features are cut into quartiles, and added greedily until no such windows are left.
     """
-    bins = (BINS * (rankdata(values, "min", axis=0) - 1) // len(values)).astype(np.int64).T
-    modes, pattern, left = int(mode.max()) + 1, np.zeros(len(mode), np.int64), len(mode)
-
-    def inconsistent(column: int) -> int:
-        cells = (pattern * BINS + bins[column]) * modes + mode
-        counts = np.bincount(cells, minlength=(pattern.max() + 1) * BINS * modes).reshape(-1, modes)
-        return len(mode) - int(counts.max(axis=1).sum())
-
+    ranks = rankdata(values, "min", axis=0) - 1
+    quartiles = (BINS * ranks // len(values)).astype(np.int64).T
+    pattern = np.zeros(len(mode), np.int64)  # windows that look alike share a number
+    inconsistent = len(mode)
     kept: list[int] = []
-    while len(kept) < count and left:
-        fewest, column = min((inconsistent(column), column) for column in range(len(bins)))
-        if fewest == left:
+    while len(kept) < count and inconsistent:
+        with_each = [_count_inconsistent(pattern * BINS + own, mode) for own in quartiles]
+        best = int(np.argmin(with_each))
+        if with_each[best] == inconsistent:
             break
-        kept.append(column)
-        pattern, left = np.unique(pattern * BINS + bins[column], return_inverse=True)[1], fewest
+        kept.append(best)
+        inconsistent = with_each[best]
+        _, pattern = np.unique(pattern * BINS + quartiles[best], return_inverse=True)
     return kept
 
 
+def _count_inconsistent(pattern: Array, mode: Array) -> int:
+    """The windows whose mode is not the commonest of their pattern."""
+    modes = int(mode.max()) + 1
+    counts = np.bincount(pattern * modes + mode, minlength=(pattern.max() + 1) * modes)
+    return len(mode) - int(counts.reshape(-1, modes).max(axis=1).sum())
+
+
 FILTERS: dict[str, Callable[[Array, Array, int], list[int]]] = {
-    rank.__name__: rank for rank in (distance, information, dependency, consistency)
+    "distance": distance,
+    "information": information,
+    "dependency": dependency,
+    "consistency": consistency,
 }

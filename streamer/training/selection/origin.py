@@ -1,6 +1,7 @@
 """How a list of features was selected, kept in a comment of its file.
 
-Scored on the recordings that it was selected on, a list would flatter itself. With this, each fold selects its own.
+Scored on the recordings that it was selected on, a list would flatter itself. With its
+origin, each fold selects its own.
 """
 
 import hashlib
@@ -10,22 +11,28 @@ from pathlib import Path
 import msgspec
 
 from streamer.features.catalogue import SETS, resolve
-from streamer.training.corpus import Corpus
+from streamer.training.data.corpus import Corpus
 from streamer.training.selection.selector import Selector
 
 MARK = "origin: "
-WITNESSES = 8  # recordings, by which a corpus is known again
+WITNESSES = 8
+DIGESTED_SAMPLES = 500
 
 
 class Origin(msgspec.Struct, frozen=True):
+    """The selector, the features and the corpus that a list came from."""
+
     selector: Selector
     offered: str | tuple[str, ...]  # a set's name, or features
-    witnesses: tuple[str, ...]
+    witnesses: tuple[str, ...]  # digests of stretches, by which a corpus is known again
 
     @classmethod
     def of(cls, selector: Selector, offered: tuple[str, ...], corpus: Corpus) -> "Origin":
-        named = next((name for name, features in SETS.items() if features == offered), offered)
-        return cls(selector, named, tuple(sorted(_digests(corpus))[:WITNESSES]))
+        witnesses = tuple(sorted(_digests(corpus))[:WITNESSES])
+        for name, features in SETS.items():
+            if features == offered:
+                return cls(selector, name, witnesses)
+        return cls(selector, offered, witnesses)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -33,26 +40,31 @@ class Origin(msgspec.Struct, frozen=True):
 
     def comment(self, kept: Sequence[str]) -> str:
         text = msgspec.json.encode(self).decode()
-        return f"{MARK}{text} {_seal(text, kept)}"
+        return f"{MARK}{text} {_checksum(text, kept)}"
 
 
 def find_origin(set_or_file: str, kept: Sequence[str], corpus: Corpus) -> Origin | None:
-    """None unless it is a list from `select`, as it was written, and the corpus has what it was selected on."""
+    """None unless it is an unedited list from `select`, selected on part of this corpus."""
     if set_or_file.upper() in SETS:
         return None
-    comment = Path(set_or_file).read_text("utf-8", "replace").partition(MARK)[2].partition("\n")[0]
-    text, _, seal = comment.strip().rpartition(" ")
-    if seal != _seal(text, kept):
+    content = Path(set_or_file).read_text("utf-8", "replace")
+    _, _, after_mark = content.partition(MARK)
+    comment, _, _ = after_mark.partition("\n")
+    text, _, checksum = comment.strip().rpartition(" ")
+    if checksum != _checksum(text, kept):
         return None
     origin = msgspec.json.decode(text, type=Origin)
-    return None if _digests(corpus).isdisjoint(origin.witnesses) else origin
+    if _digests(corpus).isdisjoint(origin.witnesses):
+        return None
+    return origin
 
 
 def _digests(corpus: Corpus) -> set[str]:
-    return {_digest(stretch.samples.xyz[:500].tobytes()) for stretch in corpus.stretches}
+    openings = (stretch.samples.xyz[:DIGESTED_SAMPLES] for stretch in corpus.stretches)
+    return {_digest(xyz.tobytes()) for xyz in openings}
 
 
-def _seal(text: str, kept: Sequence[str]) -> str:
+def _checksum(text: str, kept: Sequence[str]) -> str:
     return _digest(f"{text}{sorted(kept)}".encode())
 
 

@@ -15,11 +15,14 @@ OPSETS = {"": 18, "ai.onnx.ml": 3}
 def export(estimator: Any, description: Description) -> bytes:
     """The estimator's classes must be the numbers of the description's modes."""
     row = np.zeros((1, len(description.features)), np.float32)
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # the converter reads attributes that scikit-learn deprecates
+    # The converter reads attributes that scikit-learn deprecates.
+    with warnings.catch_warnings(action="ignore"):
         graph = to_onnx(
-            estimator, row, name="streamer", options={"zipmap": False}, target_opset=OPSETS
+            estimator,
+            row,
+            name="streamer",
+            options={"zipmap": False},
+            target_opset=OPSETS,
         )
     # The converter lists these in an order that changes from run to run.
     graph.opset_import.sort(key=lambda opset: opset.domain)

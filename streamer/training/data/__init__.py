@@ -1,0 +1,1 @@
+"""Labelled recordings, and the folds, examples and trips that are made from them."""

@@ -1,0 +1,94 @@
+"""A corpus's list of recordings."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from streamer.errors import StreamerError, about
+from streamer.formats.files.delimited import Delimited, HeaderRule
+from streamer.formats.hints import Hints
+from streamer.storage.recordings.reader import sessions_in
+
+MANIFEST = "manifest.csv"
+
+
+class ManifestRow(NamedTuple):
+    """One recording's cells in the manifest. A cell that is not given is empty."""
+
+    file: str
+    mode: str = ""
+    subject: str = ""
+    source: str = ""
+    placement: str = ""
+    unit: str = ""
+    time_unit: str = ""
+    rate: str = ""
+    columns: str = ""
+    day_first: str = ""
+
+    @property
+    def hints(self) -> Hints:
+        day_first = None
+        if self.day_first:
+            day_first = self.day_first.lower() in ("yes", "true", "1")
+        return Hints.parse(
+            self.unit,
+            self.time_unit,
+            self.rate or None,
+            self.columns or None,
+            day_first,
+        )
+
+
+def read_manifest(folder: Path) -> list[ManifestRow]:
+    """A folder from `run --record` needs no manifest: each device is a subject."""
+    path = folder / MANIFEST
+    if path.is_file():
+        with about(path):
+            rows = list(_read_rows(path))
+            _check(rows)
+        return rows
+    recorded = sessions_in(folder)
+    if not recorded:
+        raise StreamerError(
+            f"there is no {path}: a corpus is a folder with one, whose columns are file and mode"
+        )
+    return [
+        ManifestRow(str(first_part.relative_to(folder)), subject=device)
+        for device, first_part in recorded
+    ]
+
+
+def _read_rows(path: Path) -> Iterator[ManifestRow]:
+    with path.open("rb") as source:
+        table = Delimited(source, HeaderRule(_is_header, "a column named file"))
+        header = [name.lower() for name in table.header]
+        fields = [field for field in ManifestRow._fields if field in header]
+        columns = [header.index(field) for field in fields]
+        for chunk in table.chunks(columns):
+            for row in chunk.iter_rows(named=True):
+                cells = {
+                    field: (row[str(column)] or "").strip()
+                    for field, column in zip(fields, columns, strict=True)
+                }
+                cells["file"] = cells["file"].replace("\\", "/")
+                if cells["file"]:
+                    yield ManifestRow(**cells)
+
+
+def _check(rows: list[ManifestRow]) -> None:
+    if not rows:
+        raise StreamerError("it lists no recording")
+    files = set()
+    for row in rows:
+        if row.file in files:
+            raise StreamerError(
+                f"it lists {row.file} twice, which would put it on both sides of a split"
+            )
+        files.add(row.file)
+
+
+def _is_header(cells: list[str]) -> bool:
+    names = [cell.lower() for cell in cells]
+    known = set(names) & set(ManifestRow._fields)
+    return "file" in known and (len(names) == 1 or len(known) > 1)

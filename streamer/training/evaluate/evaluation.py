@@ -1,0 +1,98 @@
+"""The work of `streamer evaluate`."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from streamer.core.windows import Windowing
+from streamer.errors import StreamerError
+from streamer.features.published.names import SETS as THESIS_SETS
+from streamer.formats.feature_list import read_features
+from streamer.output.figures import check_plot_path
+from streamer.training.data.corpus import load_corpus
+from streamer.training.data.folds import group, split
+from streamer.training.data.trips import TripKind
+from streamer.training.evaluate.comparison import BASELINES, Variant, ablations, compare
+from streamer.training.evaluate.confusion_plot import plot_confusions
+from streamer.training.evaluate.cross_validation import CrossValidation
+from streamer.training.evaluate.model_spec import ModelSpec
+from streamer.training.evaluate.printing import print_tables
+from streamer.training.evaluate.score_tables import score_tables
+from streamer.training.fit.classifiers import CLASSIFIERS
+
+log = logging.getLogger(__name__)
+
+
+def evaluate_on_corpus(
+    folder: Path,
+    *,
+    feature_sets: Sequence[str],
+    classifiers: Sequence[str],
+    modes: Sequence[str],
+    window: float,
+    hop: float,
+    seeds: Sequence[int],
+    baseline: bool,
+    thorough: bool,
+    ablation: bool,
+    personal: bool,
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    """Print the scores of each feature set with each classifier."""
+    specs = _specs(feature_sets, classifiers)
+    if plot:
+        check_plot_path(plot)
+    windowing = Windowing(window, hop)
+    corpus = load_corpus(folder, modes, windowing)
+    groups = group(corpus)
+    specs = [spec.with_origin(corpus) for spec in specs]
+    log.info("%.1f hours of %s, split by %s.", corpus.hours, ", ".join(corpus.modes), groups.level)
+
+    if personal:
+        # Imported here, since it loads river, which takes a second.
+        from streamer.training.evaluate.personal import personal_table
+
+        validations = [
+            CrossValidation(corpus, split(corpus, groups, seed), windowing, specs[:1], seed)
+            for seed in seeds
+        ]
+        print_tables([personal_table(validations, specs[0], seeds[0])])
+        return
+
+    variants = [Variant(spec.name, spec) for spec in specs]
+    if ablation:
+        variants += ablations(specs[0])
+    if baseline:
+        variants += BASELINES
+    kinds = list(TripKind) if thorough else [TripKind.FIVE_LEGS]
+    results = compare(corpus, groups, variants, windowing, seeds, kinds)
+    if as_json:
+        document = {"modes": corpus.modes, "split": groups.level, "results": results}
+        print(msgspec.json.encode(document).decode())
+    else:
+        print_tables(score_tables(results, corpus.modes, thorough))
+    if plot:
+        plot_confusions(plot, results, corpus.modes)
+
+
+def _specs(feature_sets: Sequence[str], classifiers: Sequence[str]) -> list[ModelSpec]:
+    classifiers = [name.lower() for name in classifiers]
+    unknown = set(classifiers) - set(CLASSIFIERS)
+    if unknown:
+        raise StreamerError(
+            f"there is no classifier {min(unknown)!r}: choose from forest, svm and mlp"
+        )
+    names: list[str] = []
+    for name in feature_sets:
+        if name == "thesis":
+            names += THESIS_SETS
+        else:
+            names.append(name)
+    return [
+        ModelSpec(name, read_features(name), classifier)
+        for name in names
+        for classifier in classifiers
+    ]

@@ -1,0 +1,1 @@
+"""Fits estimators to examples, and exports them as model files."""
