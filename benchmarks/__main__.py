@@ -9,37 +9,57 @@ from pathlib import Path
 from benchmarks import commands, endurance, live, offline, paths, readers, training
 from benchmarks.common import load_samples
 
-USUAL = {"engine": offline.run, "commands": commands.run, "live": live.run, "paths": paths.run}
-USUAL |= {"readers": readers.run, "training": training.run}
+USUAL = {
+    "engine": offline.run,
+    "commands": commands.run,
+    "live": live.run,
+    "paths": paths.run,
+    "readers": readers.run,
+    "training": training.run,
+}
 LONG = {
     "capacity": endurance.capacity,
     "overload": endurance.overload,
     "soak": endurance.soak,
     "ids": endurance.ids,
 }
+SUITES = USUAL | LONG
 
 
-def main() -> None:
+def parse_options():
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "suites", nargs="*", help=f"default: {' '.join(USUAL)}; also {' '.join(LONG)}"
+        "suites",
+        nargs="*",
+        default=list(USUAL),
+        help=f"default: {' '.join(USUAL)}; also {' '.join(LONG)}",
     )
     parser.add_argument(
-        "--recordings", nargs="+", type=Path, default=[], help="default: simulated ones"
+        "--recordings",
+        nargs="+",
+        type=Path,
+        default=[],
+        help="default: simulated ones",
     )
     options = parser.parse_args()
-    if unknown := set(options.suites) - set(USUAL | LONG):
+    unknown = set(options.suites) - set(SUITES)
+    if unknown:
         parser.error(f"there is no suite {min(unknown)}")
+    return options
+
+
+def main():
+    options = parse_options()
     xyz = load_samples(options.recordings)
+    machine = f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     kind = "recorded" if options.recordings else "simulated"
-    print(
-        f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; {kind} samples\n"
-    )
+    print(f"{machine}; {kind} samples\n")
     print("| Work | Measured | Beside | Ratio |\n|---|---|---|---|")
-    for name in options.suites or USUAL:
+    os.environ["STREAMER_WEB_PORT"] = "0"
+    for name in options.suites:
         with tempfile.TemporaryDirectory() as folder:
-            os.environ["STREAMER_STATE"], os.environ["STREAMER_WEB_PORT"] = folder, "0"
-            for row in (USUAL | LONG)[name](xyz, Path(folder)):
+            os.environ["STREAMER_STATE"] = folder
+            for row in SUITES[name](xyz, Path(folder)):
                 print(f"| {' | '.join(row)} |", flush=True)
 
 

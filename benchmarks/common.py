@@ -1,10 +1,27 @@
+"""Samples, timers and rows of results, for every suite."""
+
 import time
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 import streamer
 from streamer.engine.table import on_grid
 from streamer.replay.simulation import PROFILES, simulate
+from tests.processes import streamer as command
+
+RATE = 100
+WARM_UP_S = 4  # a device's first seconds, which give no prediction
+
+
+class Row(NamedTuple):
+    """One line of the table of results."""
+
+    work: str
+    measured: str
+    beside: str = ""
+    ratio: str = ""
 
 
 def load_samples(recordings):
@@ -12,35 +29,57 @@ def load_samples(recordings):
     if not recordings:
         return simulate([(mode, 120) for mode in PROFILES]).xyz
     xyz = np.concatenate([on_grid(streamer.read(path).samples) for path in recordings])
-    return np.tile(xyz, (60_000 // len(xyz) + 1, 1))
+    return repeated(xyz, 600 * RATE)
+
+
+def repeated(xyz, count):
+    """Whole copies, with more than `count` samples in all."""
+    return np.tile(xyz, (count // len(xyz) + 1, 1))
 
 
 def lasting(xyz, seconds):
-    count = round(100 * seconds)
-    return streamer.Recording(
-        np.arange(count) / 100, np.tile(xyz, (count // len(xyz) + 1, 1))[:count]
-    )
+    count = round(RATE * seconds)
+    return streamer.Recording(np.arange(count) / RATE, repeated(xyz, count)[:count])
 
 
-def best_of(work, times=3, clock=time.process_time):
-    """The fastest of several runs, which is the least disturbed."""
+def write_csv(path, xyz, seconds):
+    trip = lasting(xyz, seconds)
+    x, y, z = trip.xyz.T
+    pl.DataFrame({"t": trip.t, "x": x, "y": y, "z": z}).write_csv(path, float_precision=6)
+    return path
+
+
+def cpu_time(work, *arguments, times=3, clock=time.process_time, **options):
+    """The fastest of several calls, which is the least disturbed."""
     spent = []
     for _ in range(times):
         began = clock()
-        work()
+        work(*arguments, **options)
         spent.append(clock() - began)
     return min(spent)
 
 
+def wall_time(work, *arguments, **options):
+    return cpu_time(work, *arguments, clock=time.perf_counter, **options)
+
+
+def command_time(*arguments, **options):
+    return wall_time(command, *arguments, **options)
+
+
 def shown(seconds):
-    scale, unit = (1e6, "µs") if seconds < 1e-3 else (1e3, "ms") if seconds < 1 else (1, "s")
-    return f"{scale * seconds:.3g} {unit}"
+    if seconds < 1e-3:
+        return f"{1e6 * seconds:.3g} µs"
+    if seconds < 1:
+        return f"{1e3 * seconds:.3g} ms"
+    return f"{seconds:.3g} s"
 
 
 def beside(work, ours, peer, theirs):
     """A row whose ratio is our time over the peer's."""
-    return work, shown(ours), f"{peer}: {shown(theirs)}", f"{ours / theirs:.2f} times"
+    return Row(work, shown(ours), f"{peer}: {shown(theirs)}", f"{ours / theirs:.2f} times")
 
 
 def faster(work, ours, peer, theirs):
-    return work, shown(ours), f"{peer}: {shown(theirs)}", f"{theirs / ours:.0f} times faster"
+    """A row whose ratio is the peer's time over ours."""
+    return beside(work, ours, peer, theirs)._replace(ratio=f"{theirs / ours:.0f} times faster")

@@ -8,102 +8,109 @@ from contextlib import contextmanager
 import numpy as np
 import psutil
 
-from benchmarks.common import beside, shown
+from benchmarks.common import beside
 from tests.load import T0, Load, Replies, payloads
 from tests.processes import ROOMY, Mosquitto, service
 
 ECHO = "paho echo"
+ROUNDS = 5
+ROUND_S = 3
+LEAD_IN_S = 6  # past the warm-up
+LEARNING_LEAD_IN_S = 40  # far enough for a learner to have two modes
+IDLE_CPU_S = 0.015  # in each look
+LOOK_EVERY_S = 0.3
 
 
 @contextmanager
-def echo(port):
-    with subprocess.Popen(
-        [sys.executable, "-m", "benchmarks.echo", str(port)], stdout=subprocess.PIPE
-    ) as process:
-        process.stdout.readline()
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-@contextmanager
-def serving(folder, who, *options):
+def serving(folder, *options):
+    """A broker, and the service on it."""
     with Mosquitto(folder, ROOMY) as broker:
-        with (
-            echo(broker.port)
-            if who == ECHO
-            else service("--broker", broker.url, *options) as process
-        ):
+        with service("--broker", broker.url, *options) as process:
             yield broker, process
 
 
+@contextmanager
+def echoing(folder):
+    """A broker, and the echo on it."""
+    with Mosquitto(folder, ROOMY) as broker:
+        command = [sys.executable, "-m", "benchmarks.echo", str(broker.port)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            try:
+                yield broker, process
+            finally:
+                process.kill()
+
+
 def settled_cpu(process):
-    """Once it has worked off whatever was queued."""
-    watched, before = psutil.Process(process.pid), -1.0
-    while (now := sum(watched.cpu_times()[:2])) - before > 0.015:
+    """Its CPU seconds, once it has worked off whatever was queued."""
+    watched = psutil.Process(process.pid)
+    before = -np.inf
+    while True:
+        times = watched.cpu_times()
+        now = times.user + times.system
+        if now - before <= IDLE_CPU_S:
+            return now
         before = now
-        time.sleep(0.3)
-    return now
+        time.sleep(LOOK_EVERY_S)
 
 
-def cpu_a_message(load, process, seconds=3):
-    cpu, sent = settled_cpu(process), load.sent
-    load.run(seconds)
-    return (settled_cpu(process) - cpu) / (load.sent - sent)
+def cpu_a_message(load, process):
+    cpu_before = settled_cpu(process)
+    sent_before = load.sent
+    load.run(ROUND_S)
+    return (settled_cpu(process) - cpu_before) / (load.sent - sent_before)
+
+
+def send_labels(load, devices):
+    for mode, t in ((b"walk", T0), (b"bus", T0 + 20)):
+        label = b'{"mode":"%s","t":%d}' % (mode, t)
+        packets = [load.publish(f"streamer/d{device}/label", label) for device in range(devices)]
+        load.connection.sendall(b"".join(packets))
 
 
 def against_the_echo(work, folder, devices, source, *options, qos=0, labelled=False):
-    """The median of five rounds, in which the two take turns so that they meet the same noise."""
-    with (
-        serving(folder, "streamer", *options) as (broker, process),
-        serving(folder, ECHO) as (other, peer),
-    ):
-        load, same = (Load(one.port, devices, source, qos) for one in (broker, other))
-        for mode, t in (("walk", T0), ("bus", T0 + 20)) if labelled else ():
-            label = b'{"mode":"%s","t":%d}' % (mode.encode(), t)
-            load.connection.sendall(
-                b"".join(load.publish(f"streamer/d{n}/label", label) for n in range(devices))
-            )
-        load.run(
-            40 if "--learn" in options else 6
-        )  # past the warm-up, and far enough for a learner to have two modes
-        rounds = [(cpu_a_message(load, process), cpu_a_message(same, peer)) for _ in range(5)]
-        assert (
-            process.metrics()["streamer_predictions_total"]
-            >= load.sent / load.per_second - 6 * devices
-        )
-    ours, theirs = sorted(rounds, key=lambda pair: pair[0] / pair[1])[2]
+    """The median of five rounds. The two take turns, so that they meet the same noise."""
+    with serving(folder, *options) as (broker, process), echoing(folder) as (echo_broker, echo):
+        load = Load(broker.port, devices, source, qos)
+        echo_load = Load(echo_broker.port, devices, source, qos)
+        if labelled:
+            send_labels(load, devices)
+        load.run(LEARNING_LEAD_IN_S if "--learn" in options else LEAD_IN_S)
+        rounds = []
+        for _ in range(ROUNDS):
+            ours = cpu_a_message(load, process)
+            theirs = cpu_a_message(echo_load, echo)
+            rounds.append((ours / theirs, ours, theirs))
+        expected = load.sent / load.per_second - LEAD_IN_S * devices
+        assert process.metrics()["streamer_predictions_total"] >= expected
+    _, ours, theirs = sorted(rounds)[ROUNDS // 2]
     return beside(f"Live, CPU a message: {work}", ours, ECHO, theirs)
 
 
-def round_trip_p99(folder, who, source):
-    with serving(folder, who) as (broker, _):
+def round_trip_p99(running, source):
+    with running as (broker, _):
         load = Load(broker.port, 1000, source)
         load.run(3, speed=2)
         time.sleep(1)
-        replies, load.timed = Replies(broker.port), True
+        replies = Replies(broker.port)
+        load.timed = True
         load.run(8)
         time.sleep(1)
-    return np.percentile(
-        [np.subtract(replies.times[device], sent) for device, sent in load.sent_at.items()], 99
-    )
+    delays = [np.subtract(replies.times[device], sent) for device, sent in load.sent_at.items()]
+    return np.percentile(delays, 99)
 
 
 def run(xyz, folder):
+    for work, devices, kind in (
+        ("5,000 devices, binary frames", 5000, "frames"),
+        ("the same in JSON", 5000, "json"),
+        ("the same from Sensor Logger", 5000, "sensor logger"),
+        ("100 devices, one sample a message", 100, "single"),
+    ):
+        yield against_the_echo(work, folder, devices, payloads(kind, xyz))
     frames = payloads("frames", xyz)
-    yield against_the_echo("5,000 devices, binary frames", folder, 5000, frames)
-    yield against_the_echo("the same in JSON", folder, 5000, payloads("json", xyz))
-    yield against_the_echo(
-        "the same from Sensor Logger", folder, 5000, payloads("sensor logger", xyz)
-    )
-    yield against_the_echo(
-        "100 devices, one sample a message", folder, 100, payloads("single", xyz)
-    )
-    ours, theirs = (round_trip_p99(folder, who, frames) for who in ("streamer", ECHO))
-    yield (
-        "Sample to prediction, p99, 1,000 devices",
-        shown(ours),
-        f"{ECHO}: {shown(theirs)}",
-        f"{1e3 * (ours - theirs):+.1f} ms",
-    )
+    ours = round_trip_p99(serving(folder), frames)
+    theirs = round_trip_p99(echoing(folder), frames)
+    row = beside("Sample to prediction, p99, 1,000 devices", ours, ECHO, theirs)
+    yield row._replace(ratio=f"{1e3 * (ours - theirs):+.1f} ms")

@@ -1,54 +1,54 @@
 """Training and selection, beside scikit-learn on a table that is ready."""
 
-import time
-
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 import streamer
-from benchmarks.commands import wall
-from benchmarks.common import beside, best_of
+from benchmarks.common import beside, command_time, wall_time
 from streamer.output.samples import write_recording
 from streamer.replay.simulation import PROFILES, simulate
 
-COMMANDS = {
-    "train": ["train"],
-    "train --set ALL --classifier forest": ["train", "--set", "ALL", "--classifier", "forest"],
-    "select": ["select"],
+TRIP_S = 240
+PEER = "one fit of a forest to every window's 376"
+OUTPUT_OF = {
+    "train": "made.onnx",
+    "train --set ALL --classifier forest": "made.onnx",
+    "select": "made.txt",
 }
 
 
 def run(_xyz, folder):
     """Always on simulated trips, since it needs labels."""
-    for people in 4, 40:
-        trips = {
-            (mode, person): simulate([(mode, 240)], seed=person)
-            for mode in PROFILES
-            for person in range(people)
-        }
-        for (mode, person), trip in trips.items():
-            write_recording(folder / f"{mode}{person}.parquet", trip)
-        rows = "".join(f"{mode}{person}.parquet,{person}\n" for mode, person in trips)
-        (folder / "manifest.csv").write_text(f"file,subject\n{rows}")
-        forest_s, hours = forest_seconds(trips), len(trips) * 240 / 3600
-        for name, command in COMMANDS.items():
-            spent = wall(
-                *command,
-                folder,
-                "-o",
-                folder / ("made.onnx" if "train" in command else "made.txt"),
-                times=1,
-            )
-            yield beside(
-                f"`{name}`, {hours:.1f} hours",
-                spent,
-                "one fit of a forest to every window's 376",
-                forest_s,
-            )
+    for people in (4, 40):
+        trips = write_corpus(folder, people)
+        hours = len(trips) * TRIP_S / 3600
+        forest_s = forest_seconds(trips)
+        for command, output in OUTPUT_OF.items():
+            spent = command_time(*command.split(), folder, "-o", folder / output, times=1)
+            yield beside(f"`{command}`, {hours:.1f} hours", spent, PEER, forest_s)
+
+
+def write_corpus(folder, people):
+    """Gives each trip with its mode."""
+    trips = []
+    manifest = "file,subject\n"
+    for mode in PROFILES:
+        for person in range(people):
+            trip = simulate([(mode, TRIP_S)], seed=person)
+            file = f"{mode}{person}.parquet"
+            write_recording(folder / file, trip)
+            manifest += f"{file},{person}\n"
+            trips.append((mode, trip))
+    (folder / "manifest.csv").write_text(manifest)
+    return trips
 
 
 def forest_seconds(trips):
-    tables = [streamer.extract(*trip.samples).values for trip in trips.values()]
-    modes = np.repeat([mode for mode, _ in trips], list(map(len, tables)))
+    tables = []
+    modes = []
+    for mode, trip in trips:
+        values = streamer.extract(*trip.samples).values
+        tables.append(values)
+        modes += [mode] * len(values)
     forest = RandomForestClassifier(100, n_jobs=-1, random_state=0)
-    return best_of(lambda: forest.fit(np.concatenate(tables), modes), 1, time.perf_counter)
+    return wall_time(forest.fit, np.concatenate(tables), np.array(modes), times=1)
