@@ -14,7 +14,8 @@ from streamer.formats.files.layouts import read_layout
 from streamer.formats.files.tidy import in_standard_units
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.recording import Recording
-from streamer.storage.recordings.reader import is_session, read_session, sessions_in
+from streamer.storage.recordings.layout import is_samples_part
+from streamer.storage.recordings.reader import read_capture, sessions_in
 
 _DAMAGE = (
     pl.exceptions.PolarsError,
@@ -48,9 +49,9 @@ def read_chunks(
                 raise StreamerError(
                     f"it holds {len(sessions)} recorded sessions: give one's samples file"
                 )
-            yield from read_session(sessions[0].first_part)
-        elif is_session(path):
-            yield from read_session(path)
+            yield from read_capture(sessions[0].first_part)
+        elif is_samples_part(path):
+            yield from read_capture(path)
         else:
             yield from in_standard_units(read_layout(path, hints, progress), hints)
     except OSError as error:

@@ -1,24 +1,23 @@
 """Records samples, labels, predictions and legs. The service's thread only queues them."""
 
 import logging
-import secrets
 import threading
 import time
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from streamer.core.samples import Samples
 from streamer.engine.results import Leg, Prediction
 from streamer.sinks.sink import Sink
-from streamer.storage.recordings.writer import Shelf, compress, sample_lines, text_lines
+from streamer.storage.recordings.lines import TrackLabel, TrackSamples, count_samples
+from streamer.storage.recordings.writer import OpenCapture, Recordable, RecordingWriter
 
 FLUSH_S = 0.5
 MAX_QUEUED_SAMPLES = 20_000_000
 COMPLAIN_S = 60.0
+RECOVERED_S = 4 * FLUSH_S  # without a failure
 
 log = logging.getLogger(__name__)
 
@@ -28,148 +27,129 @@ class _Everyone:
         return True
 
 
-class _Session:
-    def __init__(self, device: str) -> None:
-        self.device, self.erased = device, False
-        # It sorts by time, and no restart or other worker makes the same.
-        second, nanoseconds = divmod(time.time_ns(), 10**9)
-        self.name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(second))}-{nanoseconds:08x}{secrets.token_hex(2)}"
-        self.open_files: dict[
-            str, tuple[str, Path]
-        ] = {}  # by kind, with its day; on the writer's thread only
-
-
 class Recorder(Sink):
+    """A sink that writes a recording folder, on a thread of its own, inside a `with` block."""
+
     wants_samples_of = _Everyone()
 
     def __init__(self, folder: Path, modes: Sequence[str]) -> None:
-        self.problem = ""  # why nothing is being recorded
-        self.lost_samples = 0
-        self._shelf = Shelf(folder, modes)
-        self._sessions: dict[str, _Session] = {}
-        self._queue: deque[tuple[_Session, str, Any]] = deque()
-        self._queued = self._written = 0  # samples; each is changed by one thread only
-        self._complained_at = self._failed_at = 0.0
-        self._stop, self._writer = (
-            threading.Event(),
-            threading.Thread(target=self._keep_writing, name="recorder"),
-        )
-        self._compressor = ThreadPoolExecutor(1, "compressor")
+        self._writer = RecordingWriter(folder, modes)
+        self._outage = _Outage(folder)
+        self._captures: dict[str, OpenCapture] = {}
+        self._queue: deque[tuple[OpenCapture, Recordable]] = deque()
+        self._ended: deque[OpenCapture] = deque()
+        # Each count is changed by one thread only.
+        self._samples_queued = 0
+        self._samples_taken = 0
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._keep_writing, name="recorder")
 
     def __enter__(self) -> Self:
         self._writer.start()
-        self._compressor.submit(self._shelf.compress_abandoned)
+        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        for device in list(self._sessions):
+        for device in list(self._captures):
             self.track_ended(device)
         self._stop.set()
-        self._writer.join()
-        self._compressor.shutdown()
+        self._thread.join()
+        self._writer.close()
 
-    def samples(self, device: str, samples: Samples, trip: int, utc_offset: float) -> None:
-        if self._queued - self._written > MAX_QUEUED_SAMPLES:
-            return self._complain("the disk is too slow", len(samples.t))
-        self._queued += len(samples.t)
-        self._queue.append((self._session(device), "samples", (samples, trip, utc_offset)))
+    def samples(self, device: str, samples: Samples, track: int, utc_offset: float) -> None:
+        if self._samples_queued - self._samples_taken > MAX_QUEUED_SAMPLES:
+            self._outage.report("the disk is too slow", len(samples.t))
+            return
+        self._samples_queued += len(samples.t)
+        self._add(device, TrackSamples(samples, track, utc_offset))
 
     def predictions(self, predictions: list[Prediction]) -> None:
-        for p in predictions:
-            row = (
-                p.t,
-                p.utc,
-                p.mode,
-                p.confidence,
-                p.family,
-                p.family_confidence,
-                p.raw,
-                p.base_mode,
-            )
-            self._queue.append(
-                (self._session(p.device), "predictions", (*row, *p.probabilities.values()))
-            )
+        for prediction in predictions:
+            self._add(prediction.device, prediction)
 
     def leg(self, leg: Leg) -> None:
-        row = leg.mode, leg.start, leg.end, leg.start_utc, leg.end_utc, leg.confidence, leg.coverage
-        self._queue.append((self._session(leg.device), "legs", row))
+        self._add(leg.device, leg)
 
     def label(
-        self, device: str, mode: str, t: float | None, trip: int, moved: bool = False
+        self, device: str, mode: str, t: float | None, track: int, moved: bool = False
     ) -> None:
-        self._queue.append(
-            (self._session(device), "labels", (t, mode, trip, round(time.time(), 3), int(moved)))
-        )
+        self._add(device, TrackLabel(mode, t, track, moved, arrived_utc=time.time()))
 
     def track_ended(self, device: str) -> None:
-        if session := self._sessions.pop(device, None):
-            self._queue.append((session, "end", None))
+        if device in self._captures:
+            self._ended.append(self._captures.pop(device))
 
     def forgotten(self, device: str) -> None:
         self.track_ended(device)
 
     def erase(self, device: str) -> None:
-        if device in self._sessions:
-            self._sessions[device].erased = True
+        if device in self._captures:
+            self._captures[device].erased = True
 
     def problems(self) -> list[str]:
-        return [self.problem] if self.problem else []
+        cause = self._outage.cause
+        return [f"the recording has stopped: {cause}"] if cause else []
 
-    def _session(self, device: str) -> _Session:
-        return self._sessions.get(device) or self._sessions.setdefault(device, _Session(device))
+    def _add(self, device: str, item: Recordable) -> None:
+        capture = self._captures.get(device)
+        if capture is None:
+            capture = OpenCapture(device)
+            self._captures[device] = capture
+        self._queue.append((capture, item))
 
     def _keep_writing(self) -> None:
         while not self._stop.wait(FLUSH_S):
-            self._write()
-        self._write()
+            self._flush()
+        self._flush()
 
-    def _write(self) -> None:
-        rows: dict[str, dict[_Session, list[Any]]] = {
-            kind: {} for kind in ("samples", "predictions", "legs", "labels", "end")
-        }
-        for _ in range(len(self._queue)):
-            session, kind, row = self._queue.popleft()
-            rows[kind].setdefault(session, []).append(row)
-        ended, day = rows.pop("end"), time.strftime("%Y-%m-%d", time.gmtime())
-        for kind, by_session in rows.items():
-            lines: Sequence[Any] = (sample_lines if kind == "samples" else text_lines)(
-                list(by_session.values())
-            )
-            for (session, own), text in zip(by_session.items(), lines, strict=True):
-                count = sum(len(samples.t) for samples, _, _ in own) if kind == "samples" else 0
-                self._written += count
-                try:
-                    self._append(session, kind, day, text)
-                except OSError as error:
-                    self._complain(error.strerror or str(error), count)
-        for session in ended:
-            for _, file in () if session.erased else session.open_files.values():
-                self._compressor.submit(compress, file)
-        if self.problem and rows["samples"] and time.monotonic() - self._failed_at > 4 * FLUSH_S:
-            log.warning(
-                "Recording again. %s samples are missing from it.", f"{self.lost_samples:,}"
-            )
-            self.problem = ""
+    def _flush(self) -> None:
+        # The ends are taken first, so that all of an ended capture is among the items.
+        ended = [self._ended.popleft() for _ in range(len(self._ended))]
+        items = [self._queue.popleft() for _ in range(len(self._queue))]
+        samples = count_samples(item for _, item in items if isinstance(item, TrackSamples))
+        try:
+            for failure in self._writer.write(items):
+                self._outage.report_error(failure.error, failure.lost_samples)
+            for capture in ended:
+                self._writer.finish(capture)
+        except Exception as error:  # the thread must outlive it, and say so
+            self._outage.report_error(error, samples)
+        self._samples_taken += samples
+        if samples:
+            self._outage.end_if_over()
 
-    def _append(self, session: _Session, kind: str, day: str, text: bytes | memoryview) -> None:
-        if session.erased:
-            return
-        opened_on, file = session.open_files.get(kind, ("", None))
-        if file and opened_on == day:
-            with suppress(FileNotFoundError):  # someone has removed the folder, so it is made again
-                return self._shelf.append(file, kind, text)
-        new = self._shelf.create(session.device, day, session.name, kind)
-        session.open_files[kind] = day, new
-        if file and file != new:
-            self._compressor.submit(compress, file)
-        self._shelf.append(new, kind, text)
 
-    def _complain(self, cause: str, samples: int) -> None:
-        self.lost_samples += samples
-        self._failed_at = time.monotonic()
-        if not self.problem or self._failed_at - self._complained_at >= COMPLAIN_S:
-            self._complained_at = self._failed_at
-            log.error(
-                "RECORDING HAS STOPPED in %s: %s. Predictions go on.", self._shelf.folder, cause
-            )
-        self.problem = f"the recording has stopped: {cause}"
+class _Outage:
+    """The reason why nothing is being recorded, and its log lines. Any thread may report."""
+
+    def __init__(self, folder: Path) -> None:
+        self.cause = ""
+        self._folder = folder
+        self._lost_samples = 0
+        self._failed_at = 0.0
+        self._logged_at = 0.0
+        self._lock = threading.Lock()
+
+    def report_error(self, error: Exception, lost_samples: int) -> None:
+        if isinstance(error, OSError):
+            self.report(error.strerror or str(error), lost_samples)
+        else:
+            self.report(f"an internal error ({type(error).__name__})", lost_samples, bug=error)
+
+    def report(self, cause: str, lost_samples: int, bug: Exception | None = None) -> None:
+        now = time.monotonic()
+        with self._lock:
+            if not self.cause or now - self._logged_at >= COMPLAIN_S:
+                self._logged_at = now
+                text = "RECORDING HAS STOPPED in %s: %s. Predictions go on."
+                log.error(text, self._folder, cause, exc_info=bug)
+            self._lost_samples += lost_samples
+            self._failed_at = now
+            self.cause = cause
+
+    def end_if_over(self) -> None:
+        with self._lock:
+            if self.cause and time.monotonic() - self._failed_at > RECOVERED_S:
+                lost = f"{self._lost_samples:,}"
+                log.warning("Recording again. %s samples are missing from it.", lost)
+                self.cause = ""

@@ -1,8 +1,11 @@
+"""What `run --record` stores, and how it is read back."""
+
 import json
 import os
 import resource
 import signal
 import time
+from functools import partial
 
 import httpx
 import numpy as np
@@ -10,6 +13,7 @@ import pandas as pd
 import pytest
 
 import streamer
+from streamer.core.samples import Samples
 from streamer.formats.payloads import native
 from streamer.output.samples import write_recording
 from streamer.replay.simulation import simulate
@@ -20,15 +24,31 @@ from tests.service_bench import MODEL, Bench
 from tests.streams import assert_same, frames
 
 WALK = simulate([("walk", 20)])
+BUS = simulate([("bus", 20)])
 FRAMES = frames(WALK)
+DAY_S = 86_400
 
 
 def recording(folder):
     return Recorder(folder, MODEL.description.modes)
 
 
+def files(folder, pattern):
+    return sorted(folder.glob(pattern))
+
+
 def table(folder, kind):
-    return pd.concat(map(pd.read_csv, sorted(folder.glob(f"*/*.{kind}.csv*"))))
+    return pd.concat(map(pd.read_csv, files(folder, f"*/*.{kind}.csv*")))
+
+
+def send_all(listener, device, payloads):
+    for payload in payloads:
+        listener.send(device, payload)
+
+
+def predictions_of(listener, device, count):
+    eventually(lambda: len(listener.got(device, "mode")) >= count)
+    return listener.got(device, "mode")
 
 
 def test_everything_is_stored_in_files_that_pandas_opens(tmp_path):
@@ -39,31 +59,36 @@ def test_everything_is_stored_in_files_that_pandas_opens(tmp_path):
         bench.send("p", FRAMES[10:])
         bench.send("refused", [native.encode_frame(0, 100, np.zeros((900, 3)))])
         bench.service.close(bench.now)
+    home = tmp_path / "p"
     assert json.loads((tmp_path / "recording.json").read_text()) == {"format": 1}
     assert {file.suffix for file in tmp_path.glob("*/*/*")} == {".gz"}
-    samples = table(tmp_path / "p", "samples")
-    assert (len(samples), len(table(tmp_path / "refused", "samples"))) == (2100, 900)
+    samples = table(home, "samples")
+    assert len(samples) == 2100
+    assert len(table(tmp_path / "refused", "samples")) == 900
     assert abs(samples["utc"].iloc[99] - time.time()) < 60
-    assert table(tmp_path / "p", "predictions")["p_walk"].tolist() == [
-        p.probabilities["walk"] for p in bench.said
-    ]
-    assert table(tmp_path / "p", "legs")["end"].tolist() == [19.99]
-    assert table(tmp_path / "p", "labels")[["t", "mode"]].values.tolist() == [[9.99, "'=walk"]]
-    assert streamer.read(tmp_path / "p").mode[[998, 999, -1]].tolist() == ["", "=walk", "=walk"]
+    said = [prediction.probabilities["walk"] for prediction in bench.said]
+    assert table(home, "predictions")["p_walk"].tolist() == said
+    assert table(home, "legs")["end"].tolist() == [19.99]
+    assert table(home, "labels")[["t", "mode"]].values.tolist() == [[9.99, "'=walk"]]
+    assert streamer.read(home).mode[[998, 999, -1]].tolist() == ["", "=walk", "=walk"]
 
 
-def test_a_session_goes_on_past_midnight_and_a_restart_overwrites_nothing(tmp_path, monkeypatch):
+def test_a_capture_goes_on_past_midnight_and_a_restart_overwrites_nothing(tmp_path, monkeypatch):
+    gmtime = time.gmtime
+
+    def a_day_later(second=None):
+        return gmtime((second or time.time()) + DAY_S)
+
     with recording(tmp_path) as recorder:
-        bench, today = Bench(sinks=[recorder]), time.gmtime
+        bench = Bench(sinks=[recorder])
         bench.send_label("p", "walk")
         bench.send("p", FRAMES[:10])
-        eventually(lambda: list(tmp_path.glob("p/*/*.samples.csv")))
-        monkeypatch.setattr(
-            time, "gmtime", lambda second=None: today((second or time.time()) + 86_400)
-        )
+        eventually(lambda: files(tmp_path, "p/*/*.samples.csv"))
+        monkeypatch.setattr(time, "gmtime", a_day_later)
         bench.send("p", FRAMES[10:])
     whole = streamer.read(tmp_path / "p")
-    assert (len(list(tmp_path.glob("p/*/*.samples.csv.gz"))), set(whole.mode)) == (2, {"walk"})
+    assert len(files(tmp_path, "p/*/*.samples.csv.gz")) == 2
+    assert set(whole.mode) == {"walk"}
     np.testing.assert_array_equal(whole.xyz, WALK.xyz)
     with recording(tmp_path) as recorder:
         Bench(sinks=[recorder]).send("p", FRAMES)
@@ -71,27 +96,16 @@ def test_a_session_goes_on_past_midnight_and_a_restart_overwrites_nothing(tmp_pa
 
 
 def test_no_id_writes_outside_the_folder_or_into_another_s_files(tmp_path):
-    names = [
-        "..",
-        ".",
-        "p",
-        "P",
-        "p ",
-        "p.",
-        "..\\..\\x",
-        "C:",
-        "con",
-        "recording.json",
-        "é" * 128,
-        "~",
-        "p--0",
-    ]
-    with recording(tmp_path / "store") as recorder:
+    like_paths = ["..", ".", "..\\..\\x", "C:", "~", "con", "recording.json"]
+    like_each_other = ["p", "P", "p ", "p.", "p--0"]
+    names = [*like_paths, *like_each_other, "é" * 128]
+    store = tmp_path / "store"
+    with recording(store) as recorder:
         bench = Bench(sinks=[recorder])
         for number, name in enumerate(names, 1):
             bench.send(name, FRAMES[:number])
-    assert [entry.name for entry in tmp_path.iterdir()] == ["store"]
-    homes = {home.name.lower(): home for home in (tmp_path / "store").iterdir() if home.is_dir()}
+    assert list(tmp_path.iterdir()) == [store]
+    homes = {home.name.lower(): home for home in store.iterdir() if home.is_dir()}
     found = {
         (home / "device.txt").read_text("utf-8"): len(table(home, "samples"))
         for home in homes.values()
@@ -99,52 +113,43 @@ def test_no_id_writes_outside_the_folder_or_into_another_s_files(tmp_path):
     assert found == {name: 100 * number for number, name in enumerate(names, 1)}
 
 
-def test_a_recorded_session_replayed_gives_the_live_predictions(mosquitto, trip, tmp_path):
-    second = frames(simulate([("bus", 40)], rate=100))
-    sent = [
-        *frames(trip)[:50],
-        frames(trip)[45],
-        *frames(trip)[53:],
-        *second,
-    ]  # a duplicate, a gap and a restart
-    with (
-        service("--broker", mosquitto.url, "--record", tmp_path / "store"),
-        Listener(mosquitto.url) as listener,
-    ):
-        for frame in sent:
-            listener.send("p", frame)
-        live = eventually(lambda: len(found := listener.got("p", "mode")) == 119 + 36 and found)
-    assert_same(
-        json_lines(command("classify", tmp_path / "store", "--format", "jsonl").stdout), live
-    )
-    with service("--broker", mosquitto.url), Listener(mosquitto.url) as listener:
-        command("replay", tmp_path / "store", "--broker", mosquitto.url, "--speed", "max")
-        assert_same(
-            eventually(lambda: len(found := listener.got("p", "mode")) == len(live) and found), live
-        )
+def test_a_capture_replayed_gives_the_live_predictions(mosquitto, trip, tmp_path):
+    store = tmp_path / "store"
+    broker = ("--broker", mosquitto.url)
+    first = frames(trip)
+    duplicate = first[45]
+    after_a_gap = first[53:]
+    after_a_restart = frames(simulate([("bus", 40)], rate=100))
+    with service(*broker, "--record", store), Listener(mosquitto.url) as listener:
+        send_all(listener, "p", [*first[:50], duplicate, *after_a_gap, *after_a_restart])
+        live = predictions_of(listener, "p", 119 + 36)
+    assert_same(json_lines(command("classify", store, "--format", "jsonl").stdout), live)
+    with service(*broker), Listener(mosquitto.url) as listener:
+        command("replay", store, *broker, "--speed", "max")
+        assert_same(predictions_of(listener, "p", len(live)), live)
 
 
 def test_a_study_connects_labels_records_trains_serves_and_forgets(mosquitto, tmp_path, state):
-    store, model, broker = tmp_path / "study", tmp_path / "study.onnx", ("--broker", mosquitto.url)
+    store = tmp_path / "study"
+    model = tmp_path / "study.onnx"
+    broker = ("--broker", mosquitto.url)
     for seed, name in enumerate(["p01", "p02", "p03"]):
         write_recording(tmp_path / f"{name}.csv", simulate([("walk", 50), ("bus", 70)], seed))
     command("pair", "p01")
     with service("--record", store, *broker):
-        command("replay", *sorted(tmp_path.glob("p0*.csv")), "--labels", "--speed", "max", *broker)
+        command("replay", *files(tmp_path, "p0*.csv"), "--labels", "--speed", "max", *broker)
     assert "unseen subjects" in command("train", store, "-o", model).stdout
+
     with service("--model", model, "--record", store, *broker) as running:
         with Listener(mosquitto.url) as listener:
-            for frame in frames(simulate([("bus", 20)], seed=9)):
-                listener.send("p01", frame)
-            assert list(
-                eventually(lambda: listener.got("p01", "mode")[15:])[0]["probabilities"]
-            ) == ["walk", "bus"]
+            send_all(listener, "p01", frames(simulate([("bus", 20)], seed=9)))
+            last = predictions_of(listener, "p01", 16)[-1]
+        assert list(last["probabilities"]) == ["walk", "bus"]
         assert "no trace of 'p1'" in command("forget", "p1", *broker, status=1).stderr
         assert "its retained messages" in command("forget", "p01", *broker).stdout
-        assert [device["device"] for device in httpx.get(f"{running.web}/api/devices").json()] == [
-            "p02",
-            "p03",
-        ]
+        listed = httpx.get(f"{running.web}/api/devices").json()
+        assert [device["device"] for device in listed] == ["p02", "p03"]
+
     assert sorted(entry.name for entry in store.iterdir()) == ["p02", "p03", "recording.json"]
     assert "p01" not in (state / "secrets.json").read_text()
     with Listener(mosquitto.url) as latecomer:
@@ -152,86 +157,104 @@ def test_a_study_connects_labels_records_trains_serves_and_forgets(mosquitto, tm
         assert not [message for message in latecomer.messages if "p01" in message.topic]
 
 
-def limited(kind, value):
-    return {"preexec_fn": lambda: resource.setrlimit(kind, (value, value))}
-
-
 def test_a_thousand_devices_fit_in_1024_files_and_survive_a_kill(mosquitto, tmp_path):
-    write_recording(file := tmp_path / "p.csv", WALK.rows(slice(600)))
-    options = "--broker", mosquitto.url
-    with service(
-        "--record", store := tmp_path / "store", *options, **limited(resource.RLIMIT_NOFILE, 1024)
-    ) as running:
-        command("replay", file, "--copies", 1000, "--speed", "max", *options)
+    file = tmp_path / "p.csv"
+    store = tmp_path / "store"
+    broker = ("--broker", mosquitto.url)
+    write_recording(file, WALK.rows(slice(600)))
+    limit_files = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (1024, 1024))
+    with service("--record", store, *broker, preexec_fn=limit_files) as running:
+        command("replay", file, "--copies", 1000, "--speed", "max", *broker)
         with Listener(mosquitto.url) as listener:
-            for frame in FRAMES:
-                listener.send("open", frame)
-        eventually(lambda: len(list(store.glob("*/*/*.samples.csv*"))) >= 1001)
-        eventually(
-            lambda: (
-                len(list(store.glob("open/*/*.predictions.csv")))
-                and len(table(store / "open", "predictions")) == 16
-            )
-        )
+            send_all(listener, "open", FRAMES)
+        eventually(lambda: len(files(store, "*/*/*.samples.csv*")) >= 1001)
+        eventually(lambda: files(store, "open/*/*.predictions.csv"))
+        eventually(lambda: len(table(store / "open", "predictions")) == 16)
         running.kill()
         running.wait()
     assert len(table(store / "open", "samples")) == 2000
-    assert {len(pd.read_csv(file)) for file in store.glob("p-*/*/*.samples.csv*")} == {600}
+    assert {len(pd.read_csv(part)) for part in store.glob("p-*/*/*.samples.csv*")} == {600}
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGXFSZ"), reason="needs a limit on file size")
 def test_a_full_disk_stops_the_recording_loudly_and_not_the_predictions(mosquitto, tmp_path, trip):
-    with service("--broker", mosquitto.url, "--record", store := tmp_path / "store") as running:
+    store = tmp_path / "store"
+    first, *rest = frames(trip)
+    with service("--broker", mosquitto.url, "--record", store) as running:
         with Listener(mosquitto.url) as listener:
-            listener.send("p", frames(trip)[0])
-            eventually(lambda: list(store.glob("p/*/*.samples.csv")))
+            listener.send("p", first)
+            eventually(lambda: files(store, "p/*/*.samples.csv"))
             resource.prlimit(running.pid, resource.RLIMIT_FSIZE, (20_000, 20_000))
-            for frame in frames(trip)[1:]:
-                listener.send("p", frame)
+            send_all(listener, "p", rest)
             running.wait_for("RECORDING HAS STOPPED")
             assert httpx.get(f"{running.web}/healthz").status_code == 503
-            eventually(lambda: len(listener.got("p", "mode")) == 126)
+            assert len(predictions_of(listener, "p", 126)) == 126
     assert table(store / "p", "samples").notna().all(axis=None)
     assert store.stat().st_mode & 0o077 == 0
 
 
-BUS = simulate([("bus", 20)])
+def test_an_exception_on_the_writing_thread_shows_and_recording_goes_on(tmp_path, caplog):
+    def recovered():
+        recorder.samples("p", WALK.rows(slice(10)).samples, 1, 0.0)
+        return not recorder.problems()
+
+    with recording(tmp_path) as recorder:
+        two_axes = Samples(WALK.t, WALK.xyz[:, :2])
+        recorder.samples("broken", two_axes, 1, 0.0)
+        (problem,) = eventually(recorder.problems)
+        eventually(recovered)
+    assert problem == "the recording has stopped: an internal error (ValueError)"
+    assert "2,000 samples are missing" in caplog.text
+    assert len(table(tmp_path / "p", "samples")) > 0
+
+
+def test_nothing_more_is_written_of_an_erased_device(tmp_path):
+    recorder = recording(tmp_path)
+    recorder.samples("p", WALK.samples, 1, 0.0)
+    recorder.erase("p")
+    recorder.forgotten("p")
+    with recorder:
+        recorder.samples("other", WALK.samples, 1, 0.0)
+    assert sorted(entry.name for entry in tmp_path.iterdir()) == ["other", "recording.json"]
 
 
 @pytest.mark.parametrize("shift", [0, 5000])
-@pytest.mark.parametrize("how", ["timed", "two seconds in", "one batch"])
-def test_labels_and_samples_stay_with_their_trip_when_the_clock_restarts_or_jumps(
-    tmp_path, shift, how
+@pytest.mark.parametrize(
+    ("frames_before_label", "timed", "one_batch"),
+    [(0, True, False), (2, False, False), (5, True, True)],
+)
+def test_labels_and_samples_stay_with_their_track_when_the_clock_restarts_or_jumps(
+    tmp_path, shift, frames_before_label, timed, one_batch
 ):
     second = frames(streamer.Recording(BUS.t + shift, BUS.xyz))
+    across_the_change = FRAMES[10:] + second[:frames_before_label]
     with recording(tmp_path) as recorder:
         bench = Bench(sinks=[recorder])
         bench.send_label("p", "walk", 0)
         bench.wait(130)  # a label may come long before the first sample
         bench.send("p", FRAMES[:10])
-        if how == "one batch":
-            for frame in FRAMES[10:] + second[:5]:
+        if one_batch:
+            for frame in across_the_change:
                 bench.service.offer("p", frame, bench.now)
         else:
-            bench.send("p", FRAMES[10:] + second[: 0 if how == "timed" else 2])
-        bench.send_label("p", "bus", None if how == "two seconds in" else shift)
-        bench.send("p", second[{"timed": 0, "two seconds in": 2, "one batch": 5}[how] :])
-    mode, samples = streamer.read(tmp_path / "p").mode, table(tmp_path / "p", "samples")
-    assert (set(mode[:2000]), set(mode[2200:])) == ({"walk"}, {"bus"})
+            bench.send("p", across_the_change)
+        bench.send_label("p", "bus", shift if timed else None)
+        bench.send("p", second[frames_before_label:])
+    mode = streamer.read(tmp_path / "p").mode
+    assert set(mode[:2000]) == {"walk"}
+    assert set(mode[2200:]) == {"bus"}
+    samples = table(tmp_path / "p", "samples")
     assert samples["trip"].tolist() == [1] * 2000 + [2] * 2000
     assert np.ptp((samples["utc"] - samples["t"])[2000:]) < 0.01
 
 
-def test_another_worker_s_start_leaves_a_live_session_alone(tmp_path):
+def test_another_worker_s_start_leaves_a_live_capture_alone(tmp_path):
     with recording(tmp_path) as recorder:
         bench = Bench(sinks=[recorder])
         bench.send_label("p", "walk")
         bench.send("p", FRAMES)
-        (labels,) = eventually(
-            lambda: (
-                list(tmp_path.glob("p/*/*.samples.csv")) and list(tmp_path.glob("p/*/*.labels.csv"))
-            )
-        )
+        eventually(lambda: files(tmp_path, "p/*/*.samples.csv"))
+        (labels,) = eventually(lambda: files(tmp_path, "p/*/*.labels.csv"))
         os.utime(labels, (0, 0))
         with recording(tmp_path):
             pass

@@ -1,16 +1,9 @@
-"""The folder that `run --record` writes: its layout, and how it is read back.
+"""Reads the captures of a recording folder back, as labelled samples."""
 
-    DIR/recording.json                          {"format": 1}
-    DIR/<device>/device.txt                     the device's id
-    DIR/<device>/<day>/<session>.samples.csv    also .predictions, .legs and .labels; .gz once closed
-
-A session lasts until its trip is ended or its device falls silent. Past midnight UTC it goes on
-under the same name in the next day's folder.
-"""
-
-import re
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,136 +18,152 @@ from streamer.formats.files.delimited import HeaderRule
 from streamer.formats.files.tables import file_table
 from streamer.formats.recording import Recording
 from streamer.formats.wallclock import WallClock
+from streamer.storage.recordings import layout
+from streamer.storage.recordings.layout import FORMAT, MARKER, LabelRow, Row, SampleRows
 from streamer.versioned import Versioned, decode_versioned
 
-FORMAT = 1
-MARKER, DEVICE_FILE = "recording.json", "device.txt"
-HEADERS = {
-    "samples": ["t", "x", "y", "z", "utc", "trip"],
-    "predictions": [
-        "t",
-        "utc",
-        "mode",
-        "confidence",
-        "family",
-        "family_confidence",
-        "raw",
-        "base_mode",
-    ],
-    "legs": ["mode", "start", "end", "start_utc", "end_utc", "confidence", "coverage"],
-    "labels": ["t", "mode", "trip", "sent_utc", "moved"],
-}
-_SAMPLES = re.compile(r"(\d{8}T\d{6}Z-[0-9a-f]+)\.samples\.csv(\.gz)?")
+SAME_OFFSET_S = 0.01  # the column of UTC is rounded
 
 
-class Session(NamedTuple):
+class StoredCapture(NamedTuple):
+    """A capture that was found on disk."""
+
     device: str
     first_part: Path
 
 
 def check_format(folder: Path) -> None:
     marker = folder / MARKER
-    decode_versioned(
-        marker.read_bytes(), Versioned, FORMAT, marker, f'it should hold {{"format": {FORMAT}}}'
-    )
+    fix = f'it should hold {{"format": {FORMAT}}}'
+    decode_versioned(marker.read_bytes(), Versioned, FORMAT, marker, fix)
 
 
-def sessions_in(folder: Path) -> list[Session] | None:
-    """Those under a store, a device's folder or a day's. None if the folder is no part of a store."""
-    above = [folder.resolve(), *folder.resolve().parents][:3]
-    root = next((one for one in above if (one / MARKER).is_file()), None)
-    if root is None or not folder.is_dir():
+def sessions_in(folder: Path) -> list[StoredCapture] | None:
+    """The captures under a recording folder, a device's or a day's. None for other paths."""
+    if not folder.is_dir():
         return None
-    check_format(root)
-    firsts: dict[tuple[Path, str], Path] = {}
-    for file in sorted(folder.glob("*/" * (2 - above.index(root)) + "*.samples.csv*")):
-        if name := _SAMPLES.fullmatch(file.name):
-            firsts.setdefault((file.resolve().parents[1], name[1]), file)
-    return [
-        Session((own / DEVICE_FILE).read_text("utf-8", "replace"), file)
-        for (own, _), file in firsts.items()
-    ]
+    resolved = folder.resolve()
+    upwards = [resolved, *resolved.parents][: layout.PART_DEPTH]
+    for depth, above in enumerate(upwards):
+        if layout.is_recording_folder(above):
+            check_format(above)
+            return _captures(layout.samples_parts(folder, depth))
+    return None
 
 
-def is_session(path: Path) -> bool:
-    return bool(_SAMPLES.fullmatch(path.name)) and any(
-        (one / MARKER).is_file() for one in path.resolve().parents[2:3]
-    )
-
-
-def read_session(path: Path) -> Iterator[Recording]:
-    """From this part to the session's end, with each sample's label."""
-    path = path.resolve()
-    check_format(path.parents[2])
-    labels, clock = _Labels(_parts(path, "labels")), None
-    for part in _parts(path, "samples"):
-        for rows in _rows(part, "samples") if part.parent >= path.parent else ():
-            table = np.array([cells.numbers(rows[str(column)]).to_numpy() for column in range(6)])
-            # A full disk can cut the last line short.
-            t, x, y, z, utc, trip = table[:, (np.abs(table) < HUGE).all(axis=0)]
-            if len(t):
-                clock = _extended(clock, t, utc - t, trip)
-                yield Recording(
-                    t, np.stack([x, y, z], axis=1, dtype=np.float32), labels.of(t, trip), clock
-                )
+def read_capture(first_part: Path) -> Iterator[Recording]:
+    """From this part of samples to the capture's end, with each sample's label."""
+    first_part = first_part.resolve()
+    check_format(layout.recording_folder_of(first_part))
+    labels = _TrackLabels(layout.parts_of_capture(first_part, LabelRow.kind))
+    clock = None
+    for part in layout.parts_of_capture(first_part, SampleRows.kind):
+        if layout.day_of(part) < layout.day_of(first_part):
+            continue
+        for rows in _sample_rows(part):
+            clock = _extended(clock, rows)
+            xyz = np.stack([rows.x, rows.y, rows.z], axis=1, dtype=np.float32)
+            yield Recording(rows.t, xyz, labels.of(rows), clock)
     if clock is None:
         raise StreamerError("it has no samples")
 
 
-def _parts(path: Path, kind: str) -> list[Path]:
-    name = f"{path.name.split('.')[0]}.{kind}.csv"
-    days = path.parents[1]
-    # Both exist for a moment while one is being compressed.
-    return sorted(
-        {
-            file.parent: file for file in [*days.glob(f"*/{name}.gz"), *days.glob(f"*/{name}")]
-        }.values()
-    )
+def _captures(parts: list[Path]) -> list[StoredCapture]:
+    found: dict[tuple[Path, str], StoredCapture] = {}
+    for part in parts:
+        home = layout.device_folder_of(part.resolve())
+        key = (home, layout.capture_of(part))
+        if key not in found:
+            device = layout.id_file(home).read_text("utf-8", "replace")
+            found[key] = StoredCapture(device, part)
+    return list(found.values())
 
 
-def _rows(part: Path, kind: str) -> Iterator[pl.DataFrame]:
-    header = HEADERS[kind]
-    if part.stat().st_size:
-        with file_table(part, HeaderRule(lambda found: found == header, ",".join(header))) as table:
-            yield from table.chunks(
-                range(len(header)), numeric=range(len(header) if kind == "samples" else 0)
-            )
+def _chunks(part: Path, row: type[Row], numeric: bool) -> Iterator[pl.DataFrame]:
+    """The part's rows, with the columns named as in its header."""
+    if not part.stat().st_size:
+        return
+    header = row.header()
+    columns = range(len(header))
+    names = {str(column): name for column, name in enumerate(header)}
+    rule = HeaderRule(lambda found: found == header, ",".join(header))
+    with file_table(part, rule) as table:
+        for chunk in table.chunks(columns, numeric=columns if numeric else ()):
+            yield chunk.rename(names)
 
 
-def _extended(clock: WallClock | None, t: Array, offset: Array, trip: Array) -> WallClock:
-    """With a piece for each new trip. After a clock restart, a time no longer tells its trip: the newest wins."""
-    pieces = dict(zip(clock.starts, clock.offsets, strict=True)) if clock else {}
-    for first in np.flatnonzero(np.diff(trip, prepend=np.nan) != 0).tolist():
-        if not pieces or abs(offset[first] - [*pieces.values()][-1]) > 0.01:
-            pieces = {start: old for start, old in pieces.items() if start < t[first]} | {
-                t[first]: offset[first]
+def _sample_rows(part: Path) -> Iterator[SampleRows]:
+    for chunk in _chunks(part, SampleRows, numeric=True):
+        columns = {name: cells.numbers(chunk[name]).to_numpy() for name in SampleRows.header()}
+        # A full disk can cut the last line short.
+        whole = np.all([np.abs(column) < HUGE for column in columns.values()], axis=0)
+        if whole.any():
+            yield SampleRows(**{name: column[whole] for name, column in columns.items()})
+
+
+def _label_rows(part: Path) -> Iterator[LabelRow]:
+    for chunk in _chunks(part, LabelRow, numeric=False):
+        typed = pl.DataFrame(
+            {
+                "t": cells.numbers(chunk["t"]),
+                "mode": [mode.removeprefix("'") for mode in cells.labels(chunk["mode"])],
+                "trip": cells.numbers(chunk["trip"]),
+                "sent_utc": cells.numbers(chunk["sent_utc"]),
+                "moved": (chunk["moved"] == "1").fill_null(False),
             }
-    return WallClock(tuple(map(float, pieces.values())), tuple(map(float, pieces)), zone_s=0)
+        )
+        for fields in typed.drop_nulls("trip").iter_rows(named=True):
+            yield LabelRow(**fields)
 
 
-class _Labels:
+def _extended(clock: WallClock | None, rows: SampleRows) -> WallClock:
+    """The clock, with a piece for each new track in these rows."""
+    offsets = dict(zip(clock.starts, clock.offsets, strict=True)) if clock else {}
+    track_starts = np.flatnonzero(np.diff(rows.trip, prepend=np.nan) != 0)
+    for first in track_starts.tolist():
+        start = float(rows.t[first])
+        offset = float(rows.utc[first]) - start
+        if offsets and abs(offset - offsets[max(offsets)]) <= SAME_OFFSET_S:
+            continue
+        # After a clock restart, a time no longer tells its track. The newest wins.
+        offsets = {earlier: old for earlier, old in offsets.items() if earlier < start}
+        offsets[start] = offset
+    return WallClock(offsets=tuple(offsets.values()), starts=tuple(offsets), zone_s=0)
+
+
+class _ModeChange(NamedTuple):
+    start: float
+    mode: str
+
+
+class _TrackLabels:
+    """A capture's labels, by track."""
+
     def __init__(self, parts: list[Path]) -> None:
-        self._by_trip: dict[float, list[tuple[float, str]]] = defaultdict(list)
-        for rows in (rows for part in parts for rows in _rows(part, "labels")):
-            starts, modes = (
-                cells.numbers(rows["0"]).fill_null(-np.inf),
-                [mode.removeprefix("'") for mode in cells.labels(rows["1"])],
-            )
-            for start, mode, trip, moved in zip(
-                starts, modes, cells.numbers(rows["2"]), rows["4"], strict=True
-            ):
-                if trip is not None:
-                    self._by_trip[trip].append((start, mode))
-                    earlier = self._by_trip[trip - 1] if moved == "1" else []
-                    for place in [place for place, (_, said) in enumerate(earlier) if said == mode][
-                        -1:
-                    ]:
-                        del earlier[place]
+        self._by_track: dict[float, list[_ModeChange]] = defaultdict(list)
+        for part in parts:
+            for row in _label_rows(part):
+                start = -math.inf if row.t is None else row.t
+                self._by_track[row.trip].append(_ModeChange(start, row.mode))
+                if row.moved:
+                    self._remove_last(row.trip - 1, row.mode)
 
-    def of(self, t: Array, trip: Array) -> Array:
-        mode = np.full(len(t), "", object)
-        for number in set(np.unique(trip).tolist()) & set(self._by_trip):
-            labels, own = sorted(self._by_trip[number], key=lambda label: label[0]), trip == number
-            latest = np.searchsorted([start for start, _ in labels], t[own], "right")
-            mode[own] = np.array(["", *(said for _, said in labels)], object)[latest]
-        return mode
+    def of(self, rows: SampleRows) -> Array:
+        """Each sample's label, or an empty text."""
+        labels = np.full(len(rows.t), "", object)
+        for track in np.unique(rows.trip).tolist():
+            if track not in self._by_track:
+                continue
+            changes = sorted(self._by_track[track], key=attrgetter("start"))
+            starts = [change.start for change in changes]
+            modes = np.array(["", *(change.mode for change in changes)], object)
+            in_track = rows.trip == track
+            labels[in_track] = modes[np.searchsorted(starts, rows.t[in_track], "right")]
+        return labels
+
+    def _remove_last(self, track: float, mode: str) -> None:
+        changes = self._by_track[track]
+        for place in reversed(range(len(changes))):
+            if changes[place].mode == mode:
+                del changes[place]
+                return

@@ -1,138 +1,172 @@
-"""Writes the files of a recording folder. None is held open, so any number of devices fits."""
+"""Writes the files of a recording folder. None is kept open, so any number of devices fits."""
 
-import csv
-import gzip
-import io
 import os
-import shutil
-import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
-import polars as pl
 
-from streamer.core.samples import Samples
+from streamer.engine.results import Leg, Prediction
 from streamer.errors import StreamerError
-from streamer.output.text import cell
-from streamer.storage.names import safe_name
-from streamer.storage.recordings.reader import DEVICE_FILE, FORMAT, HEADERS, MARKER, check_format
+from streamer.storage.recordings import layout, lines
+from streamer.storage.recordings.compression import compress, compress_abandoned
+from streamer.storage.recordings.lines import TrackLabel, TrackSamples
+from streamer.storage.recordings.reader import check_format
 
-ABANDONED_S = 900  # a live session is written to, or closed, long before this
-PRIVATE = 0o700
+PRIVATE_FOLDER = 0o700
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
+Recordable = TrackSamples | Prediction | Leg | TrackLabel
 
-class Shelf:
+
+class WriteFailure(NamedTuple):
+    """An error that kept something out of the recording."""
+
+    error: Exception
+    lost_samples: int = 0
+
+
+class _OpenPart(NamedTuple):
+    day: str
+    path: Path
+
+
+class OpenCapture:
+    """A capture that is being written."""
+
+    def __init__(self, device: str) -> None:
+        self.device = device
+        self.name = layout.new_capture_name()
+        self.erased = False  # once it is set, nothing more is written
+        self.parts: dict[str, _OpenPart] = {}  # by kind; the writer's own
+
+
+_Groups = dict[OpenCapture, list[Any]]
+
+
+class RecordingWriter:
+    """The writer of one recording folder. One thread at a time may use it."""
+
     def __init__(self, folder: Path, modes: Sequence[str]) -> None:
-        self.folder = folder
-        headers = HEADERS | {
-            "predictions": [*HEADERS["predictions"], *(f"p_{mode}" for mode in modes)]
+        _prepare(folder)
+        self._folder = folder
+        self._modes = modes
+        self._headers = {
+            row.kind: lines.csv_lines([row.header(modes)])
+            for row in (layout.SampleRows, layout.PredictionRow, layout.LegRow, layout.LabelRow)
         }
-        self._headers = {kind: text_lines([[header]])[0] for kind, header in headers.items()}
-        try:
-            folder.mkdir(PRIVATE, parents=True, exist_ok=True)
-            with suppress(FileExistsError), (folder / MARKER).open("xb") as marker:
-                marker.write(msgspec.json.encode({"format": FORMAT}))
-        except OSError as error:
-            raise StreamerError(
-                f"cannot record in {folder}: {error.strerror}; choose another folder"
-            ) from None
-        check_format(folder)
+        self._compressor = ThreadPoolExecutor(1, "compressor")
 
-    def create(self, device: str, day: str, session: str, kind: str) -> Path:
-        home = self.folder / safe_name(device)
-        home.mkdir(PRIVATE, exist_ok=True)
-        if not (name := home / DEVICE_FILE).exists() or not name.stat().st_size:
-            name.write_text(device, "utf-8")
-        (home / day).mkdir(exist_ok=True)
-        return home / day / f"{session}.{kind}.csv"
+    def start(self) -> None:
+        self._compressor.submit(compress_abandoned, self._folder)
 
-    def append(self, file: Path, kind: str, lines: bytes | memoryview) -> None:
-        """Whole lines in one write, or nothing."""
-        descriptor = os.open(
-            file, _APPEND, 0o666
-        )  # a Python file costs more to open than the write does
-        try:
-            size = os.lseek(descriptor, 0, os.SEEK_END)
-            data = lines if size else self._headers[kind] + lines
+    def close(self) -> None:
+        """Wait until all finished parts are compressed."""
+        self._compressor.shutdown()
+
+    def write(self, items: Iterable[tuple[OpenCapture, Recordable]]) -> list[WriteFailure]:
+        """Append all that can be, with one write a file."""
+        by_type: dict[type, _Groups] = defaultdict(partial(defaultdict, list))
+        for capture, item in items:
+            by_type[type(item)][capture].append(item)
+        day = layout.today()
+        prediction_lines = partial(lines.prediction_lines, modes=self._modes)
+        return [
+            *self._write_samples(by_type[TrackSamples], day),
+            *self._write_rows(by_type[Prediction], layout.PredictionRow, prediction_lines, day),
+            *self._write_rows(by_type[Leg], layout.LegRow, lines.leg_lines, day),
+            *self._write_rows(by_type[TrackLabel], layout.LabelRow, lines.label_lines, day),
+        ]
+
+    def finish(self, capture: OpenCapture) -> None:
+        if capture.erased:
+            return
+        for part in capture.parts.values():
+            self._compressor.submit(compress, part.path)
+
+    def _write_samples(self, groups: _Groups, day: str) -> Iterator[WriteFailure]:
+        if not groups:
+            return
+        texts = lines.sample_lines(list(groups.values()))
+        for (capture, chunks), text in zip(groups.items(), texts, strict=True):
             try:
-                if (written := os.write(descriptor, data)) < len(data):
-                    os.write(descriptor, data[written:])  # raises the cause
-            except OSError:
-                os.ftruncate(descriptor, size) if size else file.unlink()
-                raise
-        finally:
-            os.close(descriptor)
+                self._append(capture, layout.SampleRows.kind, day, text)
+            except OSError as error:
+                yield WriteFailure(error, lines.count_samples(chunks))
 
-    def compress_abandoned(self) -> None:
-        """Those that a killed run left open."""
-        sessions: dict[str, list[Path]] = {}
-        for file in self.folder.glob("*/*/*Z-*.*"):
-            if file.suffix in (".csv", ".part"):
-                sessions.setdefault(file.name.lstrip(".").partition(".")[0], []).append(file)
-        for files in sessions.values():
-            # Another worker's live session may have left its labels alone for hours, but not its samples.
-            with suppress(FileNotFoundError):
-                if time.time() - max(file.stat().st_mtime for file in files) > ABANDONED_S:
-                    for file in sorted(files):
-                        compress(file) if file.suffix == ".csv" else file.unlink(missing_ok=True)
+    def _write_rows(
+        self,
+        groups: _Groups,
+        row: type[layout.Row],
+        to_lines: Callable[[list[Any]], bytes],
+        day: str,
+    ) -> Iterator[WriteFailure]:
+        for capture, items in groups.items():
+            try:
+                self._append(capture, row.kind, day, to_lines(items))
+            except Exception as error:  # one device's fault must cost no other its rows
+                yield WriteFailure(error)
+
+    def _append(self, capture: OpenCapture, kind: str, day: str, text: bytes | memoryview) -> None:
+        if capture.erased:
+            return
+        header = self._headers[kind]
+        previous = capture.parts.get(kind)
+        if previous and previous.day == day:
+            with suppress(FileNotFoundError):  # someone removed the folder, so it is made again
+                _append_lines(previous.path, header, text)
+                return
+        path = self._new_part(capture, kind, day)
+        capture.parts[kind] = _OpenPart(day, path)
+        if previous and previous.path != path:
+            self._compressor.submit(compress, previous.path)
+        _append_lines(path, header, text)
+
+    def _new_part(self, capture: OpenCapture, kind: str, day: str) -> Path:
+        home = layout.device_folder(self._folder, capture.device)
+        home.mkdir(PRIVATE_FOLDER, exist_ok=True)
+        id_file = layout.id_file(home)
+        if not id_file.exists() or not id_file.stat().st_size:
+            id_file.write_text(capture.device, "utf-8")
+        path = layout.part_path(home, day, capture.name, kind)
+        path.parent.mkdir(exist_ok=True)
+        return path
 
 
-def compress(file: Path) -> None:
-    """A file that cannot be compressed stays as it is, and opens as well."""
-    partial = file.with_name(
-        f".{file.stem}.part"
-    )  # a kill can leave it, so no search for *.csv* may find it
+def _prepare(folder: Path) -> None:
+    """Make it a recording folder, or check the one that it is."""
     try:
-        with file.open("rb") as plain, partial.open("wb") as out:
-            with gzip.GzipFile("", "wb", 1, out) as packed:
-                shutil.copyfileobj(plain, packed, 2**20)
-            out.flush()
-            os.fsync(out.fileno())
-        partial.replace(file.with_name(file.name + ".gz"))
-        file.unlink()
-    except OSError:
-        partial.unlink(missing_ok=True)
+        folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        with suppress(FileExistsError), (folder / layout.MARKER).open("xb") as marker:
+            marker.write(msgspec.json.encode({"format": layout.FORMAT}))
+    except OSError as error:
+        raise StreamerError(
+            f"cannot record in {folder}: {error.strerror}; choose another folder"
+        ) from None
+    check_format(folder)
 
 
-def sample_lines(sessions: list[list[tuple[Samples, int, float]]]) -> list[memoryview]:
-    """Each session's CSV rows. One table is formatted for all, which is far faster than one each."""
-    if not sessions:
-        return []
-    messages, trips, offsets = zip(
-        *(message for session in sessions for message in session), strict=True
-    )
-    t, xyz = (np.concatenate(column) for column in zip(*messages, strict=True))
-    sizes = [len(samples.t) for samples in messages]
-    utc = (t + np.repeat(offsets, sizes)).round(3)
-    # Rounded to nanoseconds, a time is short to write and the same to the resampler.
-    t = np.where(np.abs(t) < 1e6, t.clip(-1e6, 1e6).round(9), t)
-    table = pl.DataFrame(
-        {
-            "t": t,
-            "x": xyz[:, 0],
-            "y": xyz[:, 1],
-            "z": xyz[:, 2],
-            "utc": utc,
-            "trip": np.repeat(trips, sizes),
-        }
-    )
-    table.write_csv(out := io.BytesIO(), include_header=False)
-    text = out.getbuffer()
-    last_rows = np.cumsum(sizes)[np.cumsum([len(session) for session in sessions]) - 1] - 1
-    ends = (np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))[last_rows] + 1).tolist()
-    return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
-
-def text_lines(sessions: list[list[Any]]) -> list[bytes]:
-    texts = []
-    for rows in sessions:
-        csv.writer(out := io.StringIO(), lineterminator="\n").writerows(
-            [cell(value) if type(value) is str else value for value in row] for row in rows
-        )
-        texts.append(out.getvalue().encode())
-    return texts
+def _append_lines(path: Path, header: bytes, text: bytes | memoryview) -> None:
+    """Whole lines in one write, or nothing."""
+    # A Python file costs more to open than the write does.
+    descriptor = os.open(path, _APPEND, 0o666)
+    try:
+        size = os.lseek(descriptor, 0, os.SEEK_END)
+        data = text if size else header + text
+        try:
+            written = os.write(descriptor, data)
+            if written < len(data):
+                os.write(descriptor, data[written:])  # raises the cause
+        except OSError:
+            if size:
+                os.ftruncate(descriptor, size)
+            else:
+                path.unlink()
+            raise
+    finally:
+        os.close(descriptor)

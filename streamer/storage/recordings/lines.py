@@ -1,0 +1,128 @@
+"""Turns samples, predictions, legs and labels into the CSV lines of a recording."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from msgspec.structs import asdict, astuple
+
+from streamer.core.samples import Samples
+from streamer.engine.results import Leg, Prediction
+from streamer.output.text import cell
+from streamer.storage.recordings.layout import LabelRow, LegRow, PredictionRow, SampleRows
+
+MAX_ROUNDED_S = 1e6  # a larger time has no digits to spare at nanoseconds
+
+_text_cell = lru_cache(maxsize=256)(cell)  # the same few modes come again and again
+
+
+class TrackSamples(NamedTuple):
+    """Samples of one track, and what to add to their times to get UTC."""
+
+    samples: Samples
+    track: int
+    utc_offset: float
+
+
+class TrackLabel(NamedTuple):
+    """A label, with the track that it was given for."""
+
+    mode: str
+    t: float | None
+    track: int
+    moved: bool
+    arrived_utc: float
+
+
+def sample_lines(groups: Sequence[Sequence[TrackSamples]]) -> list[memoryview]:
+    """Each group's lines. One table is formatted for all, which is far faster than one each."""
+    rows = _sample_rows(list(chain.from_iterable(groups)))
+    out = io.BytesIO()
+    pl.DataFrame(asdict(rows)).write_csv(out, include_header=False)
+    text = out.getbuffer()
+    line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+    last_lines = np.cumsum([count_samples(group) for group in groups]) - 1
+    bounds = [0, *line_ends[last_lines].tolist()]
+    return [text[start:end] for start, end in pairwise(bounds)]
+
+
+def count_samples(chunks: Iterable[TrackSamples]) -> int:
+    return sum(len(chunk.samples.t) for chunk in chunks)
+
+
+def prediction_lines(predictions: Iterable[Prediction], modes: Sequence[str]) -> bytes:
+    rows = []
+    for prediction in predictions:
+        row = PredictionRow(
+            t=prediction.t,
+            utc=prediction.utc,
+            mode=prediction.mode,
+            confidence=prediction.confidence,
+            family=prediction.family,
+            family_confidence=prediction.family_confidence,
+            raw=prediction.raw,
+            base_mode=prediction.base_mode,
+        )
+        probabilities = map(prediction.probabilities.get, modes)
+        rows.append((*astuple(row), *probabilities))
+    return csv_lines(rows)
+
+
+def leg_lines(legs: Iterable[Leg]) -> bytes:
+    rows = (
+        LegRow(
+            mode=leg.mode,
+            start=leg.start,
+            end=leg.end,
+            start_utc=leg.start_utc,
+            end_utc=leg.end_utc,
+            confidence=leg.confidence,
+            coverage=leg.coverage,
+        )
+        for leg in legs
+    )
+    return csv_lines(map(astuple, rows))
+
+
+def label_lines(labels: Iterable[TrackLabel]) -> bytes:
+    rows = (
+        LabelRow(
+            t=label.t,
+            mode=label.mode,
+            trip=label.track,
+            sent_utc=round(label.arrived_utc, 3),
+            moved=int(label.moved),
+        )
+        for label in labels
+    )
+    return csv_lines(map(astuple, rows))
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    for row in rows:
+        writer.writerow([_text_cell(value) if type(value) is str else value for value in row])
+    return out.getvalue().encode()
+
+
+def _sample_rows(chunks: Sequence[TrackSamples]) -> SampleRows:
+    sizes = [len(chunk.samples.t) for chunk in chunks]
+    t = np.concatenate([chunk.samples.t for chunk in chunks])
+    x, y, z = np.concatenate([chunk.samples.xyz for chunk in chunks]).T
+    offsets = np.repeat([chunk.utc_offset for chunk in chunks], sizes)
+    # Rounded to nanoseconds, a time is short to write and the same to the resampler.
+    rounded = t.clip(-MAX_ROUNDED_S, MAX_ROUNDED_S).round(9)
+    return SampleRows(
+        t=np.where(np.abs(t) < MAX_ROUNDED_S, rounded, t),
+        x=x,
+        y=y,
+        z=z,
+        utc=(t + offsets).round(3),
+        trip=np.repeat([chunk.track for chunk in chunks], sizes),
+    )
