@@ -12,75 +12,133 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import IO
 
-from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets
+from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets, ShareSecrets
 from streamer.errors import StreamerError
-from streamer.storage.state import write_private
+from streamer.storage.durable import PRIVATE_FILE, write_atomically
+from streamer.storage.state import changing_state, write_private
 
 ITERATIONS = 101  # Mosquitto's own; the secrets are random, so more would add nothing
+SALT_BYTES = 12
+START_S = 0.2
 WATCH_S = 0.5
+RETRY_S = 30
+PASSWORD_FILE = "passwords"
+ACL_FILE = "acl"
+READABLE_BY_ALL = 0o644
 HOW_TO_INSTALL = "`apt install mosquitto`, `brew install mosquitto`, or mosquitto.org/download"
+
+# Each line of input reloads Mosquitto. The end of input, which comes however this process
+# ends, stops it.
+_KEEPER_SCRIPT = """
+exec 3<&0
+"$0" -c "$1" &
+trap "" INT TERM
+while read -r _ <&3; do kill -HUP $!; done
+kill $!
+wait
+"""
 
 log = logging.getLogger(__name__)
 
 
-def write_logins(folder: Path, secrets: Secrets, prefix: str, mode: int = 0o600) -> None:
-    logins = {ADMIN: secrets.admin, SERVICE: secrets.service} | secrets.devices
-    passwords = "".join(f"{user}:{_hashed(secret)}\n" for user, secret in logins.items())
-    trusted = f"topic readwrite {prefix}/#\ntopic readwrite sensor-logger\ntopic readwrite homeassistant/#\n"
-    rules = (
-        f"user {ADMIN}\n{trusted}\nuser {SERVICE}\n{trusted}\n"
-        f"pattern write {prefix}/%u/accel\npattern write {prefix}/%u/label\npattern read {prefix}/%u/mode\n"
-    )
-    write_private(folder / "passwords", passwords.encode(), mode)
-    write_private(folder / "acl", rules.encode(), mode)
+def write_logins(folder: Path, secrets: Secrets, prefix: str, mode: int = PRIVATE_FILE) -> None:
+    write_atomically(folder / PASSWORD_FILE, _passwords(secrets).encode(), mode)
+    write_atomically(folder / ACL_FILE, _access_rules(prefix).encode(), mode)
 
 
 def share_logins(folder: Path, secrets: Secrets, prefix: str) -> None:
-    """For a Mosquitto that runs as another user. The files hold only hashes of random secrets."""
-    folder.mkdir(parents=True, exist_ok=True)
-    write_logins(folder, secrets, prefix, mode=0o644)
-    log.info(
-        "Wrote %s and %s. Reload Mosquitto (SIGHUP) to apply them.",
-        folder / "passwords",
-        folder / "acl",
-    )
+    """For a Mosquitto that runs as another user. The files hold only hashes of random secrets.
 
-
-def _hashed(secret: str) -> str:
-    salt = os.urandom(12)
-    digest = hashlib.pbkdf2_hmac("sha512", secret.encode(), salt, ITERATIONS)
-    return f"$7${ITERATIONS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
+    Call it as the `share` of a `Keyring`, or another process may change the secrets meanwhile.
+    """
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_logins(folder, secrets, prefix, READABLE_BY_ALL)
+    except OSError as error:
+        raise StreamerError(
+            f"cannot write in {folder} ({error.strerror}): choose a folder with --mosquitto"
+        ) from None
+    text = "Wrote %s and %s. Reload Mosquitto (SIGHUP) to apply them."
+    log.info(text, folder / PASSWORD_FILE, folder / ACL_FILE)
 
 
 def find_mosquitto() -> str | None:
     # Packages put it in sbin, which a user's PATH often lacks.
-    return shutil.which(
-        "mosquitto",
-        path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"]),
-    )
+    folders = [os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"]
+    return shutil.which("mosquitto", path=os.pathsep.join(folders))
 
 
 @contextmanager
 def own_mosquitto(
     program: str, keyring: Keyring, prefix: str, host: str, port: int, websocket_port: int
 ) -> Iterator[None]:
-    folder, secrets = (keyring.folder / "mosquitto").resolve(), keyring.secrets
-    for wanted in port, websocket_port:
+    """Run a Mosquitto whose logins follow the keyring."""
+    _check_free(host, port)
+    _check_free(host, websocket_port)
+    folder = (keyring.folder / "mosquitto").resolve()
+    share = partial(write_logins, folder, prefix=prefix)
+    shared = keyring.share(share)
+    configuration = folder / "mosquitto.conf"
+    with changing_state(keyring.folder):
+        write_private(configuration, _configuration(folder, host, port, websocket_port).encode())
+    command = ["sh", "-c", _KEEPER_SCRIPT, program, str(configuration)]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True
+    ) as keeper:
+        stop = threading.Event()
+        follower = threading.Thread(
+            target=_follow_keyring,
+            args=(keyring, share, shared, keeper.stdin, stop),
+            daemon=True,
+        )
+        follower.start()
         try:
-            socket.create_server((host, wanted)).close()
-        except OSError as error:
-            raise StreamerError(
-                f"cannot start Mosquitto on port {wanted} ({os.strerror(error.errno or 0)}): stop the broker that has "
-                "it, or choose with --mqtt-port and --websocket-port"
-            ) from None
-    write_logins(folder, secrets, prefix)
-    settings = [
-        f"user {getpass.getuser()}",  # started by root, it would become a user who cannot read these files
+            time.sleep(START_S)
+            yield
+        finally:
+            stop.set()
+            follower.join()
+
+
+def _follow_keyring(
+    keyring: Keyring,
+    share: ShareSecrets,
+    shared: Secrets,
+    keeper: IO[bytes],
+    stop: threading.Event,
+) -> None:
+    while not stop.wait(WATCH_S):
+        try:
+            if keyring.secrets != shared:
+                shared = keyring.share(share)
+                keeper.write(b"reload\n")
+        except (StreamerError, OSError) as error:
+            log.error("Cannot pass new logins to Mosquitto: %s", error)
+            stop.wait(RETRY_S)
+
+
+def _check_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise StreamerError(
+            f"cannot start Mosquitto on port {port} ({cause}): stop the broker that has it, "
+            "or choose with --mqtt-port and --websocket-port"
+        ) from None
+
+
+def _configuration(folder: Path, host: str, port: int, websocket_port: int) -> str:
+    return _lines(
+        # Started by root, it would become a user who cannot read these files.
+        f"user {getpass.getuser()}",
         "allow_anonymous false",
-        f"password_file {folder / 'passwords'}",
-        f"acl_file {folder / 'acl'}",
+        f"password_file {folder / PASSWORD_FILE}",
+        f"acl_file {folder / ACL_FILE}",
         "max_packet_size 5000000",
         "max_queued_messages 20000",
         "max_inflight_messages 500",
@@ -91,34 +149,38 @@ def own_mosquitto(
         f"listener {websocket_port} {host}",
         "protocol websockets",
         "socket_domain ipv4",
-    ]
-    write_private(configuration := folder / "mosquitto.conf", "\n".join([*settings, ""]).encode())
-    # The shell stops Mosquitto once its input closes, which it does however this process ends.
-    keeper = 'exec 3<&0; "$0" -c "$1" & trap "" INT TERM; while read -r _ <&3; do kill -HUP $!; done; kill $!; wait'
-    stop = threading.Event()
-    with subprocess.Popen(
-        ["sh", "-c", keeper, program, configuration],
-        stdin=subprocess.PIPE,
-        bufsize=0,
-        start_new_session=True,
-    ) as process:
+    )
 
-        def follow_the_keyring(known: Secrets) -> None:
-            while not stop.wait(WATCH_S):
-                try:
-                    if (current := keyring.secrets) != known and process.stdin:
-                        write_logins(folder, known := current, prefix)
-                        process.stdin.write(b"reload\n")
-                except (StreamerError, OSError) as error:
-                    log.error("Cannot pass new logins to Mosquitto: %s", error)
-                    stop.wait(30)
 
-        (
-            watcher := threading.Thread(target=follow_the_keyring, args=[secrets], daemon=True)
-        ).start()
-        try:
-            time.sleep(0.2)
-            yield
-        finally:
-            stop.set()
-            watcher.join()
+def _access_rules(prefix: str) -> str:
+    trusted = _lines(
+        f"topic readwrite {prefix}/#",
+        "topic readwrite sensor-logger",
+        "topic readwrite homeassistant/#",
+    )
+    return _lines(
+        f"user {ADMIN}",
+        trusted,
+        f"user {SERVICE}",
+        trusted,
+        f"pattern write {prefix}/%u/accel",
+        f"pattern write {prefix}/%u/label",
+        f"pattern read {prefix}/%u/mode",
+    )
+
+
+def _passwords(secrets: Secrets) -> str:
+    logins = {ADMIN: secrets.admin, SERVICE: secrets.service} | secrets.devices
+    return _lines(*(f"{user}:{_hashed(secret)}" for user, secret in logins.items()))
+
+
+def _hashed(secret: str) -> str:
+    salt = os.urandom(SALT_BYTES)
+    digest = hashlib.pbkdf2_hmac("sha512", secret.encode(), salt, ITERATIONS)
+    salt_text = base64.b64encode(salt).decode()
+    digest_text = base64.b64encode(digest).decode()
+    return f"$7${ITERATIONS}${salt_text}${digest_text}"
+
+
+def _lines(*lines: str) -> str:
+    return "".join(f"{line}\n" for line in lines)

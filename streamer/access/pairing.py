@@ -1,7 +1,8 @@
 """What to type into each app, or scan with it, to connect a device."""
 
-import ipaddress
 import socket
+from contextlib import suppress
+from ipaddress import IPv4Address
 from typing import NamedTuple
 from urllib.parse import SplitResult, quote, urlsplit
 
@@ -10,9 +11,18 @@ import psutil
 
 from streamer.errors import StreamerError
 
+_CONTAINER_INTERFACES = ("docker", "br-")
+_SENSOR_LOGGER_STEPS = (
+    "Switch on Accelerometer and Gravity at 100 Hz. "
+    "In Settings, Data Streaming, enable {}. Then start a recording."
+)
+_SENSOR_SPOT_STEPS = (
+    "Choose the accelerometer and a sampling period of 10000 µs, and leave dedicated topics off."
+)
+
 
 class Endpoints(NamedTuple):
-    """Where a device finds the service."""
+    """The addresses at which a device finds the service."""
 
     web: str
     prefix: str
@@ -20,11 +30,16 @@ class Endpoints(NamedTuple):
     websocket_port: int | None = None
 
     def url(self, kind: str, device: str, secret: str | None) -> str:
-        path = f"phyphox/{device}.phyphox" if kind == "phyphox" else f"{kind}/{device}"
-        return f"{self.web}/{quote(path)}" + (f"?token={secret}" if secret else "")
+        path = f"{kind}/{device}"
+        if kind == "phyphox":
+            path += ".phyphox"
+        query = f"?token={secret}" if secret else ""
+        return f"{self.web}/{quote(path)}{query}"
 
 
 class Guide(msgspec.Struct):
+    """The steps and settings that connect one app."""
+
     app: str
     steps: str
     settings: dict[str, str]
@@ -32,76 +47,71 @@ class Guide(msgspec.Struct):
 
 
 def parse_public_url(url: str) -> SplitResult:
-    try:
+    with suppress(ValueError):
         parts = urlsplit(url)
-        if (
-            parts.scheme in ("http", "https")
-            and parts.hostname
-            and parts.port != 0
-            and not parts.path.strip("/")
-        ):
+        is_web = parts.scheme in ("http", "https")
+        has_path = bool(parts.path.strip("/"))
+        if is_web and parts.hostname and parts.port != 0 and not has_path:
             return parts
-    except ValueError:
-        pass
     raise StreamerError(
         f"{url!r} will not do as a public URL: write https://HOST or http://HOST:PORT"
     )
 
 
 def lan_address() -> str:
-    """This machine's address on the local network, preferring the ranges that home routers use."""
-    up = {
+    """This machine's address on the local network, preferring the range of home routers."""
+    interfaces = {
         name
         for name, stats in psutil.net_if_stats().items()
-        if stats.isup and not name.startswith(("docker", "br-"))
+        if stats.isup and not name.startswith(_CONTAINER_INTERFACES)
     }
-    found = [
-        ipaddress.ip_address(entry.address)
+    addresses = [
+        IPv4Address(entry.address)
         for name, entries in psutil.net_if_addrs().items()
         for entry in entries
-        if name in up and entry.family == socket.AF_INET
+        if name in interfaces and entry.family == socket.AF_INET
     ]
-    ranked = sorted(
-        found, key=lambda ip: (ip.is_loopback, ip.is_link_local, not str(ip).startswith("192.168."))
-    )
-    return str(ranked[0]) if ranked else "127.0.0.1"
+    return str(min(addresses, key=_drawbacks, default="127.0.0.1"))
 
 
 def guides(endpoints: Endpoints, device: str, secret: str | None) -> list[Guide]:
-    web, ingest = urlsplit(endpoints.web), endpoints.url("ingest", device, secret)
-    mqtt = {
-        "Host": web.hostname or "",
-        "Port": str(endpoints.mqtt_port),
-        **({"WebSocket port": str(endpoints.websocket_port)} if endpoints.websocket_port else {}),
-        "TLS": "on" if web.scheme == "https" else "off",
-        **({"User": device, "Password": secret} if secret else {}),
-        "Topic": f"{endpoints.prefix}/{device}/accel",
-    }
-    experiment, page = (
-        endpoints.url("phyphox", device, secret),
-        endpoints.url("device", device, secret),
-    )
-    sensors = "Switch on Accelerometer and Gravity at 100 Hz. In Settings, Data Streaming, "
+    experiment = endpoints.url("phyphox", device, secret)
+    page = endpoints.url("device", device, secret)
     found = [
         Guide(
-            "phyphox",
-            "Tap +, scan the code, and press play. Keep the app in front.",
-            {"URL": experiment},
-            experiment,
+            app="phyphox",
+            steps="Tap +, scan the code, and press play. Keep the app in front.",
+            settings={"URL": experiment},
+            scan=experiment,
         ),
         Guide(
-            "Sensor Logger, by HTTP",
-            sensors + "enable HTTP Push. Then start a recording.",
-            {"Push URL": ingest},
+            app="Sensor Logger, by HTTP",
+            steps=_SENSOR_LOGGER_STEPS.format("HTTP Push"),
+            settings={"Push URL": endpoints.url("ingest", device, secret)},
         ),
     ]
     if endpoints.mqtt_port:
-        fast = "Choose the accelerometer and a sampling period of 10000 µs, and leave dedicated topics off."
-        found += [
-            Guide("Sensor Logger, by MQTT", sensors + "enable MQTT. Then start a recording.", mqtt),
-            Guide("SensorSpot, or a logger of your own", fast, mqtt),
-        ]
-    return [
-        *found,
-        Guide("Label buttons", "Open this in the phone's browser.", {"URL": page}, page),
-    ]
+        mqtt = _mqtt_settings(endpoints, device, secret)
+        found.append(Guide("Sensor Logger, by MQTT", _SENSOR_LOGGER_STEPS.format("MQTT"), mqtt))
+        found.append(Guide("SensorSpot, or a logger of your own", _SENSOR_SPOT_STEPS, mqtt))
+    found.append(Guide("Label buttons", "Open this in the phone's browser.", {"URL": page}, page))
+    return found
+
+
+def _drawbacks(address: IPv4Address) -> tuple[bool, ...]:
+    """The worst comes first."""
+    at_home = str(address).startswith("192.168.")
+    return address.is_loopback, address.is_link_local, not at_home
+
+
+def _mqtt_settings(endpoints: Endpoints, device: str, secret: str | None) -> dict[str, str]:
+    web = urlsplit(endpoints.web)
+    settings = {"Host": web.hostname or "", "Port": str(endpoints.mqtt_port)}
+    if endpoints.websocket_port:
+        settings["WebSocket port"] = str(endpoints.websocket_port)
+    settings["TLS"] = "on" if web.scheme == "https" else "off"
+    if secret:
+        settings["User"] = device
+        settings["Password"] = secret
+    settings["Topic"] = f"{endpoints.prefix}/{device}/accel"
+    return settings

@@ -1,53 +1,80 @@
-"""The folder where the service keeps what must outlast it: secrets, learners, and where it has recorded."""
+"""The state folder, which holds secrets, learners, and where the service has recorded.
 
-import os
-import tempfile
+Every change is made under a lock and replaces a whole file, so reading needs no lock.
+"""
+
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 from platformdirs import user_state_path
 
 from streamer.errors import StreamerError
+from streamer.storage.durable import PRIVATE_FILE, locked, sync_folder, write_atomically
 from streamer.versioned import Stored, decode_versioned
+
+PLACES_FILE = "places.json"
+PLACES_FORMAT = 1
 
 
 def state_folder(chosen: Path | None) -> Path:
     return chosen or user_state_path("streamer")
 
 
+def learners_folder(state: Path) -> Path:
+    """It has a lock of its own, so that saving learners never delays pairing."""
+    return state / "learners"
+
+
 def learner_folder(state: Path, safe_name: str) -> Path:
     """It holds a file for each model that the device has been learnt on."""
-    return state / "learners" / safe_name
+    return learners_folder(state) / safe_name
 
 
-def write_private(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Readable by this user alone, and replaced in one step."""
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".")
+def remove_learner_folder(state: Path, safe_name: str) -> bool:
+    """Whether there was one."""
+    folder = learner_folder(state, safe_name)
+    if not folder.is_dir():
+        return False
+    with changing_state(learners_folder(state)):
+        if folder.is_dir():  # another process may have been first
+            shutil.rmtree(folder)
+        sync_folder(folder.parent)
+    return True
+
+
+@contextmanager
+def changing_state(folder: Path) -> Iterator[None]:
+    """Hold the folder's lock, and explain a failure to write in it."""
     try:
-        with os.fdopen(descriptor, "wb") as out:
-            out.write(data)
-        Path(temporary).chmod(mode)
-        Path(temporary).replace(path)
-    finally:
-        with suppress(FileNotFoundError):
-            Path(temporary).unlink()
+        with locked(folder):
+            yield
+    except TimeoutError as error:
+        raise StreamerError(f"cannot write in {folder} ({error.strerror}): try again") from None
+    except OSError as error:
+        raise StreamerError(
+            f"cannot write in {folder} ({error.strerror}): choose a folder with --state"
+        ) from None
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Readable by this user alone, and replaced in one step."""
+    write_atomically(path, data, PRIVATE_FILE)
 
 
 def read_stored(path: Path, kind: type[Stored], version: int) -> Stored | None:
     """None if there is no such file."""
     try:
-        return decode_versioned(
-            path.read_bytes(), kind, version, path, "restore it, or delete it to start afresh"
-        )
+        data = path.read_bytes()
     except FileNotFoundError:
         return None
+    return decode_versioned(data, kind, version, path, "restore it, or delete it to start afresh")
 
 
 class Lan(msgspec.Struct):
-    """The ports of a running `run --lan`. Those of MQTT are 0 where it has no Mosquitto of its own."""
+    """The ports of a running `run --lan`. Those of MQTT are 0 without its own Mosquitto."""
 
     web_url: str
     mqtt_port: int = 0
@@ -55,26 +82,24 @@ class Lan(msgspec.Struct):
 
 
 class Places(msgspec.Struct):
-    """Where the service is and has been, so that other commands need not be told."""
+    """The places where the service is and has been, so that other commands need not be told."""
 
-    format: int = 1
+    format: int = PLACES_FORMAT
     recordings: list[str] = []
     lan: Lan | None = None
 
     @classmethod
     def load(cls, folder: Path) -> "Places":
-        return read_stored(folder / "places.json", cls, 1) or cls()
+        return read_stored(folder / PLACES_FILE, cls, PLACES_FORMAT) or cls()
 
     @classmethod
     @contextmanager
     def changing(cls, folder: Path) -> Iterator["Places"]:
-        yield (places := cls.load(folder))
-        try:
-            write_private(folder / "places.json", msgspec.json.encode(places))
-        except OSError as error:
-            raise StreamerError(
-                f"cannot write in {folder} ({error.strerror}): choose a folder with --state"
-            ) from None
+        """The block holds the state folder's lock, so it must be short."""
+        with changing_state(folder):
+            places = cls.load(folder)
+            yield places
+            write_private(folder / PLACES_FILE, msgspec.json.encode(places))
 
 
 @contextmanager
