@@ -1,4 +1,4 @@
-"""Keeps each device's learner on disk, as plain numbers, under the digest of the model that it was learnt on."""
+"""Keeps each device's learner on disk, as plain numbers, under the digest of its model."""
 
 import logging
 import threading
@@ -11,29 +11,50 @@ import msgspec
 from streamer.errors import StreamerError
 from streamer.learning.learner import FORMAT, Learner, Stored
 from streamer.model.model import Model
+from streamer.storage.durable import locked, remove_drafts, sync_folder
 from streamer.storage.names import safe_name
-from streamer.storage.state import learner_folder, read_stored, write_private
+from streamer.storage.state import learner_folder, learners_folder, read_stored, write_private
 
 SAVE_S = 30.0
+MAX_CLOSED_UNSAVED = 10_000  # that stay in memory while the disk fails
 
 log = logging.getLogger(__name__)
 
 
+class _Tracked:
+    """A learner in memory, and how much of it is on disk."""
+
+    def __init__(self, learner: Learner) -> None:
+        self.learner = learner
+        self.saved = learner.stored
+
+    @property
+    def unsaved(self) -> bool:
+        # The weights change after the counts do, and a save may have come between.
+        now = self.learner.stored
+        return now.seen != self.saved.seen or now.weights != self.saved.weights
+
+
 class LearnerStore:
+    """The learners of one model, saved in the background inside a `with` block.
+
+    A change that the disk refuses is tried again at each round of saving.
+    """
+
     def __init__(self, state: Path, model: Model) -> None:
         Learner(model.description)  # fails now, if it is going to
-        self._state, self._description, self._file = (
-            state,
-            model.description,
-            f"{model.digest}.json",
-        )
+        self._state = state
+        self._description = model.description
+        self._file_name = f"{model.digest}.json"
         # Listed once, so that a device with no learner costs no look at the disk.
-        self._stored = {
-            path.parent.name for path in learner_folder(state, "").glob(f"*/{self._file}")
-        }
-        self._open: dict[str, Learner] = {}
-        self._saved: dict[str, dict[str, int]] = {}
-        self._writing, self._stop = threading.Lock(), threading.Event()
+        files = learners_folder(state).glob(f"*/{self._file_name}")
+        self._on_disk = {file.parent.name for file in files}
+        self._learners: dict[str, _Tracked] = {}
+        self._closed: set[str] = set()  # in memory only until they are saved
+        self._erased: set[str] = set()  # until their files are gone too
+        self._failures: dict[str, OSError] = {}  # of each device whose file is out of date
+        self._changing = threading.Lock()
+        self._stop = threading.Event()
         self._saver = threading.Thread(target=self._keep_saving, name="learners")
 
     def __enter__(self) -> Self:
@@ -45,52 +66,113 @@ class LearnerStore:
         self._saver.join()
 
     def open(self, device: str, create: bool) -> Learner | None:
-        learner = self._load(device) if self._stored and safe_name(device) in self._stored else None
-        if learner := learner or (Learner(self._description) if create else None):
-            self._saved[device], self._open[device] = learner.learnt, learner
+        """The device's learner or, if asked, a new one."""
+        learner = self._reopen(device) or self._load(device)
+        if learner is None and create:
+            learner = Learner(self._description)
+        if learner is not None and device not in self._learners:
+            self._learners[device] = _Tracked(learner)
         return learner
 
     def close(self, device: str, erase: bool) -> None:
-        if not erase:
-            self._save(device)
-        with self._writing:
-            self._open.pop(device, None)
-            self._saved.pop(device, None)
+        with self._changing:
             if erase:
-                self._stored.discard(safe_name(device))
-                self._path(device).unlink(missing_ok=True)
+                self._drop(device)
+                self._on_disk.discard(safe_name(device))
+                self._erased.add(device)
+            elif device in self._learners:
+                self._closed.add(device)
+            else:
+                return
+            self._update_file(device)
+            if len(self._closed) > MAX_CLOSED_UNSAVED:
+                self._drop(device)
+                log.error("The learner of %r is lost: too many wait to be saved.", device)
+
+    def problems(self) -> list[str]:
+        """What is wrong now, a sentence each. They name no device. Any thread may ask."""
+        failures = list(self._failures.values())
+        causes = {error.strerror or type(error).__name__ for error in failures}
+        return [f"learners cannot be saved: {cause}" for cause in sorted(causes)]
 
     def _path(self, device: str) -> Path:
-        return learner_folder(self._state, safe_name(device)) / self._file
+        return learner_folder(self._state, safe_name(device)) / self._file_name
+
+    def _reopen(self, device: str) -> Learner | None:
+        if device not in self._learners:  # the usual case, which must not wait for a save
+            return None
+        with self._changing:
+            tracked = self._learners.get(device)
+            self._closed.discard(device)
+        if tracked is None:
+            return None
+        tracked.learner.begin_stretch()  # as one that is loaded does
+        return tracked.learner
 
     def _load(self, device: str) -> Learner | None:
+        if not self._on_disk or safe_name(device) not in self._on_disk:
+            return None
+        path = self._path(device)
         try:
-            stored = read_stored(self._path(device), Stored, FORMAT)
+            stored = read_stored(path, Stored, FORMAT)
             return Learner(self._description, stored) if stored else None
         except (StreamerError, OSError) as error:
-            log.warning(
-                "Starting %r afresh, and keeping its old learner as .unread: %s", device, error
-            )
-            with suppress(OSError):
-                self._path(device).replace(self._path(device).with_suffix(".unread"))
+            text = "Starting %r afresh, and keeping its old learner as .unread: %s"
+            log.warning(text, device, error)
+            with suppress(OSError), locked(learners_folder(self._state)):
+                path.replace(path.with_suffix(".unread"))
+                sync_folder(path.parent)
             return None
 
-    def _keep_saving(self) -> None:
-        while True:
-            stopping = self._stop.wait(SAVE_S)
-            for device in list(self._open):
-                self._save(device)
-            if stopping:
-                return
+    def _drop(self, device: str) -> None:
+        self._learners.pop(device, None)
+        self._closed.discard(device)
 
-    def _save(self, device: str) -> None:
-        with self._writing:
-            if (learner := self._open.get(device)) and (
-                learnt := learner.learnt
-            ) != self._saved.get(device):
-                try:
-                    write_private(self._path(device), msgspec.json.encode(learner.stored))
-                except OSError as error:
-                    log.error("Cannot save the learner of %r: %s", device, error.strerror)
-                self._saved[device] = learnt
-                self._stored.add(safe_name(device))
+    def _keep_saving(self) -> None:
+        while not self._stop.wait(SAVE_S):
+            self._update_files()
+            for problem in self.problems():
+                log.error("Some %s. Trying again in %.0f s.", problem, SAVE_S)
+        self._update_files()
+        for problem in self.problems():
+            log.error("Some %s. Their last changes are lost.", problem)
+
+    def _update_files(self) -> None:
+        for device in self._failures.copy().keys() | self._learners.copy().keys():
+            with self._changing:
+                self._update_file(device)
+            if isinstance(self._failures.get(device), TimeoutError):
+                return  # each of the others would wait as long for the lock
+
+    def _update_file(self, device: str) -> None:
+        """Make the disk agree with the memory. The caller holds `_changing`."""
+        tracked = self._learners.get(device)
+        try:
+            if device in self._erased:
+                self._erase(device)
+                self._erased.discard(device)
+            if tracked and tracked.unsaved:
+                self._save(device, tracked)
+        except OSError as error:
+            self._failures[device] = error.with_traceback(None)
+            return
+        self._failures.pop(device, None)
+        if device in self._closed:
+            self._drop(device)
+
+    def _save(self, device: str, tracked: _Tracked) -> None:
+        stored = tracked.learner.stored
+        with locked(learners_folder(self._state)):
+            write_private(self._path(device), msgspec.json.encode(stored))
+        tracked.saved = stored
+        self._on_disk.add(safe_name(device))
+
+    def _erase(self, device: str) -> None:
+        path = self._path(device)
+        if not path.parent.is_dir():
+            return
+        # Another process may remove the whole folder first.
+        with locked(learners_folder(self._state)), suppress(FileNotFoundError):
+            remove_drafts(path.parent)
+            path.unlink()
+            sync_folder(path.parent)
