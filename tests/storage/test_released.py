@@ -1,0 +1,103 @@
+"""What earlier releases wrote still opens, whole."""
+
+import gzip
+import hashlib
+import itertools
+import json
+import shutil
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pytest
+
+import streamer
+from streamer.access.keyring import Keyring
+from streamer.inputs.paths import by_device
+from streamer.learning.learner import FORMAT, Stored
+from streamer.model.model import Model
+from streamer.sinks.recorder import Recorder
+from streamer.storage.learners import LearnerStore
+from streamer.storage.recordings.layout import device_folder
+from streamer.storage.state import Lan, Places, learner_folder, read_stored
+from tests.processes import json_lines
+from tests.service_bench import Bench
+from tests.streams import assert_same, frames
+
+RELEASED = Path(__file__).parent / "released" / "0.1.0"
+EXPECTED = json.loads((RELEASED / "expected.json").read_text())
+
+
+@pytest.fixture
+def released(tmp_path):
+    return shutil.copytree(RELEASED, tmp_path / "released")
+
+
+def header_of(folder, kind):
+    (part,) = folder.glob(f"*/*.{kind}.csv*")
+    content = part.read_bytes()
+    if part.suffix == ".gz":
+        content = gzip.decompress(content)
+    return content.splitlines()[0]
+
+
+def test_its_model_predicts_as_it_did(released):
+    recording = streamer.read(released / "recording" / "p01")
+    said = streamer.Classifier(released / "model.onnx").push("p01", *recording.samples)
+    assert_same(said, json_lines((released / "predictions.jsonl").read_text()))
+
+
+@pytest.mark.parametrize(("device", "suffix"), [("p01", ".gz"), ("Zoë's phone", ".csv")])
+def test_its_recordings_keep_their_samples_labels_and_utc(released, device, suffix):
+    (first_part,) = by_device([released / "recording"])[device]
+    assert first_part.suffix == suffix
+    read = streamer.read(device_folder(released / "recording", device))
+    assert EXPECTED["recordings"][device] == {
+        "sha256": hashlib.sha256(read.t.tobytes() + read.xyz.tobytes()).hexdigest(),
+        "labels": [[mode, len(list(run))] for mode, run in itertools.groupby(read.mode)],
+        "last_utc": read.clock.utc(read.t[-1]),
+    }
+
+
+def test_recording_goes_on_in_its_folder_with_the_same_columns(released):
+    folder = released / "recording"
+    modes = Model.load(released / "model.onnx").description.modes
+    with Recorder(folder, modes) as recorder:
+        bench = Bench(sinks=[recorder])
+        bench.send_label("new", "walk")
+        bench.send("new", frames(streamer.read(folder / "p01")))
+    for kind in ("samples", "predictions", "legs", "labels"):
+        assert header_of(folder / "new", kind) == header_of(folder / "p01", kind)
+
+
+def test_its_secrets_and_places_are_kept_through_a_change(released):
+    state = released / "state"
+    written = json.loads((state / "secrets.json").read_text())
+    keyring = Keyring(state)
+    assert list(keyring.secrets.devices) == ["p01", "p02"]
+    keyring.pair(["p01", "p03"])
+    keyring.revoke(["p03"])
+    assert msgspec.to_builtins(keyring.secrets) == written
+    places = Places.load(state)
+    assert places.recordings == ["/srv/study"]
+    assert places.lan == Lan("http://192.0.2.1:8000", 1883, 9001)
+
+
+def test_its_learner_adapts_as_it_did(released):
+    model = Model.load(released / "model.onnx")
+    expected = EXPECTED["learners"]["own"]
+    with LearnerStore(released / "state", model) as store:
+        learner = store.open("p01", create=False)
+    modes = len(model.description.modes)
+    adapted, _ = learner.adapt(np.ones(len(model.description.features)), np.ones(modes) / modes)
+    assert learner.learnt == expected["learnt"]
+    np.testing.assert_allclose(adapted, expected["adapted"], atol=1e-9)
+
+
+@pytest.mark.parametrize("model", ["own", "shipped"])
+def test_its_learners_keep_all_their_rows(released, model):
+    expected = EXPECTED["learners"][model]
+    file = learner_folder(released / "state", "p01") / f"{expected['digest']}.json"
+    stored = read_stored(file, Stored, FORMAT)
+    assert [len(rows) for rows in stored.rows if rows] == list(expected["learnt"].values())
+    assert np.any(stored.weights)
