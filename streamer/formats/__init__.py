@@ -1,1 +1,1 @@
-"""Payloads and files in; predictions and legs out."""
+"""The forms that samples come in: payloads, files and units."""

@@ -5,6 +5,7 @@ import re
 from streamer.errors import StreamerError
 
 MAX_DEVICE_ID = 128
+ROOM_FOR_A_SUFFIX = 16  # such as the number of a copy
 NOT_IN_A_LEVEL = re.compile(
     r"[/+#\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff\U0001fffe\U0001ffff]"
 )
@@ -13,7 +14,8 @@ NOT_IN_A_LEVEL = re.compile(
 def checked_device(device: str) -> str:
     if not 0 < len(device) <= MAX_DEVICE_ID or NOT_IN_A_LEVEL.search(device):
         raise StreamerError(
-            f"{device[:40]!r} cannot be a device id: use 1 to {MAX_DEVICE_ID} characters, with no /, + or #"
+            f"{device[:40]!r} cannot be a device id: "
+            f"use 1 to {MAX_DEVICE_ID} characters, with no /, + or #"
         )
     return device
 
@@ -28,4 +30,4 @@ def plain_name(name: str) -> str:
 
 
 def device_named_after(text: str) -> str:
-    return NOT_IN_A_LEVEL.sub("_", text)[: MAX_DEVICE_ID - 16] or "device"
+    return NOT_IN_A_LEVEL.sub("_", text)[: MAX_DEVICE_ID - ROOM_FOR_A_SUFFIX] or "device"

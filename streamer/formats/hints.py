@@ -1,15 +1,21 @@
 """What a user can say about samples that do not say it themselves."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from streamer.errors import StreamerError
 from streamer.formats.units.acceleration import Unit, parse_unit
 from streamer.formats.units.timebase import parse_time_unit
 
+_LOWEST_RATE_HZ = 0.01
+_HIGHEST_RATE_HZ = 1e6
+
 
 @dataclass(frozen=True)
 class Hints:
+    """The options that say how to read samples. What they leave out is told from the samples."""
+
     unit: Unit | None = None
     time_unit: str | None = None
     rate: float | None = None
@@ -25,29 +31,30 @@ class Hints:
         columns: str | Sequence[str | int] | None = None,
         day_first: bool | None = None,
     ) -> "Hints":
-        names = tuple(
-            str(name).strip()
-            for name in (columns.split(",") if isinstance(columns, str) else columns or ())
-        )
-        if len(names) not in (0, 3, 4):
-            raise StreamerError(
-                "--columns takes the names or numbers of t,x,y,z, or of x,y,z with --rate"
-            )
+        names = () if columns is None else _parse_columns(columns)
         return cls(
-            parse_unit(str(unit)) if unit else None,
-            parse_time_unit(str(time_unit)) if time_unit else None,
-            None if rate is None else _parse_rate(rate),
-            names,
-            day_first,
+            unit=parse_unit(str(unit)) if unit else None,
+            time_unit=parse_time_unit(str(time_unit)) if time_unit else None,
+            rate=None if rate is None else _parse_rate(rate),
+            columns=names,
+            day_first=day_first,
         )
+
+
+def _parse_columns(given: str | Sequence[str | int]) -> tuple[str, ...]:
+    columns = given.split(",") if isinstance(given, str) else given
+    if len(columns) not in (0, 3, 4):
+        raise StreamerError(
+            "--columns takes the names or numbers of t,x,y,z, or of x,y,z with --rate"
+        )
+    return tuple(str(name).strip() for name in columns)
 
 
 def _parse_rate(given: float | str) -> float:
-    try:
-        if 0.01 <= (rate := float(str(given).replace(",", "."))) <= 1e6:
+    with suppress(ValueError):
+        rate = float(str(given).replace(",", "."))
+        if _LOWEST_RATE_HZ <= rate <= _HIGHEST_RATE_HZ:
             return rate
-    except ValueError:
-        pass
     raise StreamerError(f"{given!r} is not a rate: give the samples a second")
 
 

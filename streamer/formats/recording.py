@@ -11,6 +11,8 @@ from streamer.formats.wallclock import WallClock
 
 @dataclass(frozen=True)
 class Recording:
+    """Samples, with their labels and time of day where the file has them."""
+
     t: Array  # seconds, (n,)
     xyz: Array  # m/s², (n, 3)
     mode: Array | None = None  # each sample's label, or "", if the file has labels
@@ -21,23 +23,19 @@ class Recording:
         return Samples(self.t, self.xyz)
 
     def rows(self, which: Array | slice) -> "Recording":
-        return Recording(
-            self.t[which],
-            self.xyz[which],
-            None if self.mode is None else self.mode[which],
-            self.clock,
-        )
+        mode = None if self.mode is None else self.mode[which]
+        return Recording(self.t[which], self.xyz[which], mode, self.clock)
 
     @classmethod
     def joined(cls, parts: Sequence["Recording"]) -> "Recording":
+        t = np.concatenate([part.t for part in parts])
+        xyz = np.concatenate([part.xyz for part in parts])
         mode = None
         if any(part.mode is not None for part in parts):
-            mode = np.concatenate(
-                [np.full(len(p.t), "", object) if p.mode is None else p.mode for p in parts]
-            )
-        return cls(
-            np.concatenate([p.t for p in parts]),
-            np.concatenate([p.xyz for p in parts]),
-            mode,
-            parts[0].clock,
-        )
+            mode = np.concatenate([part._mode_or_blanks() for part in parts])
+        return cls(t, xyz, mode, parts[0].clock)
+
+    def _mode_or_blanks(self) -> Array:
+        if self.mode is None:
+            return np.full(len(self.t), "", object)
+        return self.mode

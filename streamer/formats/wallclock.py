@@ -6,22 +6,27 @@ from typing import NamedTuple
 
 DAY_S = 86_400
 # Device time in this range (2001 to 2100) is taken for seconds since 1970.
-EPOCH_RANGE = 1e9, 4.1e9
+EARLIEST_UTC = 1e9
+LATEST_UTC = 4.1e9
 
 
 def is_utc(t: float) -> bool:
-    return EPOCH_RANGE[0] <= t < EPOCH_RANGE[1]
+    return EARLIEST_UTC <= t < LATEST_UTC
 
 
 class WallClock(NamedTuple):
-    """From `starts[i]` on, the time is `t + offsets[i]`: UTC if the zone is known, and otherwise local."""
+    """A map to the time of day: UTC if the zone is known, and otherwise local time.
+
+    From `starts[i]` on, that time is `t + offsets[i]`.
+    """
 
     offsets: tuple[float, ...] = (0.0,)
     starts: tuple[float, ...] = (0.0,)
     zone_s: float | None = None
 
     def at(self, t: float) -> float:
-        return t + self.offsets[max(bisect.bisect_right(self.starts, t) - 1, 0)]
+        piece = max(bisect.bisect_right(self.starts, t) - 1, 0)
+        return t + self.offsets[piece]
 
     def utc(self, t: float) -> float | None:
         return None if self.zone_s is None else round(self.at(t), 3)
@@ -38,4 +43,5 @@ class WallClock(NamedTuple):
         if self.zone_s is None:
             return text
         hours, minutes = divmod(round(abs(self.zone_s)) // 60, 60)
-        return f"{text}{'-' if self.zone_s < 0 else '+'}{hours:02}:{minutes:02}"
+        sign = "-" if self.zone_s < 0 else "+"
+        return f"{text}{sign}{hours:02}:{minutes:02}"

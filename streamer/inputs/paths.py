@@ -4,18 +4,19 @@ import itertools
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from streamer.errors import StreamerError, about
-from streamer.formats.files.layouts import read_layout
-from streamer.formats.files.tidy import in_standard_units
+from streamer.formats.files.apps import read_raw_chunks
+from streamer.formats.files.rows import OnProgress
+from streamer.formats.files.standard_units import in_standard_units
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.recording import Recording
 from streamer.storage.recordings.layout import is_samples_part
-from streamer.storage.recordings.reader import read_capture, sessions_in
+from streamer.storage.recordings.reader import StoredCapture, read_capture, sessions_in
 
 _DAMAGE = (
     pl.exceptions.PolarsError,
@@ -35,46 +36,52 @@ def read_recording(path: Path, hints: Hints = NO_HINTS) -> Recording:
 
 
 def read_chunks(
-    path: Path, hints: Hints = NO_HINTS, progress: Callable[[float], object] = float
+    path: Path, hints: Hints = NO_HINTS, progress: OnProgress | None = None
 ) -> Iterator[Recording]:
-    """`progress` is told the share that has been read."""
     try:
-        path.stat()
-        if (sessions := sessions_in(path)) is not None:
-            if not sessions:
-                raise StreamerError(
-                    "no samples have been recorded in it: send some to `streamer run --record`"
-                )
-            if len(sessions) > 1:
-                raise StreamerError(
-                    f"it holds {len(sessions)} recorded sessions: give one's samples file"
-                )
-            yield from read_capture(sessions[0].first_part)
+        path.stat()  # a missing file gets the same words, whatever its kind
+        captures = sessions_in(path)
+        if captures is not None:
+            yield from read_capture(_only(captures).first_part)
         elif is_samples_part(path):
             yield from read_capture(path)
         else:
-            yield from in_standard_units(read_layout(path, hints, progress), hints)
+            yield from in_standard_units(read_raw_chunks(path, hints, progress), hints)
     except OSError as error:
-        raise StreamerError(
-            f"{error.strerror}: check the path" if error.strerror else f"it is damaged: {error}"
-        ) from None
+        if error.strerror:
+            raise StreamerError(f"{error.strerror}: check the path") from None
+        raise StreamerError(f"it is damaged: {error}") from None
     except _DAMAGE as error:
-        raise StreamerError(
-            f"it is damaged ({str(error).partition(chr(10))[0][:120]}): save it again"
-        ) from None
+        first_line, _, _ = str(error).partition("\n")
+        raise StreamerError(f"it is damaged ({first_line[:120]}): save it again") from None
 
 
 def by_device(paths: Sequence[Path]) -> dict[str, list[Path]]:
-    """A file is a device, named after it. A folder from `run --record` gives each of its devices' sessions."""
+    """A file is a device, named after it. A recording folder gives each device's captures."""
     found: dict[str, list[Path]] = {}
     for path in paths:
-        if sessions := sessions_in(path):
-            for device, first in sessions:
-                found.setdefault(device, []).append(first)
+        if captures := sessions_in(path):
+            for capture in captures:
+                found.setdefault(capture.device, []).append(capture.first_part)
         else:
-            name = stem = path.absolute().stem.encode(errors="replace").decode()
-            copies = itertools.count(2)
-            while name in found:
-                name = f"{stem}-{next(copies)}"
-            found[name] = [path]
+            found[_unused_name(path, found)] = [path]
     return found
+
+
+def _only(captures: list[StoredCapture]) -> StoredCapture:
+    if not captures:
+        raise StreamerError(
+            "no samples have been recorded in it: send some to `streamer run --record`"
+        )
+    if len(captures) > 1:
+        raise StreamerError(f"it holds {len(captures)} recordings: give one's samples file")
+    return captures[0]
+
+
+def _unused_name(path: Path, used: Container[str]) -> str:
+    stem = path.absolute().stem.encode(errors="replace").decode()
+    name = stem
+    copies = itertools.count(2)
+    while name in used:
+        name = f"{stem}-{next(copies)}"
+    return name

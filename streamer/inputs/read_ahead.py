@@ -1,27 +1,37 @@
 """Reads recordings on another core, while the engine is loading and while it works."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from streamer.errors import StreamerError
+from streamer.formats.files.rows import OnProgress
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
 from streamer.inputs.paths import read_chunks
 
-PIECES, PIECE_SAMPLES = 48, 2**16  # under 100 MB in all
+# Under 100 MB in all.
+PIECES_AHEAD = 48
+PIECE_SAMPLES = 2**16
 
-_Piece = (
-    tuple[Recording, float] | StreamerError | None
-)  # with the share of its file that is read; None ends a file
+
+class _Piece(NamedTuple):
+    recording: Recording
+    share_read: float  # of its file
+
+
+_Item = _Piece | StreamerError | None  # an error or None ends a file
 
 
 class ReadAhead:
+    """A reader of several files in turn, which stays ahead of its caller in a `with` block."""
+
     def __init__(self, paths: Sequence[Path], hints: Hints) -> None:
-        self._pieces, self._reader = _pieces(paths, hints), ThreadPoolExecutor(1)
-        self._coming = deque(self._reader.submit(next, self._pieces, None) for _ in range(PIECES))
+        self._items = _items(paths, hints)
+        self._reader = ThreadPoolExecutor(1)
+        self._coming = deque(self._read_next() for _ in range(PIECES_AHEAD))
 
     def __enter__(self) -> Self:
         return self
@@ -29,26 +39,40 @@ class ReadAhead:
     def __exit__(self, *_: object) -> None:
         self._reader.shutdown(cancel_futures=True)
 
-    def next_file(self, progress: Callable[[float], object] = float) -> Iterator[Recording]:
+    def next_file(self, progress: OnProgress | None = None) -> Iterator[Recording]:
         """Take all of its chunks before asking for another file."""
         while True:
-            self._coming.append(self._reader.submit(next, self._pieces, None))
-            if (piece := self._coming.popleft().result()) is None:
+            self._coming.append(self._read_next())
+            item = self._coming.popleft().result()
+            if item is None:
                 return
-            if isinstance(piece, StreamerError):
-                raise piece
-            progress(piece[1])
-            yield piece[0]
+            if isinstance(item, StreamerError):
+                raise item
+            if progress:
+                progress(item.share_read)
+            yield item.recording
+
+    def _read_next(self) -> Future[_Item]:
+        return self._reader.submit(next, self._items, None)
 
 
-def _pieces(paths: Sequence[Path], hints: Hints) -> Iterator[_Piece]:
+def _items(paths: Sequence[Path], hints: Hints) -> Iterator[_Item]:
     for path in paths:
-        share = deque([0.0], maxlen=1)
         try:
-            for chunk in read_chunks(path, hints, share.append):
-                for start in range(0, len(chunk.t), PIECE_SAMPLES):
-                    yield chunk.rows(slice(start, start + PIECE_SAMPLES)), share[0]
+            yield from _pieces(path, hints)
         except StreamerError as error:
             yield error
         else:
             yield None
+
+
+def _pieces(path: Path, hints: Hints) -> Iterator[_Piece]:
+    share_read = 0.0
+
+    def note_progress(share: float) -> None:
+        nonlocal share_read
+        share_read = share
+
+    for chunk in read_chunks(path, hints, note_progress):
+        for start in range(0, len(chunk.t), PIECE_SAMPLES):
+            yield _Piece(chunk.rows(slice(start, start + PIECE_SAMPLES)), share_read)

@@ -3,6 +3,7 @@
 import json
 import zipfile
 from datetime import datetime, timedelta
+from functools import partial
 
 import numpy as np
 import xlsxwriter
@@ -22,20 +23,24 @@ def text(header, rows, separator=",", decimal=".", above=""):
     def cell(value):
         return value if isinstance(value, str) else repr(value).replace(".", decimal)
 
-    return above + "".join(
-        separator.join(map(cell, row)) + "\n" for row in [*([header] if header else []), *rows]
-    )
+    if header:
+        rows = [header, *rows]
+    lines = [separator.join(map(cell, row)) + "\n" for row in rows]
+    return above + "".join(lines)
 
 
 def rows_of(times, *vectors):
-    return [
-        [time, *values]
-        for time, values in zip(times, np.hstack(vectors).round(6).tolist(), strict=True)
-    ]
+    values = np.hstack(vectors).round(6).tolist()
+    return [[time, *row] for time, row in zip(times, values, strict=True)]
 
 
 def clock(trip, layout):
     return [f"{START + timedelta(seconds=t):{layout}}" for t in trip.t]
+
+
+def clock_in_ms(trip, layout):
+    """For a layout that ends in microseconds."""
+    return [time[:-3] for time in clock(trip, layout)]
 
 
 def saved(path, content):
@@ -61,147 +66,158 @@ def phyphox(trip, path, **dialect):
         "Gravity.csv": trip.xyz * 0 + 9,
         "Accelerometer.csv": trip.xyz,
     }
+    header = [f'"{column}"' for column in PHYPHOX]
     files = {
-        name: text([f'"{name}"' for name in PHYPHOX], rows_of(trip.t.tolist(), xyz), **dialect)
-        for name, xyz in tables.items()
+        name: text(header, rows_of(trip.t.tolist(), xyz), **dialect) for name, xyz in tables.items()
     }
-    return bundle(path, files | {"meta/time.csv": text(None, PHYPHOX_TIMES, **dialect)})
+    files["meta/time.csv"] = text(None, PHYPHOX_TIMES, **dialect)
+    return bundle(path, files)
 
 
-def phyphox_excel(trip, path):
-    book = xlwt.Workbook() if path.suffix == ".xls" else xlsxwriter.Workbook(path)
-    for name, rows in (
-        ("Raw Data", [PHYPHOX, *rows_of(trip.t.tolist(), trip.xyz)]),
-        ("Metadata Time", PHYPHOX_TIMES),
-    ):
-        sheet = book.add_sheet(name) if path.suffix == ".xls" else book.add_worksheet(name)
+def fill_phyphox_sheets(trip, add_sheet):
+    sheets = {
+        "Raw Data": [PHYPHOX, *rows_of(trip.t.tolist(), trip.xyz)],
+        "Metadata Time": PHYPHOX_TIMES,
+    }
+    for name, rows in sheets.items():
+        sheet = add_sheet(name)
         for (row, column), value in np.ndenumerate(np.array(rows, object)):
             sheet.write(row, column, value)
-    book.save(path) if path.suffix == ".xls" else book.close()
+
+
+def phyphox_xls(trip, path):
+    book = xlwt.Workbook()
+    fill_phyphox_sheets(trip, book.add_sheet)
+    book.save(path)
+    return path
+
+
+def phyphox_xlsx(trip, path):
+    with xlsxwriter.Workbook(path) as book:
+        fill_phyphox_sheets(trip, book.add_worksheet)
     return path
 
 
 def sensor_logger(trip, path, total=False):
     linear, gravity = split_gravity(trip.xyz)
-    sensors = {"Accelerometer": linear} | (
-        {"TotalAcceleration": trip.xyz} if total else {"Gravity": gravity}
-    )
-    header, times = (
-        ["time", "seconds_elapsed", "z", "y", "x"],
-        [EPOCH_NS + round(t * 1e9) for t in trip.t],
-    )
+    sensors = {"Accelerometer": linear}
+    if total:
+        sensors["TotalAcceleration"] = trip.xyz
+    else:
+        sensors["Gravity"] = gravity
+    header = ["time", "seconds_elapsed", "z", "y", "x"]
+    times = [EPOCH_NS + round(t * 1e9) for t in trip.t]
     tables = {name: rows_of(times, trip.t[:, None], xyz[:, ::-1]) for name, xyz in sensors.items()}
-    if path.suffix != ".json":
-        metadata = (
-            f"version,recording epoch time,recording timezone\n3,{EPOCH_NS // 10**6},Europe/Paris"
-        )
-        return bundle(
-            path,
-            {f"{name}.csv": text(header, rows) for name, rows in tables.items()}
-            | {"Annotation.csv": "", "Metadata.csv": metadata},
-        )
-    items = [
-        {"sensor": name} | dict(zip(header, map(str, row), strict=True))
-        for name, rows in tables.items()
-        for row in rows
-    ]
-    return saved(path, json.dumps([{"sensor": "Metadata", "platform": "ios"}, *items]))
+    if path.suffix == ".json":
+        items = [
+            {"sensor": name} | dict(zip(header, map(str, row), strict=True))
+            for name, rows in tables.items()
+            for row in rows
+        ]
+        return saved(path, json.dumps([{"sensor": "Metadata", "platform": "ios"}, *items]))
+    files = {f"{name}.csv": text(header, rows) for name, rows in tables.items()}
+    files["Annotation.csv"] = ""
+    files["Metadata.csv"] = (
+        f"version,recording epoch time,recording timezone\n3,{EPOCH_NS // 10**6},Europe/Paris"
+    )
+    return bundle(path, files)
 
 
 def physics_toolbox(trip, path):
-    rows = rows_of(clock(trip, "%H:%M:%S:%f"), trip.xyz / G, split_gravity(trip.xyz)[0])
+    linear, _ = split_gravity(trip.xyz)
+    header = ["time", "gFx", "gFy", "gFz", "ax", "ay", "az"]
+    rows = rows_of(clock(trip, "%H:%M:%S:%f"), trip.xyz / G, linear)
     twice = [row for row in rows for _ in range(2)]
-    return saved(
-        path,
-        text(["time", "gFx", "gFy", "gFz", "ax", "ay", "az"], twice, ";", ",", "\n").replace(
-            "-", "−"
-        ),
-    )
+    content = text(header, twice, separator=";", decimal=",", above="\n")
+    return saved(path, content.replace("-", "−"))
 
 
 def androsensor(trip, path):
     axes = [f"{sensor} {axis} (m/s²)" for sensor in ("ACCELEROMETER", "GRAVITY") for axis in "XYZ"]
-    rows = rows_of(
-        clock(trip, "%Y-%m-%d %H:%M:%S:%f"), trip.xyz, 0 * trip.xyz, 1000 * trip.t[:, None]
-    )
     header = [*axes, "Time since start in ms ", "YYYY-MO-DD HH-MI-SS_SSS"]
-    path.write_text(
-        text(header, [[*row[1:], row[0][:-3]] for row in rows], ";", above="sep=;\n"), "cp1252"
-    )
+    times = clock_in_ms(trip, "%Y-%m-%d %H:%M:%S:%f")
+    rows = rows_of(times, trip.xyz, 0 * trip.xyz, 1000 * trip.t[:, None])
+    time_last = [[*values, time] for time, *values in rows]
+    path.write_text(text(header, time_last, separator=";", above="sep=;\n"), "cp1252")
     return path
 
 
 def sensorlog(trip, path):
     header = ["loggingTime(txt)", "loggingSample(N)", "accelerometerTimestamp_sinceReboot(s)"]
-    header += [
-        f"{sensor}Acceleration{axis}(G)"
-        for sensor in ("motionUser", "accelerometer")
-        for axis in "XYZ"
-    ]
-    numbers = np.stack([np.arange(len(trip.t)), 21571.5 + trip.t], axis=1)
-    return saved(
-        path,
-        text(
-            header,
-            rows_of(
-                clock(trip, "%Y-%m-%dT%H:%M:%S.%f+02:00"), numbers, 0 * trip.xyz, -trip.xyz / G
-            ),
-        ),
-    )
+    for sensor in ("motionUser", "accelerometer"):
+        header += [f"{sensor}Acceleration{axis}(G)" for axis in "XYZ"]
+    times = clock(trip, "%Y-%m-%dT%H:%M:%S.%f+02:00")
+    count_and_uptime = np.stack([np.arange(len(trip.t)), 21571.5 + trip.t], axis=1)
+    rows = rows_of(times, count_and_uptime, 0 * trip.xyz, -trip.xyz / G)
+    return saved(path, text(header, rows))
 
 
 def shl(trip, folder):
+    """Unlabelled for 10 s, then a walk until 30 s, and then the subway."""
     times = [f"{1498120240000 + 1000 * t:.6f}" for t in trip.t]
-    motion = rows_of(times, trip.xyz, np.full((len(times), 19), np.nan))
-    labels = [
-        [time, "0" if t < 10 else "2" if t < 30 else "8", *"000000"]
-        for time, t in zip(times, trip.t, strict=True)
-    ]
-    return (
-        bundle(
-            folder,
-            {"Hips_Motion.txt": text(None, motion, " "), "Label.txt": text(None, labels, " ")},
-        )
-        / "Hips_Motion.txt"
-    )
+    other_sensors = np.full((len(times), 19), np.nan)
+    motion = rows_of(times, trip.xyz, other_sensors)
+    codes = np.select([trip.t < 10, trip.t < 30], ["0", "2"], default="8")
+    labels = [[time, code, *"000000"] for time, code in zip(times, codes, strict=True)]
+    files = {
+        "Hips_Motion.txt": text(None, motion, separator=" "),
+        "Label.txt": text(None, labels, separator=" "),
+    }
+    return bundle(folder, files) / "Hips_Motion.txt"
 
 
 def table(trip, path, header, times, scale=1):
     return saved(path, text(header, rows_of(times, trip.xyz * scale)))
 
 
+def raw_counts(trip, path):
+    milliseconds = (1000 * trip.t).tolist()
+    return table(trip, path, ["ts", "ax", "ay", "az"], milliseconds, scale=8192 / G)
+
+
+def wrapping_counter(trip, path):
+    microseconds = (1e6 * trip.t - 3e7) % 2**32
+    return table(trip, path, "TXYZ", microseconds.tolist(), scale=1 / G)
+
+
+def day_first(trip, path):
+    return table(trip, path, ["Timestamp", *"xyz"], clock(trip, "%d/%m/%Y %H:%M:%S.%f"))
+
+
+def date_run_together(trip, path):
+    return table(trip, path, "txyz", clock_in_ms(trip, "%Y%m%d%H%M%S%f"))
+
+
+def uptime_like_a_date(trip, path):
+    return table(trip, path, "txyz", [20240325000000 + round(1e9 * t) for t in trip.t])
+
+
+def minutes(trip, path):
+    return table(trip, path, ["Time (min)", *"xyz"], (trip.t / 60).tolist())
+
+
+def month_name(trip, path):
+    return table(trip, path, ["Date", *"xyz"], clock(trip, "%d %b %Y %I:%M:%S.%f %p"))
+
+
 WRITERS = {
     "phyphox.zip": phyphox,
-    "phyphox tabs": lambda trip, path: phyphox(trip, path, separator="\t", decimal=","),
-    "phyphox semicolons.zip": lambda trip, path: phyphox(trip, path, separator=";", decimal=","),
-    "phyphox.xls": phyphox_excel,
-    "phyphox.xlsx": phyphox_excel,
+    "phyphox tabs": partial(phyphox, separator="\t", decimal=","),
+    "phyphox semicolons.zip": partial(phyphox, separator=";", decimal=","),
+    "phyphox.xls": phyphox_xls,
+    "phyphox.xlsx": phyphox_xlsx,
     "sensor logger.zip": sensor_logger,
-    "sensor logger android": lambda trip, path: sensor_logger(trip, path, total=True),
+    "sensor logger android": partial(sensor_logger, total=True),
     "sensor logger.json": sensor_logger,
     "physics toolbox.csv": physics_toolbox,
     "androsensor.csv": androsensor,
     "sensorlog.csv": sensorlog,
     "shl": shl,
-    "counts.csv": lambda trip, path: table(
-        trip, path, ["ts", "ax", "ay", "az"], (1000 * trip.t).tolist(), 8192 / G
-    ),
-    "wrapping.csv": lambda trip, path: table(
-        trip, path, "TXYZ", ((1e6 * trip.t - 3e7) % 2**32).tolist(), 1 / G
-    ),
-    "day first.csv": lambda trip, path: table(
-        trip, path, ["Timestamp", *"xyz"], clock(trip, "%d/%m/%Y %H:%M:%S.%f")
-    ),
-    "run together.csv": lambda trip, path: table(
-        trip, path, "txyz", [t[:-3] for t in clock(trip, "%Y%m%d%H%M%S%f")]
-    ),
-    "uptime like a date.csv": lambda trip, path: table(
-        trip, path, "txyz", [20240325000000 + round(1e9 * t) for t in trip.t]
-    ),
-    "minutes.csv": lambda trip, path: table(
-        trip, path, ["Time (min)", *"xyz"], (trip.t / 60).tolist()
-    ),
-    "month name.csv": lambda trip, path: table(
-        trip, path, ["Date", *"xyz"], clock(trip, "%d %b %Y %I:%M:%S.%f %p")
-    ),
+    "counts.csv": raw_counts,
+    "wrapping.csv": wrapping_counter,
+    "day first.csv": day_first,
+    "run together.csv": date_run_together,
+    "uptime like a date.csv": uptime_like_a_date,
+    "minutes.csv": minutes,
+    "month name.csv": month_name,
 }

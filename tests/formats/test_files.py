@@ -1,3 +1,5 @@
+"""Tables and the exports of apps, as people save them."""
+
 import gzip
 import subprocess
 import sys
@@ -40,37 +42,43 @@ def test_the_time_of_day_is_kept(name, after_a_minute, trip, tmp_path):
 
 
 def test_shl_labels_are_joined_on_time(trip, tmp_path):
-    assert streamer.read(exports.shl(trip, tmp_path)).mode[[999, 1000, 3000]].tolist() == [
-        "",
-        "walk",
-        "subway",
-    ]
+    read = streamer.read(exports.shl(trip, tmp_path))
+    assert read.mode[[999, 1000, 3000]].tolist() == ["", "walk", "subway"]
+
+
+def with_quoted_decimal_commas(text):
+    rows = [line.split(",") for line in text.splitlines()]
+    quoted = [[f'"{cell}"'.replace(".", ",") for cell in row] for row in rows]
+    return exports.text(None, quoted)
+
+
+def with_a_stray_quote(text):
+    with_notes = text.replace("z\n", "z,note\n")
+    return with_notes.replace("\n0.5,", ',"oops\n0.5,')
+
+
+def with_a_repeated_header_and_a_total(text):
+    return text.replace("\n4.0,", "\nt,x,y,z\n4.0,") + "Total,,,\n"
 
 
 VARIANTS = {
     "semicolons and decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
-    "quoted decimal commas": lambda text: "".join(
-        f'"{line}"\n'
-        for line in text.replace(",", '"_"').replace(".", ",").replace("_", ",").split()
-    ),
+    "quoted decimal commas": with_quoted_decimal_commas,
     "aligned with spaces": lambda text: " " + text.replace(",", "   ").replace("\n", "\n "),
     "upper case and spaces": lambda text: text.upper().replace(",", " , "),
     "a title and empty rows": lambda text: 'My "trip", 5 km\n\n' + text.replace("\n", "\n,,,\n\n"),
     "a byte-order mark and CRLF": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "old Mac line ends": lambda text: text.replace("\n", "\r"),
     "a last line cut short": lambda text: text + '8.0,"0.3',
-    "a stray quote in a note": lambda text: text.replace("z\n", "z,note\n").replace(
-        "\n0.5,", ',"oops\n0.5,'
-    ),
-    "a repeated header and a total": lambda text: (
-        text.replace("\n4.0,", "\nt,x,y,z\n4.0,") + "Total,,,\n"
-    ),
+    "a stray quote in a note": with_a_stray_quote,
+    "a repeated header and a total": with_a_repeated_header_and_a_total,
 }
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_table_as_people_save_it_reads_as_a_clean_one(variant, tmp_path):
-    (path := tmp_path / "trip.csv").write_bytes(VARIANTS[variant](CLEAN).encode())
+    path = tmp_path / "trip.csv"
+    path.write_bytes(VARIANTS[variant](CLEAN).encode())
     read = streamer.read(path)
     np.testing.assert_array_equal(read.t, WALK.t)
     np.testing.assert_allclose(read.xyz, WALK.xyz, atol=2e-6)
@@ -89,25 +97,22 @@ def test_a_table_as_people_save_it_reads_as_a_clean_one(variant, tmp_path):
     ],
 )
 def test_columns_and_times_as_people_write_them(header, stamp, scale, tmp_path):
-    read = streamer.read(
-        exports.table(WALK, tmp_path / "a.csv", [header], map(stamp, range(0, 8000, 10)), scale)
-    )
-    np.testing.assert_allclose(
-        np.c_[read.t - read.t[0], read.xyz], np.c_[WALK.t, WALK.xyz], atol=1e-5
-    )
+    times = map(stamp, range(0, 8000, 10))
+    read = streamer.read(exports.table(WALK, tmp_path / "a.csv", [header], times, scale))
+    np.testing.assert_allclose(read.t - read.t[0], WALK.t, atol=1e-5)
+    np.testing.assert_allclose(read.xyz, WALK.xyz, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["trip.csv", "trip.parquet", "trip.csv.gz"])
 def test_what_is_written_is_read_back_exactly(name, tmp_path):
-    write_recording(path := tmp_path / name, WALK)
+    path = tmp_path / name
+    write_recording(path, WALK)
     if name.endswith(".gz"):
         path.write_bytes(gzip.compress(path.read_bytes()))
     read = streamer.read(path)
-    assert (read.t.tolist(), read.xyz.tolist(), set(read.mode)) == (
-        WALK.t.tolist(),
-        WALK.xyz.tolist(),
-        {"walk"},
-    )
+    np.testing.assert_array_equal(read.t, WALK.t)
+    np.testing.assert_array_equal(read.xyz, WALK.xyz)
+    assert set(read.mode) == {"walk"}
 
 
 def rows(times):
@@ -140,77 +145,90 @@ def rows(times):
     ],
 )
 def test_a_table_that_cannot_be_read_names_the_cause(content, cause, tmp_path):
-    (path := tmp_path / "bad.csv").write_bytes(
-        content if isinstance(content, bytes) else content.encode()
-    )
+    path = tmp_path / "bad.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
     with pytest.raises(streamer.StreamerError, match=f"bad.csv: .*{cause}"):
         streamer.read(path)
 
 
 @pytest.mark.parametrize("suffix", [".zip", ".parquet", ".xlsx", ".json", ".csv.gz"])
 def test_a_damaged_file_is_explained(suffix, tmp_path):
-    (path := tmp_path / f"bad{suffix}").write_text(CLEAN)
+    path = exports.saved(tmp_path / f"bad{suffix}", CLEAN)
     with pytest.raises(streamer.StreamerError, match=r"damaged|is not a"):
         streamer.read(path)
 
 
-def test_options_say_what_the_file_does_not(tmp_path):
-    path = exports.saved(
-        tmp_path / "a.csv", exports.text(None, exports.rows_of(range(800), WALK.xyz * 3), ";", ",")
-    )
-    for options in {"columns": "1,2,3,4", "time_unit": "ms"}, {"columns": "2,3,4", "rate": 1000}:
-        read = streamer.read(path, unit=3 * 9.80665, **options)
-        np.testing.assert_allclose(
-            np.column_stack([10 * read.t, read.xyz]), np.column_stack([WALK.t, WALK.xyz]), atol=1e-5
-        )
+@pytest.mark.parametrize(
+    "options", [{"columns": "1,2,3,4", "time_unit": "ms"}, {"columns": "2,3,4", "rate": 1000}]
+)
+def test_options_say_what_the_file_does_not(options, tmp_path):
+    tripled = exports.rows_of(range(800), WALK.xyz * 3)
+    content = exports.text(None, tripled, separator=";", decimal=",")
+    path = exports.saved(tmp_path / "a.csv", content)
+    read = streamer.read(path, unit=3 * exports.G, **options)
+    np.testing.assert_allclose(10 * read.t, WALK.t, atol=1e-5)
+    np.testing.assert_allclose(read.xyz, WALK.xyz, atol=1e-5)
 
 
-EXPORTS = {
-    "androsensor.csv": 7,
-    "phyphox-decimal-comma-10hz.csv": "10 Hz, too slow",
-    "phyphox-ios.csv": 10,
-    "phyphox-no-gravity.csv": "no gravity",
-    "phyphox-semicolon.csv": 21,
-    "phyphox-tab-short.csv": "shorter than one window",
-    "phyphox.zip": 26,
-    "physics-toolbox-multi.csv": 24,
-    "physics-toolbox.csv": "shorter than one window",
-    "sensor-logger-android": 69,
-    "sensor-logger-android/Accelerometer.csv": "no gravity",
-    "sensor-logger.json": 7,
-    "sensorlog-ios.csv": 43,
-}
+def count_windows(path):
+    return len(streamer.extract(*streamer.read(path).samples).t)
 
 
-@pytest.mark.parametrize("name", EXPORTS)
-def test_real_exports_are_read_or_refused_with_their_true_cause(name, real_data):
-    try:
-        assert (
-            len(streamer.extract(*streamer.read(real_data / "exports" / name).samples).t)
-            == EXPORTS[name]
-        )
-    except streamer.StreamerError as error:
-        assert str(EXPORTS[name]) in str(error) and isinstance(EXPORTS[name], str)
+@pytest.mark.parametrize(
+    ("name", "windows"),
+    [
+        ("androsensor.csv", 7),
+        ("phyphox-ios.csv", 10),
+        ("phyphox-semicolon.csv", 21),
+        ("phyphox.zip", 26),
+        ("physics-toolbox-multi.csv", 24),
+        ("sensor-logger-android", 69),
+        ("sensor-logger.json", 7),
+        ("sensorlog-ios.csv", 43),
+    ],
+)
+def test_real_exports_are_read(name, windows, real_data):
+    assert count_windows(real_data / "exports" / name) == windows
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("phyphox-decimal-comma-10hz.csv", "10 Hz, too slow"),
+        ("phyphox-no-gravity.csv", "no gravity"),
+        ("phyphox-tab-short.csv", "shorter than one window"),
+        ("physics-toolbox.csv", "shorter than one window"),
+        ("sensor-logger-android/Accelerometer.csv", "no gravity"),
+    ],
+)
+def test_real_exports_that_will_not_do_are_refused_with_their_true_cause(name, cause, real_data):
+    with pytest.raises(streamer.StreamerError, match=cause):
+        count_windows(real_data / "exports" / name)
+
+
+PRINT_PEAK_KB_AT_EXIT = """
+import atexit, re, streamer.cli
+
+@atexit.register
+def print_peak():
+    print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+
+streamer.cli.main()
+"""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
 def test_a_day_long_csv_stays_under_500_mb(tmp_path):
     hour = simulate([("walk", 600), ("bus", 3000)])
-    with (path := tmp_path / "day.csv").open("wb") as out:
+    x, y, z = hour.xyz.T
+    path = tmp_path / "day.csv"
+    with path.open("wb") as out:
         for number in range(24):
-            table = pl.DataFrame(
-                {"t": hour.t + 3600 * number, **dict(zip("xyz", hour.xyz.T, strict=True))}
-            )
+            table = pl.DataFrame({"t": hour.t + 3600 * number, "x": x, "y": y, "z": z})
             table.write_csv(out, include_header=number == 0, float_precision=4)
     push_all([WALK.samples])  # compiling takes memory of its own, once
-    script = (
-        "import atexit, streamer.cli\n"
-        "atexit.register(lambda: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]))\n"
-        "streamer.cli.main()"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", script, "classify", path], capture_output=True, text=True, check=True
-    )
+    command = [sys.executable, "-c", PRINT_PEAK_KB_AT_EXIT, "classify", path]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
     path.unlink()
     assert "24:00:00" in done.stdout
     assert int(done.stdout.split()[-1]) < 500_000

@@ -1,5 +1,6 @@
 """Files that hold a table for each sensor: folders, zips, workbooks and Sensor Logger's JSON."""
 
+import codecs
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -14,47 +15,72 @@ import polars as pl
 from streamer.errors import StreamerError
 from streamer.formats.files.confined import confined
 from streamer.formats.files.delimited import HeaderRule
-from streamer.formats.files.tables import Table, Typed, file_table, sheet_table, text_table
+from streamer.formats.files.table_readers import (
+    TableReader,
+    file_table,
+    frame_table,
+    sheet_table,
+    text_table,
+)
 
-Opener = Callable[[HeaderRule], AbstractContextManager[Table]]
+Opener = Callable[[HeaderRule], AbstractContextManager[TableReader]]
 Bundle = dict[str, Opener]  # by the table's name in lower case, without spaces or an ending
 
-_TABLE = re.compile(r"(?!\._)(.+?)\.(csv|tsv|txt|parquet)(\.gz)?", re.IGNORECASE)
+_TABLE_FILE = re.compile(r"(?!\._)(?P<name>.+?)\.(csv|tsv|txt|parquet)(\.gz)?", re.IGNORECASE)
+_ENCRYPTED_FLAG = 1
 
 
-def _bundle(members: list[tuple[str, Opener]]) -> Bundle:
-    bundle: Bundle = {}
-    for name, opener in members:
-        key = re.sub(r"\W", "", name.lower())
-        if key in bundle:
-            raise StreamerError(
-                f"it holds more than one {name[:80]!r}: give one recording at a time"
-            )
-        bundle[key] = opener
-    return bundle
+@contextmanager
+def open_bundle(path: Path) -> Iterator[Bundle | None]:
+    """None for a file that is one table."""
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        yield _folder(path)
+    elif suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            yield _zip(archive)
+    elif suffix in (".xls", ".xlsx"):
+        yield _workbook(path)
+    elif suffix == ".json":
+        yield _sensor_logger_json(path)
+    else:
+        yield None
+
+
+def _add(bundle: Bundle, name: str, opener: Opener) -> None:
+    key = re.sub(r"\W", "", name.lower())
+    if key in bundle:
+        raise StreamerError(f"it holds more than one {name[:80]!r}: give one recording at a time")
+    bundle[key] = opener
 
 
 def _folder(path: Path) -> Bundle:
-    files = sorted([*path.iterdir(), *path.glob("meta/*")])
-    return _bundle(
-        [
-            (found[1], partial(file_table, file))
-            for file in files
-            if (found := _TABLE.fullmatch(file.name))
-        ]
-    )
+    bundle: Bundle = {}
+    for file in sorted([*path.iterdir(), *path.glob("meta/*")]):
+        if found := _TABLE_FILE.fullmatch(file.name):
+            _add(bundle, found["name"], partial(file_table, file))
+    return bundle
 
 
 def _zip(archive: zipfile.ZipFile) -> Bundle:
-    if any(info.flag_bits & 1 for info in archive.infolist()):
+    members = archive.infolist()
+    if any(member.flag_bits & _ENCRYPTED_FLAG for member in members):
         raise StreamerError("it is encrypted: unpack it first")
-    return _bundle(
-        [
-            (found[1], partial(text_table, partial(archive.open, info), info.file_size))
-            for info in archive.infolist()
-            if (found := _TABLE.fullmatch(PurePosixPath(info.filename).name))
-        ]
-    )
+    bundle: Bundle = {}
+    for member in members:
+        if found := _TABLE_FILE.fullmatch(PurePosixPath(member.filename).name):
+            open_bytes = partial(archive.open, member)
+            _add(bundle, found["name"], partial(text_table, open_bytes, member.file_size))
+    return bundle
+
+
+def _workbook(path: Path) -> Bundle:
+    # One stray cell in a far corner, or one wrong byte, makes the library abort its process.
+    sheets = confined(_sheets, path, "save it as CSV")
+    bundle: Bundle = {}
+    for name, sheet in sheets.items():
+        _add(bundle, name, partial(_open_sheet, sheet))
+    return bundle
 
 
 def _sheets(path: Path) -> dict[str, pl.DataFrame]:
@@ -70,16 +96,11 @@ def _sheets(path: Path) -> dict[str, pl.DataFrame]:
     }
 
 
-def _workbook(path: Path) -> Bundle:
-    def open_sheet(name: str, rule: HeaderRule) -> AbstractContextManager[Table]:
-        return nullcontext(sheet_table(sheets[name], rule))
-
-    # One stray cell in a far corner, or one wrong byte, makes the library abort its process.
-    sheets = confined(_sheets, path, "save it as CSV")
-    return _bundle([(name, partial(open_sheet, name)) for name in sheets])
+def _open_sheet(sheet: pl.DataFrame, rule: HeaderRule) -> AbstractContextManager[TableReader]:
+    return nullcontext(sheet_table(sheet, rule))
 
 
-class _Exported(msgspec.Struct, gc=False):
+class _ExportedRow(msgspec.Struct, gc=False):
     sensor: str
     time: float | None = None
     x: float | None = None
@@ -88,44 +109,32 @@ class _Exported(msgspec.Struct, gc=False):
 
 
 def _sensor_logger_json(path: Path) -> Bundle:
+    by_sensor: dict[str, list[_ExportedRow]] = {}
+    for row in _exported_rows(path):
+        by_sensor.setdefault(row.sensor, []).append(row)
+
+    @cache
+    def frame_of(sensor: str) -> pl.LazyFrame:
+        rows = by_sensor[sensor]
+        columns = {name: list(map(attrgetter(name), rows)) for name in ("time", "x", "y", "z")}
+        frame = pl.LazyFrame(columns, schema=dict.fromkeys(columns, pl.Float64))
+        # This column's name is how a table is known to be Sensor Logger's.
+        return frame.with_columns(seconds_elapsed=None)
+
+    def open_sensor(sensor: str, rule: HeaderRule) -> AbstractContextManager[TableReader]:
+        return nullcontext(frame_table(frame_of(sensor), rule))
+
+    bundle: Bundle = {}
+    for sensor in by_sensor:
+        _add(bundle, sensor, partial(open_sensor, sensor))
+    return bundle
+
+
+def _exported_rows(path: Path) -> list[_ExportedRow]:
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
-        rows = msgspec.json.decode(
-            path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=list[_Exported], strict=False
-        )
+        return msgspec.json.decode(data, type=list[_ExportedRow], strict=False)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise StreamerError(
             f"it is not a JSON export of Sensor Logger ({error}): export it as CSV"
         ) from None
-
-    by_sensor: dict[str, list[_Exported]] = {}
-    for row in rows:
-        by_sensor.setdefault(row.sensor, []).append(row)
-
-    @cache
-    def frame(sensor: str) -> pl.LazyFrame:
-        columns = {
-            name: list(map(attrgetter(name), by_sensor[sensor])) for name in ("time", "x", "y", "z")
-        }
-        return pl.LazyFrame(columns, dict.fromkeys(columns, pl.Float64)).with_columns(
-            seconds_elapsed=None
-        )
-
-    def open_sensor(sensor: str, rule: HeaderRule) -> AbstractContextManager[Table]:
-        return nullcontext(Typed(frame(sensor), rule))
-
-    return _bundle([(sensor, partial(open_sensor, sensor)) for sensor in by_sensor])
-
-
-@contextmanager
-def open_bundle(path: Path) -> Iterator[Bundle | None]:
-    """None for a file that is one table."""
-    if path.is_dir():
-        yield _folder(path)
-    elif path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            yield _zip(archive)
-    else:
-        read = {".xls": _workbook, ".xlsx": _workbook, ".json": _sensor_logger_json}.get(
-            path.suffix.lower()
-        )
-        yield read(path) if read else None

@@ -16,16 +16,15 @@ def numbers(cells: pl.Series) -> pl.Series:
     plain = cells.cast(pl.Float64, strict=False)
     if plain.null_count() == cells.null_count() or cells.dtype != pl.String:
         return plain
-    tidied = (
-        cells.str.normalize("NFKC")
-        .str.strip_chars(" \t\"'")
-        .str.replace_many([",", "−"], [".", "-"])
-    )
-    return tidied.cast(pl.Float64, strict=False)
+    bare = cells.str.normalize("NFKC").str.strip_chars(" \t\"'")
+    mended = bare.str.replace_many([",", "−"], [".", "-"])
+    return mended.cast(pl.Float64, strict=False)
 
 
 def labels(cells: pl.Series) -> Array:
     """Equal labels share one string, which saves time and memory."""
-    kinds = (texts := cells.cast(pl.String).fill_null("")).unique()
+    texts = cells.cast(pl.String).fill_null("")
+    kinds = texts.unique()
+    kind_of_cell = texts.cast(pl.Enum(kinds)).to_physical().to_numpy()
     tidied = kinds.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
-    return tidied.to_numpy()[texts.cast(pl.Enum(kinds)).to_physical().to_numpy()]
+    return tidied.to_numpy()[kind_of_cell]

@@ -1,4 +1,4 @@
-"""Reads in a process of its own, where a file that crashes a native library or unpacks hugely costs nothing else."""
+"""Reads in a process of its own, so that a crash or a huge file costs nothing else."""
 
 import os
 import pickle
@@ -33,7 +33,8 @@ def confined(read: Callable[[Path], Result], path: Path, fix: str) -> Result:
         )
     except subprocess.SubprocessError:
         raise StreamerError(f"it is damaged, or too large once unpacked: {fix}") from None
-    if isinstance(result := pickle.loads(done.stdout), StreamerError):
+    result = pickle.loads(done.stdout)
+    if isinstance(result, StreamerError):
         raise result
     return result
 

@@ -1,6 +1,7 @@
 """Tells the unit of acceleration from the length of the mean vector, which is one g."""
 
 from collections import deque
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,11 +13,15 @@ from streamer.formats.extremes import bounded
 
 G = 9.80665
 BLOCK_S = 2.0
+MAX_BLOCK_SAMPLES = 5000  # for a clock that stands still
+MAX_BLOCKS = 600
 AGREEING_SHARE = 0.8
 LONGER_THAN_ANY_PULL = 15  # blocks
 
 
 class Unit(NamedTuple):
+    """A unit of acceleration, known by the size of one g in it."""
+
     name: str
     one_g: float
 
@@ -29,8 +34,12 @@ def _counts(one_g: float) -> Unit:
     return Unit(f"{one_g:g} counts/g", one_g)
 
 
-SI, IN_G, IN_MG = Unit("m/s²", G), Unit("g", 1), _counts(1000)
-_GUESSES = IN_G, SI, *(_counts(1000 if power == 10 else 2**power) for power in range(6, 15))
+SI = Unit("m/s²", G)
+IN_G = Unit("g", 1)
+IN_MG = _counts(1000)
+# 1,024 counts cannot be told from mg.
+_USUAL_COUNTS = (64, 128, 256, 512, 1000, 2048, 4096, 8192, 16384)
+_LARGER_THAN_G = (SI, *map(_counts, _USUAL_COUNTS))
 _NAMED = {"m/s2": SI, "m/s^2": SI, "m/s²": SI, "g": IN_G, "mg": IN_MG}
 
 
@@ -41,12 +50,16 @@ def parse_unit(text: str) -> Unit:
     """
     if unit := _NAMED.get(text.strip().lower()):
         return unit
-    try:
-        if 1e-3 < (one_g := float(text)) < 1e9:
+    with suppress(ValueError):
+        one_g = float(text)
+        if 1e-3 < one_g < 1e9:
             return _counts(one_g)
-    except ValueError:
-        pass
     raise StreamerError(f"{text!r} is not a unit: give m/s2, g, mg, or the raw counts in one g")
+
+
+class _Block(NamedTuple):
+    length: float  # of the mean vector
+    spread: float
 
 
 class UnitEvidence:
@@ -57,50 +70,59 @@ class UnitEvidence:
     """
 
     def __init__(self) -> None:
-        self._blocks: deque[tuple[float, float]] = deque(maxlen=600)
+        self._blocks: deque[_Block] = deque(maxlen=MAX_BLOCKS)
         self._rest = Samples(np.empty(0), np.empty((0, 3), np.float32))
 
     def __len__(self) -> int:
         return len(self._blocks)
 
     def add(self, samples: Samples) -> None:
-        t, xyz = (bounded(np.concatenate(pair)) for pair in zip(self._rest, samples, strict=True))
-        number = np.diff(t, prepend=t[:1]).clip(0, BLOCK_S / 4).cumsum() // BLOCK_S
-        number += np.arange(len(t)) // 5000  # for a clock that stands still
-        starts = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist()]
-        for start, end in list(pairwise(starts))[-600:]:
+        t = bounded(np.concatenate([self._rest.t, samples.t]))
+        xyz = bounded(np.concatenate([self._rest.xyz, samples.xyz]))
+        elapsed = np.diff(t, prepend=t[:1]).clip(0, BLOCK_S / 4).cumsum()
+        block_number = elapsed // BLOCK_S + np.arange(len(t)) // MAX_BLOCK_SAMPLES
+        changes = np.flatnonzero(np.diff(block_number)) + 1
+        starts = [0, *changes.tolist()]
+        for start, end in list(pairwise(starts))[-MAX_BLOCKS:]:
             block = xyz[start:end].astype(float)
-            self._blocks.append(
-                (float(np.linalg.norm(block.mean(axis=0))), float(block.var(axis=0).sum() ** 0.5))
-            )
-        self._rest = Samples(t[starts[-1] :], xyz[starts[-1] :])
+            length = np.linalg.norm(block.mean(axis=0))
+            spread = block.var(axis=0).sum() ** 0.5
+            self._blocks.append(_Block(float(length), float(spread)))
+        rest = slice(starts[-1], None)
+        self._rest = Samples(t[rest], xyz[rest])
 
     def unit(self, complete: bool = False) -> Unit | None:
         """None while the evidence fits no unit. `complete` says that no more of it will come."""
         if len(self._blocks) < 2:
             return None
         lengths, spreads = np.array(self._blocks).T
-        if len(lengths) >= 3 or complete:
-            # A swinging phone's mean is shorter than gravity; a quiet one's is not.
-            shortest, longest = 0.94 - np.minimum(0.3 * spreads, 0.25), 1.06 + 0.1 * spreads
-            if (
-                np.mean((lengths > shortest) & (lengths < longest) & (spreads < 2.5))
-                >= AGREEING_SHARE
-            ):
-                return IN_G
-        for unit in _GUESSES if len(lengths) >= LONGER_THAN_ANY_PULL else _GUESSES[1:]:
-            if (
-                np.mean((lengths > 0.66 * unit.one_g) & (lengths < 1.3 * unit.one_g))
-                >= AGREEING_SHARE
-            ):
+        if (len(lengths) >= 3 or complete) and _closely_fits_g(lengths, spreads):
+            return IN_G
+        guesses = _LARGER_THAN_G
+        if len(lengths) >= LONGER_THAN_ANY_PULL:
+            guesses = (IN_G, *guesses)
+        for unit in guesses:
+            if _agree((lengths > 0.66 * unit.one_g) & (lengths < 1.3 * unit.one_g)):
                 return unit
         return None
 
     @property
     def usual_length(self) -> float:
-        return float(np.median([length for length, _ in self._blocks]))
+        return float(np.median([block.length for block in self._blocks]))
+
+
+def _closely_fits_g(lengths: Array, spreads: Array) -> bool:
+    # A swinging phone's mean is shorter than gravity; a quiet one's is not.
+    shortest = 0.94 - np.minimum(0.3 * spreads, 0.25)
+    longest = 1.06 + 0.1 * spreads
+    return _agree((lengths > shortest) & (lengths < longest) & (spreads < 2.5))
+
+
+def _agree(fits: Array) -> bool:
+    return bool(np.mean(fits) >= AGREEING_SHARE)
 
 
 def looks_like_si(xyz: Array) -> bool:
     """True at a glance for most streams, which then need not wait for evidence."""
-    return bool(8.5 < np.linalg.norm(bounded(xyz).mean(axis=0, dtype=float)) < 11 and len(xyz) >= 5)
+    length = np.linalg.norm(bounded(xyz).mean(axis=0, dtype=float))
+    return bool(8.5 < length < 11 and len(xyz) >= 5)

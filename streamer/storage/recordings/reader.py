@@ -15,7 +15,7 @@ from streamer.errors import StreamerError
 from streamer.formats.extremes import HUGE
 from streamer.formats.files import cells
 from streamer.formats.files.delimited import HeaderRule
-from streamer.formats.files.tables import file_table
+from streamer.formats.files.table_readers import file_table
 from streamer.formats.recording import Recording
 from streamer.formats.wallclock import WallClock
 from streamer.storage.recordings import layout

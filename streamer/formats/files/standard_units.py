@@ -1,4 +1,4 @@
-"""Brings a file's chunks into seconds and m/s², deciding the units once, from its first minutes."""
+"""Brings a file's chunks into seconds and m/s². Its first minutes decide the units."""
 
 import itertools
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from streamer.core.limits import MAX_RATE_HZ, MIN_RATE_HZ
 from streamer.core.samples import Array, Samples
 from streamer.errors import StreamerError
 from streamer.formats.extremes import bounded
-from streamer.formats.files.rows import Raw
+from streamer.formats.files.rows import RawChunk
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
 from streamer.formats.units.acceleration import SI, Unit, UnitEvidence
@@ -25,23 +25,37 @@ from streamer.formats.wallclock import WallClock, is_utc
 OPENING_SAMPLES = 30_000
 
 
-def in_standard_units(raws: Iterator[Raw], hints: Hints) -> Iterator[Recording]:
-    opening = [next(raws)]
-    while sum(len(raw.chunk.t) for raw in opening) < OPENING_SAMPLES and (raw := next(raws, None)):
-        opening.append(raw)
-    start = Recording.joined([raw.chunk for raw in opening]).rows(slice(OPENING_SAMPLES))
+def in_standard_units(chunks: Iterator[RawChunk], hints: Hints) -> Iterator[Recording]:
+    opening = _take_opening(chunks)
+    stated = opening[0]
+    start = Recording.joined([raw.recording for raw in opening]).rows(slice(OPENING_SAMPLES))
     _check_separators(start.t)
-    time_unit = (
-        ("s" if hints.rate else hints.time_unit) or opening[0].time_unit or _time_unit(start)
-    )
-    _check_stamps(seconds := Timebase(time_unit).seconds(start.t))
-    unit = hints.unit or opening[0].unit or _unit(Samples(seconds, start.xyz))
-    clock = start.clock or (WallClock(zone_s=0) if is_utc(start.t[0] / TICKS[time_unit]) else None)
+    hinted_time_unit = "s" if hints.rate else hints.time_unit
+    time_unit = hinted_time_unit or stated.time_unit or _time_unit(start)
+    seconds = Timebase(time_unit).seconds(start.t)
+    _check_stamps(seconds)
+    unit = hints.unit or stated.unit or _unit(Samples(seconds, start.xyz))
+    clock = start.clock
+    if clock is None and is_utc(start.t[0] / TICKS[time_unit]):
+        clock = WallClock(zone_s=0)
+
     timebase = Timebase(time_unit)
-    for chunk, _, _ in itertools.chain(opening, raws):
+    for raw in itertools.chain(opening, chunks):
+        chunk = raw.recording
         with np.errstate(over="ignore"):
             xyz = chunk.xyz if unit is SI else chunk.xyz * unit.scale
         yield Recording(timebase.seconds(chunk.t), xyz, chunk.mode, clock)
+
+
+def _take_opening(chunks: Iterator[RawChunk]) -> list[RawChunk]:
+    opening = []
+    samples = 0
+    for raw in chunks:
+        opening.append(raw)
+        samples += len(raw.recording.t)
+        if samples >= OPENING_SAMPLES:
+            break
+    return opening
 
 
 def _time_unit(start: Recording) -> str:
@@ -52,21 +66,28 @@ def _time_unit(start: Recording) -> str:
     if fits_a_slow_logger_too(unit, step, start.t[0]):
         rate = TICKS[unit] / step
         raise StreamerError(
-            f"its time rises by {step:.4g} a row, which could be {rate:.0f} Hz, {rate / 1000:.2g} Hz (too slow) or a "
-            f"count of rows: give --time-unit {unit} for the first, or --rate for the last"
+            f"its time rises by {step:.4g} a row, which could be {rate:.0f} Hz, "
+            f"{rate / 1000:.2g} Hz (too slow) or a count of rows: "
+            f"give --time-unit {unit} for the first, or --rate for the last"
         )
     return unit
 
 
 def _check_separators(ticks: Array) -> None:
     """Time that goes 980, 990, 1,000 reads as falling back to 1."""
-    before, now, after = (bounded(part) for part in (ticks[:-2], ticks[1:-1], ticks[2:]))
+    ticks = bounded(ticks)
+    before = ticks[:-2]
+    now = ticks[1:-1]
+    after = ticks[2:]
     step = now - before
     fell_back = (now < 1000) & (after >= 1) & (after < now)
     follows_on_in_thousands = (step < 100) & (1000 * after - now < 3 * step)
-    if len(falls := np.flatnonzero(fell_back & follows_on_in_thousands)):
+    falls = np.flatnonzero(fell_back & follows_on_in_thousands)
+    if len(falls):
+        first = falls[0]
         raise StreamerError(
-            f"its time goes from {now[falls[0]]:g} to {after[falls[0]]:.3f}: save it without thousands separators"
+            f"its time goes from {now[first]:g} to {after[first]:.3f}: "
+            "save it without thousands separators"
         )
 
 
@@ -82,12 +103,16 @@ def _check_stamps(t: Array) -> None:
     rises = np.flatnonzero(steps > 0)
     if len(rises) < 2:
         return
-    step, rows = float(np.median(steps[rises])), float(np.diff(rises).mean())
-    if step * MIN_RATE_HZ > 1.1 and rows >= max(step * MIN_RATE_HZ, 1.5):
+    step = float(np.median(steps[rises]))
+    rows_per_stamp = float(np.diff(rises).mean())
+    rows_needed = step * MIN_RATE_HZ
+    if rows_needed > 1.1 and rows_per_stamp >= max(rows_needed, 1.5):
         raise StreamerError(
-            f"its time changes only every {step:.3g} s, which is too coarse: give --rate, about {rows / step:.0f}"
+            f"its time changes only every {step:.3g} s, which is too coarse: "
+            f"give --rate, about {rows_per_stamp / step:.0f}"
         )
-    if (usual_step(t) or 1) < 0.5 / MAX_RATE_HZ:
+    mean_step = usual_step(t)
+    if mean_step and mean_step < 0.5 / MAX_RATE_HZ:
         raise StreamerError(
             f"its time rises by {step:.3g} s a row, too fast: sample at {MAX_RATE_HZ} Hz or less, "
             "take out any thousands separators, or give --rate if it counts minutes or days"

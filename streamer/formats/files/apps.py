@@ -1,0 +1,130 @@
+"""Which of a file's tables hold the acceleration, and what each app's export needs besides."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from streamer.errors import StreamerError
+from streamer.formats.extremes import bounded
+from streamer.formats.files.alongside import Alongside
+from streamer.formats.files.bundles import Bundle, Opener, open_bundle
+from streamer.formats.files.headers import fields_of, header_rule
+from streamer.formats.files.rows import OnProgress, RawChunk, SampleReader
+from streamer.formats.files.shl import is_shl, read_shl
+from streamer.formats.files.table_readers import file_table
+from streamer.formats.files.time_of_day import clock_of
+from streamer.formats.hints import Hints
+
+# Best first. Sensor Logger's "accelerometer" has no gravity; phyphox's has.
+_ACCELERATION_TABLES = (
+    "totalacceleration",
+    "accelerometer",
+    "rawdata",
+    "acceleration(withg)?",
+    "accelerometeruncalibrated",
+    "linearaccel.*",
+)
+_OTHER_SENSORS = "gyro|magn|grav"
+
+
+def read_raw_chunks(path: Path, hints: Hints, progress: OnProgress | None) -> Iterator[RawChunk]:
+    if is_shl(path) and not hints.columns:
+        yield from read_shl(path, progress)
+        return
+    with open_bundle(path) as bundle:
+        if bundle is None:
+            yield from _read_table(partial(file_table, path), hints, path.name, progress)
+            return
+        clock = clock_of(bundle)
+        for raw in _read_bundle(bundle, hints, path.name, progress):
+            if clock:
+                raw = raw._replace(recording=replace(raw.recording, clock=clock))
+            yield raw
+
+
+def _read_table(
+    opener: Opener, hints: Hints, name: str, progress: OnProgress | None = None
+) -> Iterator[RawChunk]:
+    with opener(header_rule(hints)) as table:
+        fields = fields_of(table.header, hints)
+        assert fields
+        chunks = SampleReader(table, fields, hints, name).read(progress)
+        if _repeats_samples(table.header):
+            chunks = map(_without_repeats, chunks)
+        yield from chunks
+
+
+def _read_bundle(
+    bundle: Bundle, hints: Hints, name: str, progress: OnProgress | None
+) -> Iterator[RawChunk]:
+    headers = {key: _header(opener, hints) for key, opener in bundle.items()}
+    usable = [key for key in bundle if headers[key]]
+    ranked = [
+        key for pattern in _ACCELERATION_TABLES for key in usable if re.fullmatch(pattern, key)
+    ]
+    best_is_accelerometer = ranked[:1] == ["accelerometer"]
+    if best_is_accelerometer and _is_sensor_logger(headers["accelerometer"]):
+        if "gravity" in usable:
+            linear = _read_table(bundle["accelerometer"], hints, name, progress)
+            gravity = _read_table(bundle["gravity"], hints, name)
+            return _with_gravity(linear, gravity)
+        ranked.remove("accelerometer")
+        if not ranked:
+            raise StreamerError(
+                "there is no gravity in its Accelerometer: record Gravity or Total Acceleration too"
+            )
+    best = ranked[0] if ranked else _only_table(usable, bundle)
+    if best.startswith("linear"):
+        raise StreamerError(
+            "it has only linear acceleration, with no gravity: record acceleration with g"
+        )
+    return _read_table(bundle[best], hints, name, progress)
+
+
+def _header(opener: Opener, hints: Hints) -> list[str]:
+    """Empty if the table has no columns of samples."""
+    with suppress(StreamerError), opener(header_rule(hints)) as table:
+        return table.header
+    return []
+
+
+def _only_table(usable: list[str], bundle: Bundle) -> str:
+    if len(usable) == 1 and not re.search(_OTHER_SENSORS, usable[0]):
+        return usable[0]
+    tables = textwrap.shorten(", ".join(usable or bundle), 100, placeholder=" ...")
+    raise StreamerError(
+        f"cannot tell which table holds the acceleration (it has {tables or 'no table'}): "
+        "give that file, or each of several"
+    )
+
+
+def _is_sensor_logger(header: list[str]) -> bool:
+    return "seconds_elapsed" in header
+
+
+def _repeats_samples(header: list[str]) -> bool:
+    """With several sensors on, Physics Toolbox writes a row for each event of any of them."""
+    return "gFx" in header and len(header) > 6
+
+
+def _without_repeats(raw: RawChunk) -> RawChunk:
+    steps = np.diff(bounded(raw.recording.xyz), axis=0, prepend=np.nan)
+    changed = np.flatnonzero(steps.any(axis=1))
+    return raw._replace(recording=raw.recording.rows(changed))
+
+
+def _with_gravity(linear: Iterator[RawChunk], gravity: Iterator[RawChunk]) -> Iterator[RawChunk]:
+    alongside = Alongside(raw.recording.samples for raw in gravity)
+    for raw in linear:
+        chunk = raw.recording
+        t, xyz = alongside.covering(chunk.t)
+        axes = [np.interp(chunk.t, t, axis) for axis in xyz.T]
+        added = np.stack(axes, axis=1, dtype=np.float32)
+        total = bounded(chunk.xyz) + bounded(added)
+        yield raw._replace(recording=replace(chunk, xyz=total))

@@ -1,0 +1,52 @@
+"""Finds a table's columns of samples, by their usual names or by what the user says."""
+
+from collections.abc import Sequence
+
+from streamer.formats.fields import Fields, find_fields
+from streamer.formats.files.delimited import HeaderRule
+from streamer.formats.hints import Hints
+
+MAX_NUMBER_DIGITS = 5  # a longer number is a column's name
+
+
+def fields_of(header: Sequence[str], hints: Hints) -> Fields | None:
+    if not hints.columns:
+        return find_fields(header)
+    names = [name.strip().lower() for name in header]
+    columns = _hinted_columns(names, hints)
+    if columns is None:
+        return None
+    *time, x, y, z = columns
+    return Fields(
+        axes=(x, y, z),
+        t=time[0] if time else None,
+        mode=names.index("mode") if "mode" in names else None,
+    )
+
+
+def header_rule(hints: Hints) -> HeaderRule:
+    def accepts(header: list[str]) -> bool:
+        return fields_of(header, hints) is not None
+
+    if numbers := _column_numbers(hints):
+        return HeaderRule(accepts, f"as many as {max(numbers)} columns", optional=True)
+    if hints.columns:
+        return HeaderRule(accepts, f"the columns {', '.join(hints.columns)}")
+    return HeaderRule(accepts, "columns such as t, x, y and z (--columns names others)")
+
+
+def _hinted_columns(names: list[str], hints: Hints) -> list[int] | None:
+    wanted = [name.lower() for name in hints.columns]
+    if all(name in names for name in wanted):
+        return [names.index(name) for name in wanted]
+    numbers = _column_numbers(hints)
+    if numbers and all(0 < number <= len(names) for number in numbers):
+        return [number - 1 for number in numbers]
+    return None
+
+
+def _column_numbers(hints: Hints) -> list[int]:
+    """Counted from 1. Empty unless every column is given by its number."""
+    if all(name.isdecimal() and len(name) <= MAX_NUMBER_DIGITS for name in hints.columns):
+        return [int(name) for name in hints.columns]
+    return []
