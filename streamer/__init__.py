@@ -24,11 +24,7 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     # Imported on first use, so that the command line starts without numba.
-    if name in __all__:
-        return getattr(
-            import_module(
-                "streamer.transformer" if name == "FeatureTransformer" else "streamer.api"
-            ),
-            name,
-        )
-    raise AttributeError(f"module 'streamer' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'streamer' has no attribute {name!r}")
+    module = "streamer.transformer" if name == "FeatureTransformer" else "streamer.api"
+    return getattr(import_module(module), name)

@@ -23,7 +23,7 @@ __all__ = ["Classifier", "FeatureTable", "Leg", "Prediction", "Recording", "extr
 
 
 class Classifier:
-    """Classifies the streams of any number of devices. Use it from one thread at a time.
+    """A classifier of any number of devices' streams. Use it from one thread at a time.
 
     >>> import numpy as np
     >>> t = np.arange(700) / 100
@@ -39,8 +39,9 @@ class Classifier:
         learn: bool = False,
         max_devices: int = MAX_DEVICES,
     ) -> None:
-        """With `learn`, each device's labels teach a learner of its own, for as long as this object lasts."""
-        loaded, learners = Model.load(None if model is None else Path(model)), None
+        """With `learn`, each device's labels teach a learner that lasts as long as this object."""
+        loaded = Model.load(None if model is None else Path(model))
+        learners = None
         if learn:
             from streamer.learning.learner import InMemory
 
@@ -50,10 +51,10 @@ class Classifier:
 
     @property
     def modes(self) -> tuple[str, ...]:
-        return self._engine.model.description.modes
+        return self._engine.description.modes
 
     def push(self, device: str, t: ArrayLike, xyz: ArrayLike) -> list[Prediction]:
-        """Add samples (seconds; m/s² with gravity), and get a prediction for each window that they end."""
+        """Add samples (seconds; m/s² with gravity). Gives a prediction for each window they end."""
         predictions = []
         for samples in _samples(t, xyz).chunks():
             output = self._engine.push(Batch.of([self._engine.row(device)], [samples]))
@@ -72,15 +73,16 @@ class Classifier:
 
     def status(self, device: str) -> Status:
         """Whether the device gives predictions and, if not, why; also its rate and its losses."""
-        if device not in self._engine.devices:
+        if device not in self._engine:
             raise StreamerError(f"there is no device {device!r}: push its samples first")
-        return self._engine.status(self._engine.devices.row(device))
+        return self._engine.status(self._engine.row(device))
 
     def finish(self, device: str) -> list[Leg]:
-        """End the device's trip and forget the device. Returns its remaining legs."""
-        if device not in self._engine.devices:
+        """End the device's stream and forget the device. Returns its remaining legs."""
+        if device not in self._engine:
             return []
-        return self.legs(device) + self._engine.forget(self._engine.devices.row(device)).legs
+        output = self._engine.forget(self._engine.row(device))
+        return self.legs(device) + output.legs
 
 
 def extract(
@@ -90,7 +92,7 @@ def extract(
     window: float = 5.0,
     hop: float = 1.0,
 ) -> FeatureTable:
-    """The features of each window of one recording. `feature_set` names a set or lists features."""
+    """The features of each window of one recording. `feature_set` names a set, or lists them."""
     names = resolve(feature_set)
     windows, values = all_features(_samples(t, xyz), names, Windowing(window, hop))
     return FeatureTable(windows["t"].copy(), names, values)
@@ -114,13 +116,15 @@ def read(
 def _samples(t: ArrayLike, xyz: ArrayLike) -> Samples:
     try:
         with np.errstate(over="ignore"):  # the engine drops and counts what overflows
-            times, axes = np.asarray(t), np.asarray(xyz, np.float32)
+            times = np.asarray(t)
+            axes = np.asarray(xyz, np.float32)
         if times.dtype.kind in "mM":
             times = (times - np.zeros((), times.dtype)) / np.timedelta64(1, "s")
         times = np.asarray(times, np.float64)
     except (TypeError, ValueError) as error:
         raise StreamerError(f"t and xyz must be arrays of numbers: {error}") from None
-    if times.ndim != 1 or (axes.shape != (len(times), 3) and times.size + axes.size):
+    is_empty = times.size == 0 and axes.size == 0
+    if times.ndim != 1 or not (is_empty or axes.shape == (len(times), 3)):
         raise StreamerError(
             f"t must have shape (n,) and xyz (n, 3), not {times.shape} and {axes.shape}"
         )

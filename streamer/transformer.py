@@ -11,11 +11,9 @@ from streamer.core.interpolate import REACH
 from streamer.core.limits import GRID_HZ
 from streamer.core.samples import Array, Batch, Samples
 from streamer.core.windows import Windowing
-from streamer.engine.stream import FeatureStream
+from streamer.engine.table import window_features
 from streamer.errors import StreamerError
 from streamer.features.catalogue import resolve
-
-AT_ONCE = 128  # windows, each of which takes the row of one device
 
 
 class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,23 +44,7 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
         if not np.isfinite(windows).all():
             raise StreamerError("the windows hold NaN or infinity: drop or fill those samples")
-        seconds = round(windows.shape[1] / self.rate, 2)
-        stream = FeatureStream(names, Windowing(seconds, seconds), AT_ONCE)
-        # The resampler reads a little past the window's end, so the last sample is repeated.
-        padding = 3 + int(REACH * self.rate / GRID_HZ)
-        t = np.arange(windows.shape[1] + padding) / self.rate
-        values = np.full((len(windows), len(names)), np.nan, np.float32)
-        for start in range(0, len(windows), AT_ONCE):
-            chunk = windows[start : start + AT_ONCE]
-            padded = np.pad(chunk, ((0, 0), (0, padding), (0, 0)), mode="edge")
-            batch = Batch.of(range(len(chunk)), [Samples(t, xyz) for xyz in padded])
-            for ends, found in stream.features(stream.clocks.admit(batch)):
-                values[start + ends["row"]] = found
-            for row in range(len(chunk)):
-                if np.isnan(values[start + row, 0]):
-                    raise StreamerError(f"window {start + row}: {stream.why_nothing(row)}")
-                stream.clocks.forget(row)
-        return values
+        return window_features(windows, self.rate, names)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         return np.array(resolve(self.feature_set), object)

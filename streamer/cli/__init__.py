@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
+"""The command line. A command imports its work when it runs, so that `--help` is instant."""
 
 import atexit
 import gc
@@ -51,7 +51,7 @@ def overview(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Tells, live, how a person is travelling, from an accelerometer. Start with `streamer demo`."""
+    """Tells, live, how a person travels, from an accelerometer. Start with `streamer demo`."""
     if version:
         from importlib import metadata
 
@@ -62,7 +62,8 @@ def overview(
 
 
 def main() -> None:
-    # Searching the libraries' objects for cycles, as they load and again at exit, takes a third of a short run.
+    # Searching the libraries' objects for cycles, as they load and again at exit,
+    # takes a third of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     log_to_stderr()
@@ -73,10 +74,8 @@ def main() -> None:
     except StreamerError as error:
         _fail(str(error), 1)
     except typer.TyperException as error:
-        _fail(
-            f"{error.format_message().replace('Value error, ', '').removesuffix('.')}. See --help.",
-            2,
-        )
+        text = error.format_message().replace("Value error, ", "").removesuffix(".")
+        _fail(f"{text}. See --help.", 2)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

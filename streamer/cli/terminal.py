@@ -1,4 +1,4 @@
-"""Logs and signals."""
+"""The log on standard error, and Ctrl-C."""
 
 import json
 import logging
@@ -17,22 +17,23 @@ class _Handler(logging.Handler):
     as_json = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = record.getMessage() + (f": {record.exc_info[1]!r}" if record.exc_info else "")
-        if self.as_json:
-            time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-            line = json.dumps(
-                {
-                    "time": time,
-                    "level": record.levelname.lower(),
-                    "logger": record.name,
-                    "message": text,
-                }
-            )
-        else:
-            line = printable(text)
+        text = record.getMessage()
+        if record.exc_info:
+            text += f": {record.exc_info[1]!r}"
+        line = _json_line(record, text) if self.as_json else printable(text)
         with suppress(OSError):  # a full disk must not stop the service through its log
             # The stream is looked up each time, since a progress bar puts its own there.
             print(line, file=sys.stderr, flush=True)
+
+
+def _json_line(record: logging.LogRecord, text: str) -> str:
+    fields = {
+        "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+        "level": record.levelname.lower(),
+        "logger": record.name,
+        "message": text,
+    }
+    return json.dumps(fields)
 
 
 _handler = _Handler()
@@ -46,35 +47,19 @@ def log_to_stderr(as_json: bool = False) -> None:
 
 
 def note_interrupts() -> threading.Event:
-    """After a Ctrl-C the compiler can fail in ways that are no faults, and that nobody needs to see."""
-    interrupted, usual = threading.Event(), sys.unraisablehook
+    """After a Ctrl-C the compiler can fail in ways that are no faults, and that nobody need see."""
+    interrupted = threading.Event()
+    usual_hook = sys.unraisablehook
 
     def interrupt(*_: object) -> None:
         interrupted.set()
         raise KeyboardInterrupt
 
+    def report_unless_interrupted(unraisable: "sys.UnraisableHookArgs") -> None:
+        if not interrupted.is_set():
+            usual_hook(unraisable)
+
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
-    sys.unraisablehook = lambda unraisable: None if interrupted.is_set() else usual(unraisable)
+    sys.unraisablehook = report_unless_interrupted
     return interrupted
-
-
-def stop_on_signals(seconds: float | None = None) -> threading.Event:
-    """An event set by Ctrl-C, SIGTERM, a closed terminal or the passing of `seconds`. A second Ctrl-C interrupts."""
-    stop = threading.Event()
-
-    def handle(*_: object) -> None:
-        stop.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    signal.signal(signal.SIGINT, handle)
-    signal.signal(signal.SIGTERM, handle)
-    if (
-        hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
-    ):  # as under nohup
-        signal.signal(signal.SIGHUP, handle)
-    if seconds is not None:
-        timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), stop.set)
-        timer.daemon = True
-        timer.start()
-    return stop

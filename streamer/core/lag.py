@@ -28,17 +28,17 @@ LAG = np.dtype(
 class Lags:
     """The lag of every device: how much later its samples arrive than at best on its track."""
 
-    def __init__(self, clocks: Array) -> None:
-        self._clocks = clocks
-        self._state = np.zeros(len(clocks), LAG)
+    def __init__(self, capacity: int) -> None:
+        self._state = np.zeros(capacity, LAG)
         self._median = 0.0
         self._noted_at = 0.0
-        self.note(np.empty(0, np.int64), 0.0)  # so that no live message waits for the kernel
+        nobody = np.empty(0, np.int64)
+        self.note(nobody, nobody, np.empty(0), 0.0)  # so that no live message waits for the kernel
 
-    def note(self, rows: Array, now: float) -> None:
-        """These have just been through the engine."""
+    def note(self, rows: Array, tracks: Array, times: Array, now: float) -> None:
+        """These have just been through the engine, which has now reached those times."""
         lags = np.empty(len(rows))
-        count = _note(self._state, self._clocks, rows, now, lags)
+        count = _note(self._state, rows, tracks, times, now, lags)
         if count:
             lags[:count].sort()
             self._median = lags.item(count // 2)
@@ -62,16 +62,15 @@ class Lags:
 
 
 @kernel
-def _note(state: Array, clocks: Array, rows: Array, now: float, lags: Array) -> int:
+def _note(state: Array, rows: Array, tracks: Array, times: Array, now: float, lags: Array) -> int:
     count = 0
-    for row in rows:
-        own = state[row]
-        clock = clocks[row]
-        if own.newest == clock.last:  # samples that are pending or dropped tell nothing
+    for i in range(len(rows)):
+        own = state[rows[i]]
+        if own.newest == times[i]:  # samples that are pending or dropped tell nothing
             continue
-        delay = now - clock.last
-        if own.track != clock.track:
-            own.track = clock.track
+        delay = now - times[i]
+        if own.track != tracks[i]:
+            own.track = tracks[i]
             own.delay = delay
             own.least = delay
         if delay < own.delay - CHANGE_S:
@@ -80,7 +79,7 @@ def _note(state: Array, clocks: Array, rows: Array, now: float, lags: Array) -> 
         elif delay > own.delay + CHANGE_S:
             own.lost = now
             own.delay = delay
-        own.newest = clock.last
+        own.newest = times[i]
         own.least = min(delay, own.least + CLOCK_DRIFT)
         own.seen = now
         lags[count] = delay - own.least

@@ -3,34 +3,33 @@
 from streamer.errors import StreamerError
 
 
+class DeviceLimitError(StreamerError):
+    """The error for a new device when every row is taken."""
+
+
 class DeviceTable:
+    """The row of each device, and the device of each row. Released rows are used again."""
+
     def __init__(self, capacity: int) -> None:
-        self.capacity = capacity
         self.names: list[str] = []
-        self._rows: dict[str, int] = {}
+        self.rows: dict[str, int] = {}
+        self._capacity = capacity
         self._free: list[int] = []
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._rows
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def row(self, name: str) -> int:
-        """The device's row, which a new device is given now."""
-        row = self._rows.get(name)
-        if row is None:
-            if len(self._rows) >= self.capacity:
-                raise StreamerError(
-                    f"the limit of {self.capacity:,} devices is reached: raise it, or add a process"
-                )
-            if not self._free:
-                self._free.append(len(self.names))
-                self.names.append(name)
-            row = self._rows[name] = self._free.pop()
+    def add(self, name: str) -> int:
+        if len(self.rows) >= self._capacity:
+            raise DeviceLimitError(
+                f"the limit of {self._capacity:,} devices is reached: raise it, or add a process"
+            )
+        if self._free:
+            row = self._free.pop()
             self.names[row] = name
+        else:
+            row = len(self.names)
+            self.names.append(name)
+        self.rows[name] = row
         return row
 
     def release(self, row: int) -> None:
-        del self._rows[self.names[row]]
+        del self.rows[self.names[row]]
         self._free.append(row)

@@ -1,6 +1,7 @@
 """Samples of any devices in; predictions and finished legs out."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import NamedTuple
@@ -8,21 +9,29 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.core.clock import Opening, Runs
-from streamer.core.health import DROP_REASONS, Condition, explain
+from streamer.core.health import COUNTERS, DROP_REASONS, Condition, explain
 from streamer.core.legs import Legs
+from streamer.core.limits import GRID_HZ
 from streamer.core.samples import Array, Batch, Samples
-from streamer.core.smoothing import Smoother
+from streamer.core.smoothing import Smoothed, Smoother
 from streamer.engine.devices import DeviceTable
-from streamer.engine.labelled import Adapted, Label, Labelled, Learners
-from streamer.engine.results import Leg, Prediction, Status
+from streamer.engine.labelled import Adapted, LabelledDevices
+from streamer.engine.labels import Label
+from streamer.engine.learners import Learners
+from streamer.engine.results import Leg, Prediction, State, Status
 from streamer.engine.stream import Featured, FeatureStream
 from streamer.model.model import Model
 
-STATES = {Condition.WARMING_UP: "warming up", Condition.LIVE: "live", Condition.ENDED: "stale"}
-_NEW_TRACK = Opening.NEW_TRACK.value
+_STATES = {
+    Condition.WARMING_UP: State.WARMING_UP,
+    Condition.LIVE: State.LIVE,
+    Condition.ENDED: State.STALE,
+}
 
 
 class TrackStart(NamedTuple):
+    """The first sample of a new track."""
+
     row: int
     track: int
     t: float
@@ -30,9 +39,16 @@ class TrackStart(NamedTuple):
     labels: list[Label]  # that were taken for that track's, and are this one's
 
 
+class Positions(NamedTuple):
+    """For each of some devices, the number of its track and the time of its last used sample."""
+
+    track: Array
+    t: Array
+
+
 @dataclass(slots=True)
 class Output:
-    """Each result comes with the number of its track, which changes when its device's clock may have."""
+    """What a batch gave. Each result comes with the number of its track."""
 
     predictions: list[Prediction] = field(default_factory=list)
     prediction_tracks: list[int] = field(default_factory=list)
@@ -42,147 +58,240 @@ class Output:
 
 
 class Engine:
+    """The classifier of many devices' streams: clock, resampling, features, model, smoothing, legs.
+
+    Each device has a row, which `row` gives. It does no I/O and reads no clock.
+    With `legs_only` it spares the work of making predictions.
+    """
+
     def __init__(
-        self, model: Model, capacity: int, learners: Learners | None = None, legs_only: bool = False
+        self,
+        model: Model,
+        capacity: int,
+        learners: Learners | None = None,
+        legs_only: bool = False,
     ) -> None:
         description = model.description
-        taxonomy, windowing = description.taxonomy, description.windowing
-        self.model, self.devices = model, DeviceTable(capacity)
-        self.stream = FeatureStream(description.features, windowing, capacity)
+        taxonomy = description.taxonomy
+        windowing = description.windowing
+        self.description = description
+        self.capacity = capacity
+        self._model = model
+        self._taxonomy = taxonomy
+        self._legs_only = legs_only
+        self._learners = learners
+        self._devices = DeviceTable(capacity)
+        self._stream = FeatureStream(description.features, windowing, capacity)
+        self._clocks = self._stream.clocks
         self._smoother = Smoother(description.smoothing, taxonomy, windowing, capacity)
         self._legs = Legs(taxonomy, windowing, capacity)
-        self._labelled = Labelled(description, self._smoother, capacity, learners)
-        self._modes, self._families, self._legs_only = taxonomy.modes, taxonomy.families, legs_only
+        self._labelled = LabelledDevices(description, self._smoother, capacity, learners)
+        self._has_predicted = np.zeros(capacity, bool)
+        self._forgotten_counts: Counter[str] = Counter()
+
+    def __contains__(self, device: str) -> bool:
+        return device in self._devices.rows
 
     def row(self, device: str) -> int:
-        """The device's row, which a new device is given now."""
-        known, row = device in self.devices, self.devices.row(device)
-        if not known:
-            self._labelled.admit(row, device, create=False)
+        """The device's row, which a new device is given now. Raises DeviceLimitError."""
+        row = self._devices.rows.get(device)
+        if row is None:
+            row = self._devices.add(device)
+            self._labelled.open_stored(row, device)
         return row
 
     def push(self, batch: Batch) -> Output:
-        output, admitted = Output(), self.stream.clocks.admit(batch)
-        start, runs = 0, admitted.runs
-        for place in (runs["opening"] >= _NEW_TRACK).nonzero()[0].tolist():
+        output = Output()
+        admitted = self._clocks.admit(batch)
+        runs = admitted.runs
+        done = 0
+        for place in (runs["opening"] >= Opening.NEW_TRACK.value).nonzero()[0].tolist():
             run = runs[place]
-            began = TrackStart(
-                int(run["row"]), int(run["track"]), float(admitted.t[run["start"]]), None, []
-            )
+            row = int(run["row"])
+            first = float(admitted.t[run["start"]])
+            last = None
+            labels = []
             if run["opening"] == Opening.ENDS_TRACK.value:
                 # The old track must close between its last window and the new one's first.
-                self._work_through(admitted._replace(runs=runs[start:place]), output)
-                start, row, last = place, began.row, float(run["before"])
-                self._add_legs(self._legs.close(row, last, self.stream.missing(row)), output)
-                began = began._replace(
-                    before=last, labels=list(self._labelled.end_track(row, last, began.t))
-                )
-            output.track_starts.append(began)
-        self._work_through(admitted._replace(runs=runs[start:]) if start else admitted, output)
+                self._classify(admitted._replace(runs=runs[done:place]), output)
+                done = place
+                last = float(run["before"])
+                self._close_leg(row, last, output)
+                labels = self._labelled.change_track(row, last, first)
+            output.track_starts.append(TrackStart(row, int(run["track"]), first, last, labels))
+        if done:
+            admitted = admitted._replace(runs=runs[done:])
+        self._classify(admitted, output)
         return output
 
-    def is_labelled(self, row: int) -> bool:
-        return row in self._labelled
-
     def label(self, row: int, mode: str, t: float | None) -> tuple[float | None, int]:
-        """The true mode from `t` on, or from the newest sample. Returns that time, and the track that it is in."""
-        newest, track = self.stream.clocks.newest(row)
-        start = newest if t is None else t
-        self._labelled.admit(row, self.devices.names[row], create=True)
-        self._labelled.add(
-            row,
-            Label(start, mode, newest, self.stream.clocks.newest_pending(row) if t is None else t),
-        )
-        return start if math.isfinite(start) else None, track
+        """The true mode from `t` on, or from the newest sample. Gives that time, and its track."""
+        newest, track = self._clocks.newest(row)
+        if t is None:
+            label = Label(newest, mode, newest, self._clocks.newest_pending(row))
+        else:
+            label = Label(t, mode, newest, t)
+        self._labelled.add_label(row, self._devices.names[row], label)
+        start = label.start if math.isfinite(label.start) else None
+        return start, track
+
+    def count_dropped(self, row: int, reason: str, samples: int) -> None:
+        """Count samples that the caller dropped, under one of DROP_REASONS."""
+        self._clocks.count_dropped(row, reason, samples)
 
     def reset_learner(self, device: str) -> None:
-        if device in self.devices:
-            self._labelled.release(self.devices.row(device))
-        if self._labelled.learners:
-            self._labelled.learners.close(device, erase=True)
+        self._labelled.reset(self._devices.rows.get(device), device)
 
     def end(self, row: int) -> Output:
         """End the device's track: its open leg closes at its last sample."""
-        output, last = Output(), float(self.stream.clocks.state["last"][row])
-        self.stream.clocks.end(row)
-        self._add_legs(self._legs.close(row, last, self.stream.missing(row)), output)
+        output = Output()
+        last = float(self._clocks.state["last"][row])
+        self._clocks.end(row)
+        self._close_leg(row, last, output)
         self._labelled.end_track(row)
         return output
 
     def forget(self, row: int) -> Output:
+        """End the device's track, and free its row."""
         output = self.end(row)
-        if row in self._labelled and self._labelled.learners:
-            self._labelled.learners.close(self.devices.names[row], erase=False)
-        self._labelled.release(row)
-        self.stream.clocks.forget(row)
-        self.devices.release(row)
+        health = self._stream.health[row]
+        self._forgotten_counts.update({name: int(health[name]) for name in COUNTERS})
+        self._labelled.release(row, self._devices.names[row])
+        self._has_predicted[row] = False
+        self._clocks.forget(row)
+        self._devices.release(row)
         return output
 
+    def positions(self, rows: Array | int) -> Positions:
+        clocks = self._clocks.state
+        return Positions(clocks["track"][rows], clocks["last"][rows])
+
+    def conditions(self, rows: Array | int) -> Array:
+        """A number for each device that changes whenever its state or the kind of reason does."""
+        return self._stream.health["condition"][rows]
+
+    def may_restart(self, rows: Array) -> Array:
+        """Those of the rows whose pending samples may yet prove to begin a new track."""
+        return self._clocks.may_restart(rows)
+
+    def has_open_track(self, row: int) -> bool:
+        newest, _ = self._clocks.newest(row)
+        return newest > -math.inf
+
+    def has_predicted(self, row: int) -> bool:
+        return bool(self._has_predicted[row])
+
+    def is_labelled(self, row: int) -> bool:
+        return row in self._labelled
+
+    def totals(self) -> dict[str, int]:
+        """Each of COUNTERS, over all the devices that there have been."""
+        health = self._stream.health[: len(self._devices.names)]
+        return {name: self._forgotten_counts[name] + int(health[name].sum()) for name in COUNTERS}
+
+    def pending_samples(self) -> int:
+        """The samples that are neither used nor dropped yet."""
+        return self._clocks.pending
+
+    def problems(self) -> list[str]:
+        """What is wrong with the keeping of the learners."""
+        return self._learners.problems() if self._learners else []
+
     def status(self, row: int) -> Status:
-        health = dict(
-            zip(self.stream.health.dtype.names or (), self.stream.health[row].item(), strict=True)
-        )
-        return Status(
-            device=self.devices.names[row],
-            state=STATES.get(health["condition"], "refused"),
-            reason=explain(health, self.stream.windowing.window),
+        record = self._stream.health[row]
+        health = dict(zip(record.dtype.names, record.item(), strict=True))
+        status = Status(
+            device=self._devices.names[row],
+            state=_STATES.get(health["condition"], State.REFUSED),
+            reason=explain(health, self.description.window),
             rate=float(f"{health['rate']:.4g}"),
             samples=health["received"],
             gaps=health["gaps"],
             restarts=health["restarts"],
             dropped={reason: health[reason] for reason in DROP_REASONS},
-            accuracy=self._labelled.accuracy(row, self.stream.clocks.newest(row)[0])
-            if row in self._labelled
-            else None,
         )
+        if row in self._labelled:
+            newest, _ = self._clocks.newest(row)
+            status.accuracy = self._labelled.accuracy(row, newest)
+        return status
 
     def why_nothing(self, row: int) -> str:
-        return self.stream.why_nothing(row)
+        """Why a whole recording gave no prediction."""
+        return self._stream.why_nothing(row)
 
-    def _work_through(self, admitted: Runs, output: Output) -> None:
-        for featured in self.stream.features(admitted):
+    def _classify(self, admitted: Runs, output: Output) -> None:
+        for featured in self._stream.features(admitted):
             self._decide(featured, output)
 
     def _decide(self, featured: Featured, output: Output) -> None:
-        windows, evidence = featured.windows, self.model.predict(featured.values)
-        adapted = self._labelled.adapt(featured, evidence) if self._labelled else None
-        evidence = adapted.evidence if adapted else evidence
-        decisions, probabilities, _ = self._smoother.smooth(windows, evidence)
+        windows = featured.windows
+        evidence = self._model.predict(featured.values)
+        adapted = self._labelled.adapt(featured, evidence)
         if adapted:
-            self._labelled.score(adapted, decisions)
+            evidence = adapted.evidence
+        smoothed = self._smoother.smooth(windows, evidence)
+        if adapted:
+            self._labelled.score(adapted, smoothed.decisions)
+        self._has_predicted[windows["row"]] = True
         if not self._legs_only:
-            output.predictions += self._predictions(decisions, probabilities, adapted)
+            predictions = self._predictions(smoothed)
+            if self._learners:
+                self._add_base_modes(predictions, adapted)
+            output.predictions += predictions
             output.prediction_tracks += windows["track"].tolist()
-        self._add_legs(self._legs.extend(windows, evidence, decisions, probabilities), output)
+        legs = self._legs.extend(windows, evidence, smoothed.decisions, smoothed.probabilities)
+        self._add_legs(legs, output)
 
-    def _predictions(
-        self, decisions: Array, probabilities: Array, adapted: Adapted | None
-    ) -> list[Prediction]:
-        names, modes, families = self.devices.names, self._modes, self._families
-        by_mode = map(dict, map(zip, repeat(modes), probabilities.tolist()))
-        predictions = [
-            Prediction(names[row], t, modes[mode], sure, families[family], kin, modes[raw], each)
-            for (row, t, mode, sure, family, kin, raw), each in zip(
-                decisions.tolist(), by_mode, strict=True
+    def _predictions(self, smoothed: Smoothed) -> list[Prediction]:
+        names = self._devices.names
+        modes = self._taxonomy.modes
+        families = self._taxonomy.families
+        by_mode = map(dict, map(zip, repeat(modes), smoothed.probabilities.tolist()))
+        predictions = []
+        for decision, probabilities in zip(smoothed.decisions.tolist(), by_mode, strict=True):
+            row, t, mode, confidence, family, family_confidence, raw = decision
+            prediction = Prediction(
+                names[row],
+                t,
+                modes[mode],
+                confidence,
+                families[family],
+                family_confidence,
+                modes[raw],
+                probabilities,
             )
-        ]
-        for prediction in predictions if self._labelled.learners else ():
+            predictions.append(prediction)
+        return predictions
+
+    def _add_base_modes(self, predictions: list[Prediction], adapted: Adapted | None) -> None:
+        for prediction in predictions:
             prediction.base_mode = prediction.mode
         if adapted:
-            for place, base in zip(adapted.places, adapted.base_modes, strict=False):
-                predictions[place].base_mode = modes[base]
-        return predictions
+            for place, mode in zip(adapted.places, adapted.base_modes, strict=True):
+                predictions[place].base_mode = self._taxonomy.modes[mode]
+
+    def _close_leg(self, row: int, last: float, output: Output) -> None:
+        self._add_legs(self._legs.close(row, last, self._stream.missing(row)), output)
 
     def _add_legs(self, legs: Array, output: Output) -> None:
         for row, track, mode, start, end, confidence, coverage in legs.tolist():
-            numbers = round(start, 6), round(end, 6), round(confidence, 4), round(coverage, 4)
-            output.legs.append(Leg(self.devices.names[row], self._modes[mode], *numbers))
+            leg = Leg(
+                device=self._devices.names[row],
+                mode=self._taxonomy.modes[mode],
+                start=round(start, 6),
+                end=round(end, 6),
+                confidence=round(confidence, 4),
+                coverage=round(coverage, 4),
+            )
+            output.legs.append(leg)
             output.leg_tracks.append(track)
 
 
 def warm_up(model: Model) -> None:
-    """Compile or load every kernel that the model needs, so that no live message waits for that."""
-    engine, t = Engine(model, capacity=1), np.arange(0, model.description.window + 1, 0.01)
+    """Compile or load every kernel that the model needs, so that no live message waits for it."""
+    t = np.arange(0, model.description.window + 1, 1 / GRID_HZ)
+    at_rest = Samples(t, np.tile([0, 0, 9.8], (len(t), 1)))
+    engine = Engine(model, capacity=1)
     row = engine.row("warm-up")
-    engine.push(Batch.of([row], [Samples(t, np.tile([0, 0, 9.8], (len(t), 1)))]))
+    engine.push(Batch.of([row], [at_rest]))
     engine.end(row)

@@ -1,12 +1,25 @@
 """What the engine says. Each of these is also a JSON message, field for field."""
 
+from enum import StrEnum
 from typing import Any
 
 import msgspec
 
 
+class State(StrEnum):
+    """Whether a device gives predictions."""
+
+    WARMING_UP = "warming up"
+    LIVE = "live"
+    STALE = "stale"
+    REFUSED = "refused"
+
+    def __repr__(self) -> str:
+        return repr(self.value)  # so that a printed status reads as its message does
+
+
 class Result(msgspec.Struct, omit_defaults=True, gc=False):
-    """Fields read as attributes or as keys, so `dict(result)` gives the message."""
+    """A record whose fields read as attributes or as keys: `dict(result)` gives its message."""
 
     def keys(self) -> list[str]:
         return [name for name in self.__struct_fields__ if getattr(self, name) is not None]
@@ -18,6 +31,8 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class Prediction(Result):
+    """The mode of the window that ends at `t`."""
+
     device: str
     t: float
     mode: str
@@ -31,6 +46,8 @@ class Prediction(Result):
 
 
 class Leg(Result):
+    """A finished part of a track, in one mode."""
+
     device: str
     mode: str
     start: float
@@ -42,7 +59,7 @@ class Leg(Result):
 
 
 class Accuracy(Result):
-    """Against the device's labels. With a learner, each stretch is scored as if it had not been learnt from."""
+    """The agreement with a device's labels. A learner is scored on stretches it has not seen."""
 
     label: str  # the current one, or ""
     windows: int
@@ -52,8 +69,10 @@ class Accuracy(Result):
 
 
 class Status(Result):
+    """A device's state, the reason for it, and its losses."""
+
     device: str
-    state: str  # warming up, live, stale or refused
+    state: State
     reason: str
     rate: float
     samples: int

@@ -14,15 +14,19 @@ from streamer.features.extractor import Extractor
 
 
 class Featured(NamedTuple):
+    """Some windows, and a row of features for each."""
+
     windows: Array  # the BLOCK record that ends each
     values: Array
 
 
 class FeatureStream:
+    """The clocks, resamplers, windows and features of up to `capacity` devices."""
+
     def __init__(self, names: Sequence[str], windowing: Windowing, capacity: int) -> None:
-        self.windowing = windowing
         self.health = np.zeros(capacity, HEALTH)
         self.clocks = Clocks(self.health)
+        self._window_s = windowing.window
         self._resampler = Resampler(capacity, windowing.block)
         self._windows = Windows(self.health, windowing)
         self._extractor = Extractor(names, windowing, capacity)
@@ -41,13 +45,19 @@ class FeatureStream:
 
     def why_nothing(self, row: int) -> str:
         """Why a whole recording gave no window."""
-        health, window = self.health[row], self.windowing.window
+        health = self.health[row]
         if Condition(health["condition"]).refused:
-            return explain(health, window)
+            return explain(health, self._window_s)
         if health["late"] + health["duplicate"] > health["used"]:
-            return "its timestamps repeat or run backwards: sort it by time, in seconds with their fractions"
+            return (
+                "its timestamps repeat or run backwards: "
+                "sort it by time, in seconds with their fractions"
+            )
         if health["invalid"] > health["used"]:
             return "most of its samples are not finite numbers"
         if health["gaps"] or health["isolated"]:
-            return f"no stretch between its gaps is as long as one window: record {window:g} s without a gap"
-        return f"it is shorter than one window: record at least {window:g} s"
+            return (
+                "no stretch between its gaps is as long as one window: "
+                f"record {self._window_s:g} s without a gap"
+            )
+        return f"it is shorter than one window: record at least {self._window_s:g} s"

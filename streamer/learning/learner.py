@@ -195,3 +195,6 @@ class InMemory:
     def close(self, device: str, erase: bool) -> None:
         if erase:
             self._learners.pop(device, None)
+
+    def problems(self) -> list[str]:
+        return []

@@ -1,104 +1,98 @@
 """The live view: a table in a terminal, and a line a prediction anywhere else."""
 
-import heapq
+import logging
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from rich import box
 from rich.console import Console
 from rich.live import Live
-from rich.table import Table
-from rich.text import Text
 
-from streamer.cli.terminal import log
-from streamer.engine.results import Prediction, Status
-from streamer.mqtt.connection import Connection
+from streamer.engine.results import Prediction, State, Status
+from streamer.formats.device_ids import checked_device
+from streamer.mqtt.connection import Connection, Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
-from streamer.output.palette import colour, letter
 from streamer.output.tables import JsonLines
-from streamer.output.text import duration, printable
-from streamer.sinks.fleet import Fleet, Traveller
+from streamer.output.text import printable
+from streamer.server.broker import find_broker
+from streamer.server.fleet_table import fleet_table
+from streamer.server.settings import BrokerSettings
+from streamer.server.signals import stop_on_signals
+from streamer.sinks.fleet import Fleet
 
 REFRESH_S = 0.25
-STEP_S = 3  # of history, in one character
+
+log = logging.getLogger(__name__)
+
+
+def watch(
+    mqtt: BrokerSettings, devices: Sequence[str], as_json: bool, seconds: float | None
+) -> None:
+    """Show these devices, or all if none is given."""
+    wanted = subscriptions(Topics(mqtt.prefix), [checked_device(name) for name in devices])
+    with Connection(find_broker(mqtt), wanted) as connection:
+        stop = stop_on_signals(seconds)
+        log.info("Watching %s.", connection.address)
+        show(connection, stop, as_json)
 
 
 def subscriptions(topics: Topics, devices: Sequence[str] = ()) -> list[str]:
     return [topics.of(device, kind) for device in devices or ["+"] for kind in ("mode", "status")]
 
 
-def show(link: Connection, stop: threading.Event, as_json: bool = False) -> None:
+def show(connection: Connection, stop: threading.Event, as_json: bool = False) -> None:
+    batches = _batches(connection, stop)
     if as_json or not sys.stdout.isatty():
-        _print_lines(link, stop, as_json)
-        return
-    fleet, console, drawn_at, reconnector = Fleet(), Console(), 0.0, Reconnector(link)
+        _print_lines(batches, as_json)
+    else:
+        _draw_table(batches)
+
+
+def _batches(connection: Connection, stop: threading.Event) -> Iterator[list[Message]]:
+    reconnector = Reconnector(connection)
+    while not stop.is_set():
+        reconnector.keep_up()
+        yield connection.receive(REFRESH_S)
+
+
+def _draw_table(batches: Iterator[list[Message]]) -> None:
+    fleet = Fleet()
+    console = Console()
+    drawn_at = 0.0
     with Live(console=console, auto_refresh=False) as live:
-        while not stop.is_set():
-            reconnector.keep_up()
-            for message in link.receive(REFRESH_S):
+        for messages in batches:
+            for message in messages:
                 fleet.take(message.topic, message.payload)
             if time.monotonic() - drawn_at >= REFRESH_S:
-                live.update(fleet_table(fleet.travellers, *console.size), refresh=True)
+                live.update(fleet_table(fleet.views, *console.size), refresh=True)
                 drawn_at = time.monotonic()
 
 
-def _print_lines(link: Connection, stop: threading.Event, as_json: bool) -> None:
-    fleet, lines, reconnector = Fleet(), JsonLines(sys.stdout), Reconnector(link)
-    while not stop.is_set():
-        reconnector.keep_up()
-        for message in link.receive(REFRESH_S):
-            known = fleet.travellers.get(message.topic.split("/")[-2])
-            said, result = (
-                known and known.status and known.status.reason,
-                fleet.take(message.topic, message.payload),
-            )
-            if isinstance(result, Status) and result.state == "refused" and result.reason != said:
-                log.warning("%s is refused: %s", result.device, result.reason)
+def _print_lines(batches: Iterator[list[Message]], as_json: bool) -> None:
+    fleet = Fleet()
+    json_lines = JsonLines(sys.stdout)
+    refusals: dict[str, str] = {}
+    for messages in batches:
+        for message in messages:
+            result = fleet.take(message.topic, message.payload)
+            if isinstance(result, Status):
+                _warn_if_newly_refused(result, refusals)
             elif isinstance(result, Prediction) and as_json:
-                lines.write([result])
+                json_lines.write([result])
             elif isinstance(result, Prediction):
-                print(
-                    printable(
-                        f"{result.device:<20} t={result.t:<8.1f} {result.mode:<6} {result.confidence:4.0%}"
-                    )
-                )
+                print(_line(result))
         sys.stdout.flush()
 
 
-def fleet_table(fleet: dict[str, Traveller], width: int, height: int) -> Table:
-    names = heapq.nsmallest(max(height - 8, 1), fleet)
-    table = Table(box=box.SIMPLE_HEAD, caption_justify="left")
-    device_width = min(max((len(printable(name)) for name in names), default=0), 24)
-    table.add_column("Device", no_wrap=True, max_width=24)
-    table.add_column("Mode", no_wrap=True, min_width=10, max_width=10)
-    table.add_column("Confidence", justify="right", no_wrap=True)
-    table.add_column("In mode", justify="right", no_wrap=True)
-    room = max(width - max(device_width, 6) - 45, 8)
-    table.add_column("Recent history", max_width=room)
-    for name in names:
-        table.add_row(Text(printable(name)), *_cells(fleet[name], room))
-    if len(fleet) > len(names):
-        table.caption = f"and {len(fleet) - len(names):,} more; choose with --device"
-    elif not fleet:
-        table.caption = "Waiting for a device."
-    return table
+def _warn_if_newly_refused(status: Status, refusals: dict[str, str]) -> None:
+    earlier = refusals.pop(status.device, None)
+    if status.state is State.REFUSED:
+        refusals[status.device] = status.reason
+        if status.reason != earlier:
+            log.warning("%s is refused: %s", status.device, status.reason)
 
 
-def _cells(traveller: Traveller, room: int) -> tuple[Text | str, ...]:
-    latest, status = traveller.latest, traveller.status
-    if status and (latest is None or status.state == "refused"):
-        style = "red" if status.state == "refused" else "dim"
-        return Text(printable(status.state), style), "", "", Text(printable(status.reason), style)
-    assert latest
-    history = Text(no_wrap=True)
-    for past in filter(
-        None, (traveller.mode_at(latest.t - STEP_S * back) for back in reversed(range(room)))
-    ):
-        history.append(letter(past), f"black on {colour(past)}")
-    if status and status.state == "stale":
-        return Text("stale", "dim"), "", "", history
-    mode = Text(printable(latest.mode), f"bold {colour(latest.mode)}")
-    return mode, f"{latest.confidence:.0%}", duration(traveller.seconds_in_mode), history
+def _line(one: Prediction) -> str:
+    return printable(f"{one.device:<20} t={one.t:<8.1f} {one.mode:<6} {one.confidence:4.0%}")

@@ -1,133 +1,190 @@
-"""When there is more than one core can take, drops whole devices, so that the others stay right."""
+"""When there is more than one core can take, drops whole devices, so that the rest stay right."""
 
 import logging
 import math
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from streamer.core.lag import CHANGE_S
+from streamer.core.lag import Lags
+from streamer.engine.engine import Engine
 from streamer.service.device import Device
-from streamer.service.registry import STALE_S, Registry
+from streamer.service.overload import Action, Tick, choose_action, is_behind, seems_behind
+from streamer.service.registry import Registry
 
 TICK_S = 1.0
-TICKS_TO_START = 2  # a burst is not an overload
-BUSY, TARGET, CALM, IDLE = 0.95, 0.85, 0.75, 0.1  # shares of the time spent working
-STEP = 0.3  # of the load, shed at one tick
+# A load is in bytes a tick.
+MESSAGE_LOAD = 1500  # a message costs as much to take in as this many bytes of it
+ONE_DEVICE = 5000
+FLOOD = 8  # times the usual load
+SHED_SHARE = 0.3  # of the load, at one tick
+# Shares of the time that is spent working.
+TARGET = 0.85
+IDLE = 0.1
 SETTLE_S = 10.0  # a device that is let in costs little until it has warmed up
 LONGEST_SETTLE_S = 160.0
-FLOOD = 8  # times the usual load
-ONE_DEVICE = 5000  # load a tick
-PATIENCE_S = 10.0  # with a resumed session
-READING_TO_SERVING = 3  # the ratio of their times past which no more is shed
-LAG_S = 2.0
-GAP_SHARE = 0.02
+QUEUE_S = 10.0  # for a resumed session to show that it is catching up
 
 log = logging.getLogger(__name__)
 
 
+class Work(NamedTuple):
+    """What one batch took."""
+
+    messages: int
+    full: bool  # more was waiting
+    reading_s: float
+    serving_s: float
+
+
 @dataclass(slots=True)
 class _Tally:
-    began: float
+    began_at: float
     messages: int = 0
-    all_full: bool = True
-    reading: float = 0.0
-    serving: float = 0.0
+    always_full: bool = True
+    reading_s: float = 0.0
+    serving_s: float = 0.0
 
 
 class Shedder:
-    def __init__(self, registry: Registry, now: float) -> None:
-        self.shed, self.rate = 0, 0.0  # devices; messages a second
+    """The keeper of each device's load, and of which devices are shed."""
+
+    def __init__(self, engine: Engine, registry: Registry, lags: Lags) -> None:
+        self.shed: set[Device] = set()
+        self.message_rate = 0.0
+        self._engine = engine
         self._registry = registry
-        self._tally = _Tally(now)
-        self._lag, self._gaps, self._behind_for = 0.0, 0, 0
-        self._changed_at, self._readmitted, self._settle_s = now, False, SETTLE_S
-        self._patient_until = now
+        self._lags = lags
+        self._loads: dict[Device, int] = defaultdict(int)
+        self._tally: _Tally | None = None
+        self._last_tick = Tick()
+        self._gaps = 0
+        self._ticks_behind = 0
+        self._overloaded = False
+        self._last_change = Action.KEEP
+        self._changed_at = -math.inf
+        self._settle_s = SETTLE_S
+        self._queue_until = -math.inf
+
+    def admits(self, device: Device, size: int) -> bool:
+        """Count a message of `size` bytes, and say whether to serve it."""
+        self._loads[device] += MESSAGE_LOAD + size
+        return device not in self.shed
+
+    def note_new(self, device: Device) -> None:
+        if self._overloaded:
+            self.shed.add(device)
+
+    def forget(self, device: Device) -> None:
+        self.shed.discard(device)
+        self._loads.pop(device, None)
 
     def expect_a_queue(self, now: float) -> None:
-        """It looks like an overload until each device has been heard twice, and its clock is seen to gain."""
-        self._patient_until = now + PATIENCE_S
+        """A queue looks like an overload until each device has been heard twice."""
+        self._queue_until = now + QUEUE_S
 
-    def note(self, messages: int, full: bool, reading: float, serving: float, now: float) -> None:
-        """After each batch: its size, whether more was waiting, and the seconds that it took to read and to serve."""
+    def note_work(self, work: Work, now: float) -> list[Device]:
+        """Call this after each batch. Gives the devices that it has shed or let back in."""
+        if self._tally is None:
+            self._tally = _Tally(now - work.reading_s - work.serving_s)
         tally = self._tally
-        tally.messages += messages
-        tally.all_full &= full
-        tally.reading += reading
-        tally.serving += serving
-        if now - tally.began >= TICK_S:
-            self._tally, self.rate = _Tally(now), tally.messages / (now - tally.began)
-            self._tick(tally, now)
+        tally.messages += work.messages
+        tally.always_full &= work.full
+        tally.reading_s += work.reading_s
+        tally.serving_s += work.serving_s
+        if now - tally.began_at < TICK_S:
+            return []
+        self._tally = _Tally(now)
+        self.message_rate = tally.messages / (now - tally.began_at)
+        return self._act(self._measure(tally, now), now)
 
-    def _tick(self, tally: _Tally, now: float) -> None:
-        busy, registry = (tally.reading + tally.serving) / (now - tally.began), self._registry
-        lag, gaps = registry.lags.seconds(now), registry.totals()["gaps"]
-        # Catching up is busy too, but then the lag falls.
-        losing = (
-            lag > max(LAG_S, self._lag + 0.05) or gaps - self._gaps > GAP_SHARE * tally.messages
+    def _measure(self, tally: _Tally, now: float) -> Tick:
+        seconds = now - tally.began_at
+        gaps = self._engine.totals()["gaps"]
+        tick = Tick(
+            reading=tally.reading_s / seconds,
+            serving=tally.serving_s / seconds,
+            always_full=tally.always_full,
+            messages=tally.messages,
+            new_gaps=gaps - self._gaps,
+            lag_s=self._lags.seconds(now),
+            lag_before_s=self._last_tick.lag_s,
+            shedding=bool(self.shed),
         )
-        behind = (tally.all_full and not lag < self._lag - CHANGE_S) or (busy > BUSY and losing)
-        behind = (
-            behind
-            and now > self._patient_until
-            and not registry.lags.catching_up(since=tally.began)
-        )
-        # A shed device's messages must still be read. Once that is most of the work, shedding more gains little.
-        behind = behind and not (self.shed and tally.reading > READING_TO_SERVING * tally.serving)
-        self._lag, self._gaps, self._behind_for = lag, gaps, self._behind_for + 1 if behind else 0
-        registry.overloaded = self._behind_for >= (1 if self.shed else TICKS_TO_START)
-        if registry.overloaded:
-            self._shed_some(now)
-        elif self.shed and busy < CALM and lag < LAG_S and now - self._changed_at >= self._settle_s:
-            self._readmit_some(busy, now)
-        if registry.overloaded or self.shed:
-            self._count()
-        if behind or self.shed:  # loads count only from the first sign of trouble
-            for device in registry.values():
-                if device.shed and device.load:
-                    registry.touch(device, now)
-                device.load = 0
+        if seems_behind(tick):  # only then is it worth a look at every device
+            catching_up = now <= self._queue_until or self._lags.catching_up(tally.began_at)
+            tick = tick._replace(catching_up=catching_up)
+        self._gaps = gaps
+        self._last_tick = tick
+        return tick
 
-    def _shed_some(self, now: float) -> None:
+    def _act(self, tick: Tick, now: float) -> list[Device]:
+        self._ticks_behind = self._ticks_behind + 1 if is_behind(tick) else 0
+        settled = now - self._changed_at >= self._settle_s
+        action = choose_action(tick, self._ticks_behind, settled)
+        self._overloaded = action is Action.SHED
+        changed = []
+        if action is Action.SHED:
+            changed = self._shed_some(now)
+        elif action is Action.READMIT:
+            changed = self._readmit_some(tick.busy)
+        if changed:
+            self._last_change = action
+            self._changed_at = now
+        if self.shed and not tick.shedding:
+            log.warning("Overloaded: shedding whole devices.")
+        elif tick.shedding and not self.shed:
+            log.warning("No longer overloaded.")
+        if self._ticks_behind or self.shed:  # loads count from the first sign of trouble
+            self._restart_loads(now)
+        return changed
+
+    def _shed_some(self, now: float) -> list[Device]:
         """Flooders first, and then the newest."""
-        if self._readmitted:  # each time that this proves wrong, the next try comes later
-            too_soon = now - self._changed_at < 2 * SETTLE_S
-            self._settle_s = min(2 * self._settle_s, LONGEST_SETTLE_S) if too_soon else SETTLE_S
-        served = [
-            one
-            for one in self._registry.values()
-            if not one.shed and self._registry.silence(one, now) < STALE_S
-        ]
-        # A device may have had no turn in this tick, and the flooders may be many.
-        loads = sorted(one.load or ONE_DEVICE for one in served)
-        usual = loads[len(loads) // 4] if loads else 1
-        excess = STEP * sum(one.load or usual for one in served)
-        shed = []
-        for device in sorted(
-            served, key=lambda one: (one.load // (FLOOD * usual), one.row), reverse=True
-        ):
-            if excess > 0:
-                excess -= device.load or usual
-                shed.append(device)
-        self._set(shed, True, now)
+        if self._last_change is Action.READMIT:
+            self._back_off(now)
+        loads = {
+            device: self._loads.get(device, 0)
+            for device in self._registry
+            if device not in self.shed and not self._registry.is_silent(device, now)
+        }
+        if not loads:
+            return []
+        # The lower quartile: a device may have had no turn in this tick, and flooders may be many.
+        usual = sorted(load or ONE_DEVICE for load in loads.values())[len(loads) // 4]
+        excess = SHED_SHARE * sum(load or usual for load in loads.values())
+        order = sorted(loads, key=lambda device: (loads[device] // (FLOOD * usual), device.row))
+        chosen = []
+        while excess > 0:
+            device = order.pop()
+            excess -= loads[device] or usual
+            chosen.append(device)
+        self.shed.update(chosen)
+        return chosen
 
-    def _readmit_some(self, busy: float, now: float) -> None:
-        """No more than the time to spare could serve, or a flooder would be let in again and again."""
-        served = sum(one.load for one in self._registry.values() if not one.shed)
+    def _back_off(self, now: float) -> None:
+        """Each time that letting devices back in proves wrong, the next try comes later."""
+        if now - self._changed_at < 2 * SETTLE_S:
+            self._settle_s = min(2 * self._settle_s, LONGEST_SETTLE_S)
+        else:
+            self._settle_s = SETTLE_S
+
+    def _readmit_some(self, busy: float) -> list[Device]:
+        """No more than the spare time could serve, or a flooder would be let in again and again."""
+        loads = self._loads
+        served = sum(load for device, load in loads.items() if device not in self.shed)
         room = math.inf if busy < IDLE else served * (TARGET / busy - 1) + ONE_DEVICE
-        shed = sorted(
-            (one for one in self._registry.values() if one.shed),
-            key=lambda one: (one.load // ONE_DEVICE, one.row),
-        )
-        if fitting := [device for device in shed if (room := room - device.load) >= 0]:
-            self._set(fitting, False, now)
+        chosen = []
+        for device in sorted(self.shed, key=lambda one: (loads[one] // ONE_DEVICE, one.row)):
+            room -= loads[device]
+            if room < 0:
+                break
+            chosen.append(device)
+        self.shed.difference_update(chosen)
+        return chosen
 
-    def _set(self, devices: list[Device], shed: bool, now: float) -> None:
-        for device in devices:
-            device.shed = shed
-        self._registry.report_soon(devices)
-        self._changed_at, self._readmitted = now, not shed
-
-    def _count(self) -> None:
-        shed = sum(device.shed for device in self._registry.values())
-        if bool(shed) != bool(self.shed):
-            log.warning("Overloaded: shedding whole devices." if shed else "No longer overloaded.")
-        self.shed = shed
+    def _restart_loads(self, now: float) -> None:
+        for device in self.shed:
+            if self._loads.get(device):  # it is still sending, so it must not be forgotten
+                self._registry.mark_heard(device.row, now)
+        self._loads.clear()

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import Counter
 
 INTERVAL_S = 10.0
 
@@ -9,15 +10,17 @@ log = logging.getLogger(__name__)
 
 
 class ThrottledLog:
-    """Logs one warning of each kind every ten seconds, with the number that it left out."""
+    """A log that takes one warning of each kind every ten seconds, and counts the rest."""
 
     def __init__(self) -> None:
-        self._last: dict[str, tuple[float, int]] = {}
+        self._logged_at: dict[str, float] = {}
+        self._left_out: Counter[str] = Counter()
 
-    def warn(self, kind: str, now: float, message: str) -> None:
-        said_at, unsaid = self._last.get(kind, (-math.inf, 0))
-        if now - said_at < INTERVAL_S:
-            self._last[kind] = said_at, unsaid + 1
-        else:
-            self._last[kind] = now, 0
-            log.warning("%s%s", message, f" (and {unsaid:,} more like it)" if unsaid else "")
+    def warn(self, kind: str, now: float, text: str) -> None:
+        if now - self._logged_at.get(kind, -math.inf) < INTERVAL_S:
+            self._left_out[kind] += 1
+            return
+        self._logged_at[kind] = now
+        if left_out := self._left_out.pop(kind, 0):
+            text += f" (and {left_out:,} more like it)"
+        log.warning("%s", text)

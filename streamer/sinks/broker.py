@@ -11,23 +11,30 @@ _encode = msgspec.json.Encoder().encode
 
 
 class BrokerSink(Sink):
-    def __init__(self, link: Connection, topics: Topics, worker: str) -> None:
-        self._link, self._topics, self._worker = link, topics, worker
+    """The sink for the `mode`, `leg` and `status` topics."""
+
+    def __init__(self, connection: Connection, topics: Topics, worker: str) -> None:
+        self._connection = connection
+        self._topics = topics
+        self._worker = worker
 
     def predictions(self, predictions: list[Prediction]) -> None:
-        publish, topic = self._link.publish_and_forget, self._topics.of
+        publish = self._connection.publish_and_forget
+        topic = self._topics.of
         for prediction in predictions:
             publish(topic(prediction.device, "mode"), _encode(prediction))
 
     def leg(self, leg: Leg) -> None:
-        self._link.publish_surely(self._topics.of(leg.device, "leg"), _encode(leg))
+        self._connection.publish_surely(self._topics.of(leg.device, "leg"), _encode(leg))
 
     def status(self, status: Status) -> None:
         status.worker = self._worker
-        self._link.publish(self._topics.of(status.device, "status"), _encode(status), retain=True)
+        topic = self._topics.of(status.device, "status")
+        self._connection.publish(topic, _encode(status), retain=True)
 
     def forgotten(self, device: str) -> None:
-        # At QoS 1 it waits out a lost connection, and so leaves nothing behind.
-        self._link.publish(
-            self._topics.of(device, "status"), b"", qos=not self._link.connected, retain=True
-        )
+        topic = self._topics.of(device, "status")
+        if self._connection.connected:
+            self._connection.publish(topic, b"", retain=True)
+        else:  # this waits for the broker's return, and so leaves nothing behind
+            self._connection.publish_surely(topic, b"", retain=True)

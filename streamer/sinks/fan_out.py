@@ -31,6 +31,9 @@ class FanOut(Sink):
     def wants_any_samples(self) -> bool:
         return any(sink.wants_samples_of for sink in self._sinks)
 
+    def wants_samples(self, device: str) -> bool:
+        return any(device in sink.wants_samples_of for sink in self._sinks)
+
     def predictions(self, predictions: list[Prediction]) -> None:
         self._call_all("predictions", predictions)
 

@@ -1,7 +1,8 @@
-"""What a watcher knows about the devices, from what the service publishes."""
+"""What the page and the terminal show of the devices, from what the service publishes."""
 
 import time
 from collections import deque
+from typing import NamedTuple
 
 import msgspec
 
@@ -13,114 +14,144 @@ from streamer.sinks.sink import Sink
 RIBBON_S = 1800
 MAX_SPANS = 300
 MAX_LEGS = 200
-DETAILED_PREDICTIONS = 300
-TRACED_MESSAGES = 200
+MAX_VIEWS = 20 * MAX_DEVICES  # a dashboard can stand in front of many workers
+CHARTED_PREDICTIONS = 300
+CHARTED_MESSAGES = 200
+CHARTED_SAMPLES = 10_000  # of one message
 
-_KINDS: dict[str, type[Prediction | Status | Leg]] = {
+_RESULTS: dict[str, type[Prediction | Status | Leg]] = {
     "mode": Prediction,
     "status": Status,
     "leg": Leg,
 }
-KINDS = tuple(_KINDS)
+KINDS = tuple(_RESULTS)
 
 
-class Traveller:
-    __slots__ = ("heard", "label", "latest", "legs", "spans", "status")
+class Span(NamedTuple):
+    """The start of a run of one live mode. The mode is empty where there were no samples."""
+
+    start: float
+    mode: str
+
+
+class DeviceView:
+    """The latest that is known of one device. Its lists are replaced, never changed."""
+
+    __slots__ = ("heard", "latest", "legs", "spans", "status")
 
     def __init__(self) -> None:
         self.latest: Prediction | None = None
         self.status: Status | None = None
         self.heard: float | None = None  # UTC, of the latest prediction's arrival
-        self.label = ""
         self.legs: list[Leg] = []
-        self.spans: list[
-            tuple[float, str]
-        ] = []  # when each mode began; "" where there were no samples
+        self.spans: list[Span] = []
+
+    @property
+    def label(self) -> str:
+        if self.status and self.status.accuracy:
+            return self.status.accuracy.label
+        return ""
 
     @property
     def seconds_in_mode(self) -> float:
-        return self.latest.t - self.spans[-1][0] if self.latest else 0.0
+        return self.latest.t - self.spans[-1].start if self.latest else 0.0
 
     def mode_at(self, t: float) -> str:
-        return next((mode for start, mode in reversed(self.spans) if start <= t), "")
+        for span in reversed(self.spans):
+            if span.start <= t:
+                return span.mode
+        return ""
 
-    def turn(self, prediction: Prediction) -> None:
-        """For a prediction that does more than go on from the last."""
-        latest, spans = self.latest, self.spans
-        if latest is None or prediction.t <= latest.t or prediction.t - latest.t > RIBBON_S:
-            spans = []
+    def add_prediction(self, prediction: Prediction, now: float) -> None:
+        latest = self.latest
+        goes_on = (
+            latest is not None
+            and latest.mode == prediction.mode
+            and 0 < prediction.t - latest.t <= TRACK_GAP_S
+        )
+        if not goes_on:
+            self._begin_span(prediction)
+        self.latest = prediction
+        self.heard = now
+
+    def _begin_span(self, prediction: Prediction) -> None:
+        latest = self.latest
+        spans = list(self.spans)
+        if latest is None or not 0 < prediction.t - latest.t <= RIBBON_S:
+            spans.clear()
         elif prediction.t - latest.t > TRACK_GAP_S:
-            spans = [*spans, (latest.t, "")]
-        while len(spans) >= MAX_SPANS or (len(spans) > 1 and spans[1][0] < prediction.t - RIBBON_S):
-            spans = spans[1:]
-        self.spans = [*spans, (prediction.t, prediction.mode)]
+            spans.append(Span(latest.t, ""))
+        oldest = prediction.t - RIBBON_S
+        while len(spans) >= MAX_SPANS or (len(spans) > 1 and spans[1].start < oldest):
+            del spans[0]
+        self.spans = [*spans, Span(prediction.t, prediction.mode)]
 
 
-class Closeup:
-    """What is kept only for a device that someone is viewing."""
+class ChartData:
+    """The recent predictions and samples of a device, kept only while someone is viewing it."""
 
     def __init__(self) -> None:
         self.viewed_at = time.monotonic()
-        self.predictions: deque[Prediction] = deque(maxlen=DETAILED_PREDICTIONS)
-        self.trace: deque[Samples] = deque(maxlen=TRACED_MESSAGES)
+        self.predictions: deque[Prediction] = deque(maxlen=CHARTED_PREDICTIONS)
+        self.samples: deque[Samples] = deque(maxlen=CHARTED_MESSAGES)
 
 
 class Fleet(Sink):
-    """One thread writes it. Others may read, from copies of its containers."""
+    """A view of every device. One thread writes it; others read from copies of its containers."""
 
     def __init__(self) -> None:
-        self.travellers: dict[str, Traveller] = {}
-        self.closeups: dict[str, Closeup] = {}
-        self.wants_samples_of = self.closeups
+        self.views: dict[str, DeviceView] = {}
+        self.charts: dict[str, ChartData] = {}
+        self.wants_samples_of = self.charts
 
     def take(self, topic: str, payload: bytes) -> Prediction | Status | Leg | None:
-        """A message from the broker. Gives None for anything that the service would not have sent."""
+        """Take a message from the broker. Gives None for what the service would not have sent."""
         *_, device, kind = topic.split("/")
         if not payload and kind == "status":
             self.forgotten(device)
         try:
-            result = msgspec.json.decode(payload, type=_KINDS[kind])
+            result = msgspec.json.decode(payload, type=_RESULTS[kind])
         except (KeyError, msgspec.DecodeError, UnicodeError, RecursionError):
             return None
         if result.device != device:
             return None
-        if device in self.travellers or len(self.travellers) < 20 * MAX_DEVICES:
-            if isinstance(result, Prediction):
-                self.predictions([result])
-            else:
-                self.status(result) if isinstance(result, Status) else self.leg(result)
+        if device not in self.views and len(self.views) >= MAX_VIEWS:
+            return result
+        if isinstance(result, Prediction):
+            self.predictions([result])
+        elif isinstance(result, Status):
+            self.status(result)
+        else:
+            self.leg(result)
         return result
 
     def predictions(self, predictions: list[Prediction]) -> None:
-        now, travellers, closeups = time.time(), self.travellers, self.closeups
+        now = time.time()
+        views = self.views
+        charts = self.charts
         for prediction in predictions:
-            traveller = travellers.get(prediction.device) or self._traveller(prediction.device)
-            latest = traveller.latest
-            if (
-                latest is None
-                or latest.mode != prediction.mode
-                or not 0 < prediction.t - latest.t <= TRACK_GAP_S
-            ):
-                traveller.turn(prediction)
-            traveller.latest, traveller.heard = prediction, now
-            if closeups and (closeup := closeups.get(prediction.device)):
-                closeup.predictions.append(prediction)
+            view = views.get(prediction.device) or self._view(prediction.device)
+            view.add_prediction(prediction, now)
+            if charts and (chart := charts.get(prediction.device)):
+                chart.predictions.append(prediction)
 
     def status(self, status: Status) -> None:
-        traveller = self._traveller(status.device)
-        traveller.status, traveller.label = status, status.accuracy.label if status.accuracy else ""
+        self._view(status.device).status = status
 
     def leg(self, leg: Leg) -> None:
-        traveller = self._traveller(leg.device)
-        traveller.legs = [*traveller.legs[-MAX_LEGS + 1 :], leg]
+        view = self._view(leg.device)
+        view.legs = [*view.legs, leg][-MAX_LEGS:]
 
-    def samples(self, device: str, samples: Samples, trip: int, utc_offset: float) -> None:
-        if closeup := self.closeups.get(device):
-            closeup.trace.append(Samples(samples.t[-10_000:].copy(), samples.xyz[-10_000:].copy()))
+    def samples(self, device: str, samples: Samples, track: int, utc_offset: float) -> None:
+        if chart := self.charts.get(device):
+            last = slice(-CHARTED_SAMPLES, None)
+            chart.samples.append(Samples(samples.t[last].copy(), samples.xyz[last].copy()))
 
     def forgotten(self, device: str) -> None:
-        self.travellers.pop(device, None)
-        self.closeups.pop(device, None)
+        self.views.pop(device, None)
+        self.charts.pop(device, None)
 
-    def _traveller(self, device: str) -> Traveller:
-        return self.travellers.get(device) or self.travellers.setdefault(device, Traveller())
+    def _view(self, device: str) -> DeviceView:
+        if device not in self.views:
+            self.views[device] = DeviceView()
+        return self.views[device]

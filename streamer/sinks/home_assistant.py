@@ -11,6 +11,9 @@ from streamer.sinks.sink import Sink
 from streamer.storage.names import safe_name
 
 STATE = "state"
+_IS_SENDING = (
+    "{{ 'online' if value and value_json.state in ('live', 'warming up') else 'offline' }}"
+)
 
 
 def object_id(topics: Topics, device: str) -> str:
@@ -22,41 +25,39 @@ def discovery_topic(topics: Topics, device: str) -> str:
 
 
 class HomeAssistant(Sink):
-    """An announcement stays while its device is idle, so that automations keep their entity."""
+    """The sink for Home Assistant. An idle device's entity stays, so that automations keep it."""
 
     def __init__(
-        self, link: Connection, topics: Topics, modes: Sequence[str], worker_state: str
+        self, connection: Connection, topics: Topics, modes: Sequence[str], worker_state: str
     ) -> None:
-        self._link, self._topics, self._modes, self._worker_state = (
-            link,
-            topics,
-            modes,
-            worker_state,
-        )
-        self._said: dict[str, str] = {}
+        self._connection = connection
+        self._topics = topics
+        self._modes = modes
+        self._worker_state = worker_state
+        self._published: dict[str, str] = {}  # each device's mode
 
     def predictions(self, predictions: list[Prediction]) -> None:
         for prediction in predictions:
-            if (said := self._said.get(prediction.device)) != prediction.mode:
-                if said is None:
-                    self._announce(prediction.device)
-                self._said[prediction.device] = prediction.mode
-                self._link.publish(
-                    self._topics.of(prediction.device, STATE), prediction.mode, retain=True
-                )
+            device = prediction.device
+            published = self._published.get(device)
+            if published is None:
+                self._announce(device)
+            if published != prediction.mode:
+                self._published[device] = prediction.mode
+                self._publish_state(device, prediction.mode)
 
     def reconnected(self) -> None:
-        self._said.clear()
+        self._published.clear()
 
     def forgotten(self, device: str) -> None:
-        if self._said.pop(device, None):
-            self._link.publish(self._topics.of(device, STATE), b"", retain=True)
+        if self._published.pop(device, None):
+            self._publish_state(device, "")
+
+    def _publish_state(self, device: str, mode: str) -> None:
+        self._connection.publish(self._topics.of(device, STATE), mode.encode(), retain=True)
 
     def _announce(self, device: str) -> None:
         identity = object_id(self._topics, device)
-        sending = (
-            "{{ 'online' if value and value_json.state in ('live', 'warming up') else 'offline' }}"
-        )
         config = {
             "name": "Transport mode",
             "unique_id": identity,
@@ -65,12 +66,11 @@ class HomeAssistant(Sink):
             "state_topic": self._topics.of(device, STATE),
             "availability": [
                 {"topic": self._worker_state},
-                {"topic": self._topics.of(device, "status"), "value_template": sending},
+                {"topic": self._topics.of(device, "status"), "value_template": _IS_SENDING},
             ],
             "availability_mode": "all",
             "device": {"identifiers": [identity], "name": device},
             "origin": {"name": "streamer"},
         }
-        self._link.publish(
-            discovery_topic(self._topics, device), msgspec.json.encode(config), retain=True
-        )
+        topic = discovery_topic(self._topics, device)
+        self._connection.publish(topic, msgspec.json.encode(config), retain=True)

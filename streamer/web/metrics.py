@@ -1,96 +1,82 @@
 """Prometheus metrics. None has a label for each device."""
 
-import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from prometheus_client import CollectorRegistry, Histogram, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from streamer.core.health import DROP_REASONS
+from streamer.engine.results import State
+from streamer.service.rejection import Reason
 from streamer.sinks.fleet import Fleet
 from streamer.worker.consumer import Consumer
 
-SKIP_REASONS = ("malformed", "oversized", "non-finite", "bad label", "device refused", "shed")
-STATES = ("warming up", "live", "stale", "refused")
 BATCH_BUCKETS_S = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5)
+ANSWER_S = 30
 
 
-def make_registry(fleet: Fleet, consumer: Consumer | None) -> CollectorRegistry:
-    registry = CollectorRegistry()
-    ProcessCollector(registry=registry)
-    registry.register(_Counts(fleet, consumer))
+def make_metrics(fleet: Fleet, consumer: Consumer | None) -> CollectorRegistry:
+    metrics = CollectorRegistry()
+    ProcessCollector(registry=metrics)
+    metrics.register(_FleetCollector(fleet))
     if consumer:
+        metrics.register(_ServiceCollector(consumer))
         batches = Histogram(
             "streamer_batch_seconds",
             "Time to serve a batch",
             buckets=BATCH_BUCKETS_S,
-            registry=registry,
+            registry=metrics,
         )
         consumer.on_batch = batches.observe
-    return registry
+    return metrics
 
 
-class _Counts(Collector):
-    def __init__(self, fleet: Fleet, consumer: Consumer | None) -> None:
-        self._fleet, self._consumer = fleet, consumer
+class _FleetCollector(Collector):
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
 
     def collect(self) -> Iterator[Metric]:
-        states = Counter(
-            one.status.state for one in list(self._fleet.travellers.values()) if one.status
-        )
-        yield _labelled(
-            GaugeMetricFamily,
-            "devices",
-            "Devices",
-            "state",
-            {state: states[state] for state in STATES},
-        )
-        if not self._consumer:
-            return
-        service = self._consumer.service
-        # Read on the service's thread, so that the counts add up.
-        totals, held = self._consumer.call(
-            lambda _: (service.registry.totals(), service.engine.stream.clocks.pending)
-        ).result(30)
-        for name, text, value in (
-            ("samples_received", "Samples decoded", totals["received"]),
-            ("samples_used", "Samples that reached the grid", totals["used"]),
-            ("gaps", "Gaps of over a second", totals["gaps"]),
-            ("clock_restarts", "Clocks that restarted", totals["restarts"]),
-            ("predictions", "Predictions made", service.predictions),
-        ):
-            yield CounterMetricFamily(f"streamer_{name}", text, value)
-        dropped = {reason: totals[reason] for reason in DROP_REASONS}
-        yield _labelled(
-            CounterMetricFamily, "samples_dropped", "Samples dropped", "reason", dropped
-        )
-        skipped = {reason: service.skipped[reason] for reason in SKIP_REASONS}
-        yield _labelled(
-            CounterMetricFamily, "messages_skipped", "Messages skipped whole", "reason", skipped
-        )
-        for name, text, level in (
-            ("samples_held", "Samples that wait to be used or dropped", held),
-            (
-                "lag_seconds",
-                "How much later than usual samples are being served",
-                service.registry.lags.seconds(time.monotonic()),
-            ),
-            ("devices_shed", "Devices shed under overload", self._consumer.shedder.shed),
-            ("broker_connected", "1 while the broker is connected", self._consumer.link.connected),
-        ):
-            yield GaugeMetricFamily(f"streamer_{name}", text, float(level))
+        views = list(self._fleet.views.values())
+        states = Counter(view.status.state for view in views if view.status)
+        devices = GaugeMetricFamily("streamer_devices", "Devices", labels=["state"])
+        for state in State:
+            devices.add_metric([state.value], states[state])
+        yield devices
 
 
-def _labelled(
-    family: type[CounterMetricFamily | GaugeMetricFamily],
-    name: str,
-    text: str,
-    label: str,
-    values: dict[str, int],
-) -> Metric:
-    metric = family(f"streamer_{name}", text, labels=[label])
-    for key, value in values.items():
-        metric.add_metric([key], value)
+class _ServiceCollector(Collector):
+    def __init__(self, consumer: Consumer) -> None:
+        self._consumer = consumer
+
+    def collect(self) -> Iterator[Metric]:
+        consumer = self._consumer
+        stats = consumer.call(consumer.service.stats).result(ANSWER_S)
+        rejected = {reason.value: stats.rejected.get(reason, 0) for reason in Reason}
+        yield _counter("samples_received", "Samples decoded", stats.samples_received)
+        yield _counter("samples_used", "Samples that reached the grid", stats.samples_used)
+        yield _counter("gaps", "Gaps of over a second", stats.gaps)
+        yield _counter("clock_restarts", "Clocks that restarted", stats.clock_restarts)
+        yield _counter("predictions", "Predictions made", stats.predictions)
+        yield _by_reason("samples_dropped", "Samples dropped", stats.samples_dropped)
+        yield _by_reason("messages_skipped", "Messages skipped whole", rejected)
+        yield _gauge("samples_held", "Samples not yet used or dropped", stats.samples_pending)
+        yield _gauge("lag_seconds", "How much later than usual samples are served", stats.lag_s)
+        yield _gauge("devices_shed", "Devices shed under overload", stats.devices_shed)
+        connected = consumer.connection.connected
+        yield _gauge("broker_connected", "1 while the broker is connected", connected)
+
+
+def _counter(name: str, text: str, value: int) -> Metric:
+    return CounterMetricFamily(f"streamer_{name}", text, value)
+
+
+def _gauge(name: str, text: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"streamer_{name}", text, float(value))
+
+
+def _by_reason(name: str, text: str, counts: Mapping[str, int]) -> Metric:
+    metric = CounterMetricFamily(f"streamer_{name}", text, labels=["reason"])
+    for reason, count in counts.items():
+        metric.add_metric([reason], count)
     return metric

@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 import time
 import zipfile
+from http import HTTPStatus
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -27,27 +28,25 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".zip", ".json", ".parquet", ".xls", ".xlsx"
 _TOO_LARGE = "it is too large to play from the page: use `streamer replay`"
 
 
-class Player:
+class UploadPlayer:
+    """The recordings that are being played from the page, by device."""
+
     def __init__(self, feed: Feed) -> None:
         self._feed = feed
         self._reading = asyncio.Lock()  # one at a time bounds the memory
         self.playing: dict[str, asyncio.Task[None]] = {}
 
     async def start(self, device: str, name: str, body: AsyncIterator[bytes], speed: float) -> None:
-        if (suffix := Path(name).suffix.lower()) not in SUFFIXES:
+        if Path(name).suffix.lower() not in SUFFIXES:
             raise StreamerError(f"{name}: give a file that ends in one of {', '.join(SUFFIXES)}")
         async with self._reading:
             await self.stop(device)
             if len(self.playing) >= MAX_PLAYING:
                 raise HTTPException(
-                    429, f"{MAX_PLAYING} recordings are playing already: stop one first"
+                    HTTPStatus.TOO_MANY_REQUESTS, f"{MAX_PLAYING} recordings are playing already: stop one first"
                 )
             with tempfile.TemporaryDirectory() as folder, about(name):
-                # Of the user's file name, only what tells the format is kept.
-                path = Path(
-                    folder,
-                    "upload_Motion.txt" if name.endswith("_Motion.txt") else f"upload{suffix}",
-                )
+                path = Path(folder, _neutral_name(name))
                 with path.open("wb") as out:
                     async for data in body:
                         out.write(data)
@@ -64,11 +63,18 @@ class Player:
         try:
             for message in Playlist([device], [recording]).messages(loop=False):
                 await asyncio.sleep(began + message.due / speed - time.monotonic())
-                await self._feed.send(device, "accel", message.payload)
+                await self._feed.send_samples(device, message.payload)
         except asyncio.CancelledError:
-            await asyncio.wait_for(self._feed.send(device, "accel", END_OF_TRACK), 2)
+            await asyncio.wait_for(self._feed.send_samples(device, END_OF_TRACK), 2)
         finally:
             del self.playing[device]
+
+
+def _neutral_name(name: str) -> str:
+    """Of the user's file name, only what tells the format is kept."""
+    if name.endswith("_Motion.txt"):
+        return "upload_Motion.txt"
+    return f"upload{Path(name).suffix.lower()}"
 
 
 def _read(path: Path) -> Recording:
@@ -79,19 +85,21 @@ def _read(path: Path) -> Recording:
         except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
             raise StreamerError("it is damaged: save it again") from None
         if unpacked > MAX_UNPACKED_BYTES:
-            raise HTTPException(413, f"unpacked, {_TOO_LARGE}")
-    if (parts := confined(_parts, path, "use `streamer replay`")) is None:
-        raise HTTPException(413, _TOO_LARGE)
-    next(
-        stream_features((part.samples for part in parts), ["a_mean"], Windowing())
-    )  # raises if it is of no use
+            raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"unpacked, {_TOO_LARGE}")
+    parts = confined(_parts, path, "use `streamer replay`")
+    if parts is None:
+        raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
+    windows = stream_features((part.samples for part in parts), ["a_mean"], Windowing())
+    next(windows)  # raises if it is of no use
     return Recording.joined(parts)
 
 
 def _parts(path: Path) -> list[Recording] | None:
-    parts, samples = [], 0
+    parts = []
+    samples = 0
     for part in read_chunks(path):
         parts.append(Recording(part.t, part.xyz))
-        if (samples := samples + len(part.t)) > MAX_SAMPLES:
+        samples += len(part.t)
+        if samples > MAX_SAMPLES:
             return None
     return parts

@@ -8,93 +8,105 @@ from typing import Any
 import numpy as np
 
 from streamer.core.samples import Samples
-from streamer.engine.results import Status
-from streamer.sinks.fleet import RIBBON_S, Closeup, Fleet, Traveller
+from streamer.engine.results import Prediction, State, Status
+from streamer.sinks.fleet import RIBBON_S, ChartData, DeviceView, Fleet
 
-TRACE_S, TRACE_POINTS = 10, 500
+TRACE_S = 10
+TRACE_POINTS = 500
 UNHEARD_S = 90  # longer than any hop, and than the service takes to say "stale" if it is alive
+_OF_PREDICTION = "mode", "confidence", "family", "family_confidence", "t", "utc"
 
 
-def summary(name: str, traveller: Traveller, status: Status | None = None) -> dict[str, Any]:
-    latest, status = traveller.latest, status or traveller.status
-    row = {
+def current(name: str, view: DeviceView, status: Status | None = None) -> dict[str, Any]:
+    """The device's state and its latest mode. A given `status` is fresher than the view's."""
+    state, reason = _shown_state(view, status or view.status)
+    found = {
         "device": name,
-        "state": _state(traveller, status),
-        "reason": status.reason if status else "" if latest else "no samples have come yet",
-    }
-    if row["state"] == "stale" and not row["reason"]:
-        row["reason"] = "no predictions are arriving: check that its worker is running"
-    found: dict[str, Any] = row | {
+        "state": state,
+        "reason": reason,
         "mode": None,
-        "label": traveller.label,
-        "last_seen": traveller.heard,
+        "label": view.label,
+        "last_seen": view.heard,
     }
-    if latest:
-        found |= {
-            key: latest[key]
-            for key in ("mode", "confidence", "family", "family_confidence", "t", "utc")
-        }
-        ribbon = [
-            (round(max(start - latest.t, -RIBBON_S), 1), mode) for start, mode in traveller.spans
-        ]
-        found |= {"seconds_in_mode": round(max(traveller.seconds_in_mode, 0), 1), "ribbon": ribbon}
+    if latest := view.latest:
+        found |= {key: latest[key] for key in _OF_PREDICTION}
+        found["seconds_in_mode"] = round(max(view.seconds_in_mode, 0), 1)
     return found
 
 
-def _state(traveller: Traveller, status: Status | None) -> str:
-    state = status.state if status else "live" if traveller.latest else "warming up"
-    return (
-        "stale"
-        if state == "live" and traveller.heard and time.time() - traveller.heard > UNHEARD_S
-        else state
-    )
+def summary(name: str, view: DeviceView, status: Status | None = None) -> dict[str, Any]:
+    """With a ribbon: for each recent mode, how many seconds ago it began."""
+    found = current(name, view, status)
+    if latest := view.latest:
+        found["ribbon"] = [
+            (round(max(span.start - latest.t, -RIBBON_S), 1), span.mode) for span in view.spans
+        ]
+    return found
 
 
 def devices(fleet: Fleet, search: str, limit: int | None) -> tuple[list[dict[str, Any]], int]:
-    """Some of the devices whose id, mode or state holds `search`, and how many there are of those."""
-    travellers = fleet.travellers.copy()
-    if search := search.strip().lower():
-        travellers = {
-            name: one
-            for name, one in travellers.items()
-            if search in name.lower() or search == _showing(one)
+    """Some of the devices whose id, mode or state holds `search`, and how many there are."""
+    views = fleet.views.copy()
+    search = search.strip().lower()
+    if search:
+        views = {
+            name: view
+            for name, view in views.items()
+            if search in name.lower() or search == _mode_or_state(view)
         }
-    names = sorted(travellers) if limit is None else heapq.nsmallest(limit, travellers)
-    return [summary(name, travellers[name]) for name in names], len(travellers)
+    names = sorted(views) if limit is None else heapq.nsmallest(limit, views)
+    return [summary(name, views[name]) for name in names], len(views)
 
 
 def totals(fleet: Fleet) -> dict[str, int]:
     """Live devices by mode, and the others by state."""
-    return Counter(map(_showing, list(fleet.travellers.values())))
+    return Counter(map(_mode_or_state, list(fleet.views.values())))
 
 
-def _showing(traveller: Traveller) -> str:
-    state = _state(traveller, traveller.status)
-    return traveller.latest.mode if state == "live" and traveller.latest else state
-
-
-def detail(
-    name: str, traveller: Traveller, status: Status | None, closeup: Closeup
-) -> dict[str, Any]:
-    predictions = list(closeup.predictions) or ([traveller.latest] if traveller.latest else [])
-    restart = max(
-        (i for i in range(1, len(predictions)) if predictions[i].t <= predictions[i - 1].t),
-        default=0,
-    )
-    return summary(name, traveller, status) | {
+def detail(name: str, view: DeviceView, status: Status | None, chart: ChartData) -> dict[str, Any]:
+    predictions = list(chart.predictions)
+    if not predictions and view.latest:
+        predictions = [view.latest]
+    return summary(name, view, status) | {
         "status": status,
-        "legs": traveller.legs,
-        "predictions": predictions[restart:],
-        "trace": _trace(list(closeup.trace)),
+        "legs": view.legs,
+        "predictions": _since_restart(predictions),
+        "trace": _trace(list(chart.samples)),
     }
 
 
-def _trace(messages: list[Samples]) -> list[list[float]]:
+def _shown_state(view: DeviceView, status: Status | None) -> tuple[State, str]:
+    """The service's own word, unless the service has said nothing or seems to be gone."""
+    if status and status.state is not State.LIVE:
+        return status.state, status.reason
+    if view.heard and time.time() - view.heard > UNHEARD_S:
+        return State.STALE, "no predictions are arriving: check that its worker is running"
+    if status or view.latest:
+        return State.LIVE, ""
+    return State.WARMING_UP, "no samples have come yet"
+
+
+def _mode_or_state(view: DeviceView) -> str:
+    state, _ = _shown_state(view, view.status)
+    return view.latest.mode if state is State.LIVE and view.latest else state.value
+
+
+def _since_restart(predictions: list[Prediction]) -> list[Prediction]:
+    for place in reversed(range(1, len(predictions))):
+        if predictions[place].t <= predictions[place - 1].t:
+            return predictions[place:]
+    return predictions
+
+
+def _trace(parts: list[Samples]) -> list[list[float]]:
     """Rows of seconds before the newest sample, x, y and z."""
-    if not any(len(samples.t) for samples in messages):
+    if not any(len(samples.t) for samples in parts):
         return []
-    t, xyz = (np.concatenate(column) for column in zip(*messages, strict=True))
+    t = np.concatenate([samples.t for samples in parts])
+    xyz = np.concatenate([samples.xyz for samples in parts])
     ago = t - t[-1]
-    first = np.flatnonzero(~((ago > -TRACE_S) & (ago <= 0))).max(initial=-1) + 1
+    is_recent = (ago > -TRACE_S) & (ago <= 0)
+    first = np.flatnonzero(~is_recent).max(initial=-1) + 1
     rows = np.column_stack([ago, xyz])[first:]
-    return rows[:: len(rows) // TRACE_POINTS + 1].round(3).tolist()
+    step = len(rows) // TRACE_POINTS + 1
+    return rows[::step].round(3).tolist()

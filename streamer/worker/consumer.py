@@ -4,161 +4,163 @@ import gc
 import logging
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any, TypeVar
 
 from streamer.errors import StreamerError
 from streamer.mqtt.connection import Connection, Message, Unreachable
 from streamer.mqtt.reconnect import Reconnector
-from streamer.service.service import FLUSH_S, Service
-from streamer.service.shedding import Shedder
+from streamer.service.service import Service
+from streamer.service.shedding import Work
+from streamer.worker.calls import Calls, Result
 from streamer.worker.presence import OFFLINE, ONLINE, NameTaken, Presence
-from streamer.worker.routes import Routes
+from streamer.worker.routes import Kind, Routes
 
-# Under load, batches are this far apart, which spreads their fixed cost. A lone message waits for nothing.
+# Under load, batches are this far apart, which spreads their fixed cost.
+# A lone message waits for nothing.
 BATCH_INTERVAL_S = 0.007
-BUSY_INTERVAL_S, BUSY_RATE = (
-    0.02,
-    2000,
-)  # messages a second, above which CPU is worth more than the milliseconds
-IDLE_S = 0.2
-# A broker that waits for acknowledgements sends only about 20 messages ahead, so a pause would starve it.
+BUSY_INTERVAL_S = 0.02
+BUSY_RATE = 2000  # messages a second, above which CPU is worth more than the milliseconds
+# A broker that waits for acknowledgements sends only about 20 messages ahead,
+# so a pause would starve it.
 ACKNOWLEDGED_BATCH = 10
-FORGET, RESET = b"forget", b"reset"
+FIRST_PAUSE_S = 0.1
+LONGEST_PAUSE_S = 2.0
+STUCK_S = 60.0
+# Payloads of the control topic.
+FORGET = b"forget"
+RESET = b"reset"
 
-Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
 class Consumer:
+    """The loop that takes messages from a broker, has the service answer, and acknowledges."""
+
     def __init__(
-        self, link: Connection, presence: Presence, routes: Routes, service: Service
+        self, connection: Connection, presence: Presence, routes: Routes, service: Service
     ) -> None:
-        self.link, self.service = link, service
-        self.shedder = Shedder(service.registry, time.monotonic())
-        self.on_batch: Callable[[float], object] = float  # is told each batch's seconds
-        self.turned_at = time.monotonic()
-        self._presence, self._routes = presence, routes
-        self._calls: deque[tuple[Callable[[float], Any], Future[Any]]] = deque()
+        self.connection = connection
+        self.service = service
+        self.on_batch: Callable[[float], object] | None = None  # is told each batch's seconds
+        self._presence = presence
+        self._routes = routes
+        self._calls = Calls()
+        self._turned_at = time.monotonic()
 
     def connect(self, patience: float) -> None:
         """Waits for a broker that is not up yet."""
-        deadline, pause = time.monotonic() + patience, 0.1
+        deadline = time.monotonic() + patience
+        pause = FIRST_PAUSE_S
         while True:
             try:
                 orphans = self._presence.look_around(for_orphans=True)
-                self.link.connect()
-                return self._resume(orphans)
+                self.connection.connect()
+                break
             except NameTaken as error:
                 raise StreamerError(str(error)) from None
             except Unreachable as error:
                 if time.monotonic() + pause > deadline:
                     raise
-                if pause == 0.1:
+                if pause == FIRST_PAUSE_S:
                     log.warning("Waiting up to %g s: %s", patience, error)
                 time.sleep(pause)
-                pause = min(2 * pause, 2)
+                pause = min(2 * pause, LONGEST_PAUSE_S)
+        self._resume(orphans)
 
     def call(self, work: Callable[[float], Result]) -> Future[Result]:
-        """From any thread: have `work(now)` done on the service's. The result is set after its batch."""
-        future: Future[Result] = Future()
-        self._calls.append((work, future))
-        self.link.wake()
+        """From any thread: have `work(now)` done on the service's, in its next batch."""
+        future = self._calls.add(work)
+        self.connection.wake()
         return future
 
+    def problems(self) -> list[str]:
+        """Any thread may ask."""
+        now = time.monotonic()
+        problems = self.service.stats(now).problems
+        if now - self._turned_at > STUCK_S:
+            problems.append("the consumer is stuck")
+        for topic in list(self.connection.subscriptions.refused):
+            problems.append(f"the broker refuses the subscription to {topic}")
+        return problems
+
     def serve(self, stop: threading.Event) -> None:
-        reconnector = Reconnector(self.link, lambda: self._presence.look_around(False))
+        reconnector = Reconnector(self.connection, self._check_name)
         gc.freeze()  # the search for cycles need not visit what start-up made
         try:
             while not stop.is_set():
                 if reconnector.keep_up():
-                    self._resume([])
+                    self._resume(orphans=[])
                 self._turn()
         except NameTaken as error:
             raise StreamerError(str(error)) from None
         finally:
             self.service.close(time.monotonic())
-            if self.link.connected:
-                self.link.publish_surely(self._presence.state, OFFLINE, retain=True)
-            self.link.close()
+            if self.connection.connected:
+                self.connection.publish_surely(self._presence.state, OFFLINE, retain=True)
+            self.connection.close()
 
-    def _resume(self, orphans: list[str]) -> None:
-        now = time.monotonic()
-        if self.link.resumed:
-            self.shedder.expect_a_queue(now)
-        for (
-            topic
-        ) in self._routes.dropped:  # the session may be from before the partitions were dealt anew
-            self.link.subscriptions.remove(topic)
-        self.link.publish_surely(self._presence.state, ONLINE, retain=True)
-        for name in orphans:
-            if device := self.service.admit(name, now):
-                self.service.end_track(device, now)
-        # The broker may have lost what was retained.
-        self.service.registry.report_all()
-        self.service.sinks.reconnected()
+    def _check_name(self) -> None:
+        self._presence.look_around(for_orphans=False)
+
+    def _resume(self, orphans: Sequence[str]) -> None:
+        # The session may be from before the partitions were dealt anew.
+        for topic in self._routes.of_others:
+            self.connection.subscriptions.remove(topic)
+        self.connection.publish_surely(self._presence.state, ONLINE, retain=True)
+        self.service.connected(orphans, self.connection.resumed, time.monotonic())
 
     def _turn(self) -> None:
-        link, service, route = self.link, self.service, self._routes.route
-        messages = link.receive(
-            0
-            if self._calls or service.registry.unreported
-            else FLUSH_S
-            if service.waiting
-            else IDLE_S
-        )
-        now = self.turned_at = time.monotonic()
-        acknowledged = []
-        for message in messages:
-            if message.qos:
-                acknowledged.append(message.mid)
-            # A retained message is an old one, sent again at every subscription; an empty one clears that.
-            if message.payload and not message.retain:
-                kind, device = route(message.topic)
-                if kind == "accel":
-                    service.offer(device, message.payload, now)
-                else:
-                    self._other(kind, device, message, now)
-        done = [_attempt(*self._calls.popleft(), now) for _ in range(len(self._calls))]
-        service.step(now)
-        for finish in done:
-            finish()
-        for number in acknowledged:
-            link.acknowledge(number, 1)
-        link.flush()
+        connection = self.connection
+        has_calls = bool(self._calls)
+        messages = connection.receive(0 if has_calls else self.service.idle_s)
+        now = time.monotonic()
+        self._turned_at = now
+        has_work = bool(messages or self._calls)
+        self._offer(messages, now)
+        with self._calls.answering(now):
+            self.service.step(now)
+        to_acknowledge = [message.mid for message in messages if message.qos]
+        for number in to_acknowledge:
+            connection.acknowledge(number, 1)
+        connection.flush()
         ended = time.monotonic()
-        self.shedder.note(len(messages), link.batch_was_full, link.reading_s, ended - now, ended)
-        if messages or done:
-            self.on_batch(ended - now)
-        pause = (
-            now + (BUSY_INTERVAL_S if self.shedder.rate > BUSY_RATE else BATCH_INTERVAL_S) - ended
-        )
-        if (
-            messages
-            and pause > 0
-            and len(acknowledged) < ACKNOWLEDGED_BATCH
-            and not link.batch_was_full
-        ):
-            time.sleep(pause)
+        work = Work(len(messages), connection.batch_was_full, connection.reading_s, ended - now)
+        self.service.note_work(work, ended)
+        if has_work and self.on_batch:
+            self.on_batch(work.serving_s)
+        if messages and not work.full and len(to_acknowledge) < ACKNOWLEDGED_BATCH:
+            self._let_messages_gather(work.serving_s)
 
-    def _other(self, kind: str, device: str | None, message: Message, now: float) -> None:
-        if message.topic == self._presence.ping:
-            self.link.publish(self._presence.pong, b"!")
-        elif kind == "label" and device is not None:
+    def _let_messages_gather(self, spent_s: float) -> None:
+        is_busy = self.service.message_rate > BUSY_RATE
+        interval = BUSY_INTERVAL_S if is_busy else BATCH_INTERVAL_S
+        if spent_s < interval:
+            time.sleep(interval - spent_s)
+
+    def _offer(self, messages: list[Message], now: float) -> None:
+        route = self._routes.route
+        offer = self.service.offer
+        samples = Kind.SAMPLES
+        for message in messages:
+            # A retained message is an old one, sent at every subscription. An empty one clears it.
+            if message.retain or not message.payload:
+                continue
+            kind, device = route(message.topic)
+            if kind is samples and device is not None:
+                offer(device, message.payload, now)
+            else:
+                self._offer_other(kind, device, message, now)
+
+    def _offer_other(self, kind: Kind, device: str | None, message: Message, now: float) -> None:
+        if kind is Kind.SAMPLES:
+            self.service.offer_unnamed(message.payload, now)
+        elif device is None:
+            if message.topic == self._presence.ping:
+                self.connection.publish(self._presence.pong, b"!")
+        elif kind is Kind.LABEL:
             self.service.offer_label(device, message.payload, now)
-        elif kind == "control" and device is not None and message.payload in (FORGET, RESET):
-            self.service.engine.reset_learner(device)
-            if message.payload == FORGET:
-                self.service.forget(device, now, erase=True)
-
-
-def _attempt(work: Callable[[float], Any], future: Future[Any], now: float) -> Callable[[], None]:
-    if not future.set_running_or_notify_cancel():
-        return lambda: None
-    try:
-        result = work(now)
-    except StreamerError as error:
-        return lambda error=error: future.set_exception(error)  # type: ignore[misc]
-    return lambda: future.set_result(result)
+        elif message.payload == FORGET:
+            self.service.erase(device, now)
+        elif message.payload == RESET:
+            self.service.reset_learner(device)

@@ -1,1 +1,1 @@
-"""What devices publish: one module a format, and the decoder that tells them apart."""
+"""The payloads of live messages. `table.py` lists the formats."""

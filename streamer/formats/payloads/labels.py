@@ -8,7 +8,7 @@ MAX_LABEL_BYTES = 1024
 MAX_MODE_LENGTH = 64
 
 
-class _Label(msgspec.Struct, omit_defaults=True):
+class _LabelMessage(msgspec.Struct, omit_defaults=True):
     mode: str | None
     t: float | None = None
 
@@ -16,7 +16,7 @@ class _Label(msgspec.Struct, omit_defaults=True):
 def parse_label(payload: bytes) -> tuple[str, float | None]:
     """The mode, which is "" to end a label, and its start if one is given."""
     try:
-        label = msgspec.json.decode(payload[:MAX_LABEL_BYTES], type=_Label)
+        label = msgspec.json.decode(payload[:MAX_LABEL_BYTES], type=_LabelMessage)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise StreamerError(f'a label looks like {{"mode": "bus", "t": 17.0}} ({error})') from None
     mode = (label.mode or "").strip().lower()
@@ -28,4 +28,4 @@ def parse_label(payload: bytes) -> tuple[str, float | None]:
 
 
 def encode_label(mode: str, t: float | None = None) -> bytes:
-    return msgspec.json.encode(_Label(mode or None, t))
+    return msgspec.json.encode(_LabelMessage(mode or None, t))

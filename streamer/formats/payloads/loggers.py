@@ -1,151 +1,113 @@
-"""JSON whose fields name the axes: the product's own, phyphox's, SensorSpot's and home-made loggers'."""
+"""JSON that names its axes: the product's own, phyphox's, SensorSpot's and home-made loggers'."""
 
-from collections.abc import Callable
-from functools import lru_cache
-from operator import itemgetter
+import math
 from typing import Any
 
-from streamer.errors import StreamerError
-from streamer.formats.fields import find_fields
-from streamer.formats.payloads.native import even_times
+import msgspec
+import numpy as np
+
+from streamer.formats.hints import Hints
+from streamer.formats.payloads.converter import Converter
+from streamer.formats.payloads.decoder import Decoded, Decoder
+from streamer.formats.payloads.json_shapes import parse_document
 from streamer.formats.payloads.readings import Reading, Readings, Stated, readings_of
-from streamer.formats.units.acceleration import SI, parse_unit
-from streamer.formats.units.timebase import TICKS, parse_time_unit
 
-MAX_FIELDS = 64
-MAX_LAYOUTS = 64  # new sets of fields in one message, each of which is slow to make sense of
-_ANDROID = Stated("ns", SI)
-_NO_AXES = "it has no x, y and z of acceleration"
-_UNLIKE = "each item in its list must be one sample, with the same fields"
-_TOO_MANY = f"it has more than {MAX_FIELDS} fields, or very long names: send only the samples"
-_Layout = tuple[Callable[[dict[str, Any]], tuple[Any, ...]], Stated, bool]
+GATHER_S = 0.1  # single samples are passed on in batches, since each batch has a fixed cost
+MAX_GATHERED = 1000
+MAX_FLOAT_DIGITS = 308  # a whole number with more does not fit
+
+_decode_json = msgspec.json.Decoder().decode
+_NUMBERS = frozenset((int, float))
 
 
-def parse_document(document: Any) -> Reading | Readings | None:
-    """None for a message that is sound but holds nothing of use."""
-    if type(document) is list:
-        return _from_list(document)
-    if type(document) is not dict:
-        raise StreamerError(_NO_AXES)
-    if (layout := _layout(tuple(document))) is None:
-        return _from_nested(document)
-    pick, stated, states_more = layout
-    values = pick(document)
-    if states_more:
-        stated = _restated(stated, document)
-    if type(values[0]) is not list:
-        return Reading(values, stated)
-    columns = list(values)
-    if "clock" in document and all(type(column) is list for column in columns):
-        # phyphox copies its buffers while the sensor fills them, so one can be a sample longer.
-        columns = [column[: min(map(len, columns))] for column in columns]
-    if len(columns) == 3 and stated.rate and "t0" in document:
-        ticks = TICKS[stated.time_unit or "s"]
-        columns.append(
-            even_times(_number(document["t0"], "t0"), stated.rate / ticks, len(columns[0]))
-        )
-    return readings_of(columns, stated, ends=document.get("end") is True)
+def is_anything(payload: bytes) -> bool:
+    """What no other format knows is tried as JSON."""
+    return True
 
 
-@lru_cache(maxsize=1024)
-def _layout(keys: tuple[str, ...]) -> _Layout | None:
-    if len(keys) > MAX_FIELDS or len("".join(keys)) > 30 * MAX_FIELDS:
-        raise StreamerError(_TOO_MANY)
-    if (fields := find_fields(keys)) is None:
-        return None
-    if fields.linear:
-        raise StreamerError(
-            f"there is no gravity in {keys[fields.axes[0]][:40]!r}: send total acceleration"
-        )
-    columns = (*fields.axes, *(() if fields.t is None else (fields.t,)))
-    stated = Stated(fields.time_unit or ("s" if "t0" in keys else None), fields.unit)
-    states_more = not {"unit", "time_unit", "rate"}.isdisjoint(keys)
-    return (itemgetter(*(keys[column] for column in columns)), stated, states_more)
+def parse_json(payload: bytes) -> Reading | Readings | None:
+    found = parse_document(_decode_json(payload))
+    if type(found) is not Reading:
+        return found
+    if len(payload) < MAX_FLOAT_DIGITS and _NUMBERS.issuperset(map(type, found.values)):
+        return found
+    # It is checked alone, since among gathered samples a bad one would cost the others.
+    checked = readings_of([[value] for value in found.values], found.stated)
+    return found if len(checked.xyz) else checked
 
 
-def _restated(stated: Stated, document: dict[str, Any]) -> Stated:
-    try:
-        return _stated(
-            stated, document.get("time_unit"), document.get("unit"), document.get("rate")
-        )
-    except TypeError:  # a list or an object, which cannot be a cache's key
-        raise StreamerError("its unit, time_unit and rate must each be text or a number") from None
+class JsonDecoder(Decoder):
+    """The decoder of such JSON. It gathers single samples, and drops what is sent twice."""
 
+    def __init__(self, hints: Hints) -> None:
+        self._converter = Converter(hints)
+        self._gathered: list[tuple[Any, ...]] = []
+        self._gathered_stated = Stated()
+        self._gathered_since = 0.0
+        self._while_gathering = Decoded(waiting=True)
+        self._last_tick = -math.inf
+        self._last_x = 0.0
 
-@lru_cache(maxsize=1024)
-def _stated(stated: Stated, time_unit: Any, unit: Any, rate: Any) -> Stated:
-    if len(f"{time_unit}{unit}") > 80:
-        raise StreamerError("its unit is far too long: give m/s2, g or the counts in one g")
-    if rate is not None and not 1e-6 < _number(rate, "rate") < 1e9:
-        raise StreamerError(f"its rate is {rate:g}: give the samples a second")
-    return Stated(
-        parse_time_unit(str(time_unit)) if time_unit else stated.time_unit,
-        parse_unit(str(unit)) if unit else stated.unit,
-        rate,
-    )
+    def feed(self, content: Reading | Readings, now: float) -> Decoded:
+        if isinstance(content, Reading):
+            return self._gather(content, now)
+        fresh = self._without_repeats(content)
+        batches = [self._take_gathered(), fresh] if self._gathered else [fresh]
+        decoded = self._converter.convert(batches, now)
+        if fresh is not content:
+            decoded.drops = [*decoded.drops, ("duplicate", len(content.xyz) - len(fresh.xyz))]
+        decoded.end = content.end
+        return decoded
 
-
-def _number(value: Any, name: str) -> float:
-    if type(value) not in (int, float) or abs(value) > 1e300:
-        raise StreamerError(f"its {name} is not a number")
-    return float(value)
-
-
-def _from_list(items: list[Any]) -> Readings | None:
-    if items and type(items[0]) is list:
-        if any(
-            type(item) is not list or len(item) != len(items[0]) or len(item) not in (3, 4)
-            for item in items
-        ):
-            raise StreamerError("each sample in a list of lists must be [t, x, y, z] or [x, y, z]")
-        *t, x, y, z = zip(*items, strict=True)
-        return readings_of([x, y, z, *t], Stated())
-    found, layouts = [], _layout.cache_info().misses
-    for start in range(0, len(items), MAX_LAYOUTS):
-        some = items[start : start + MAX_LAYOUTS]
-        found += [
-            one
-            for item in some
-            if (one := parse_document(item if type(item) is dict else None)) is not None
-        ]
-        if _layout.cache_info().misses - layouts > MAX_LAYOUTS:
-            raise StreamerError(_UNLIKE)
-    if not found:
-        return None
-    singles = [one.values for one in found if isinstance(one, Reading)]
-    if len(singles) < len(found) or len(set(map(len, singles))) > 1:
-        raise StreamerError(_UNLIKE)
-    return readings_of(list(zip(*singles, strict=True)), found[0].stated)
-
-
-def _from_nested(document: dict[str, Any]) -> Reading | Readings | None:
-    kind, values = document.get("type"), document.get("values")
-    if type(kind) is str and kind.startswith(
-        "android."
-    ):  # SensorSpot, whose other sensors share the topic
-        if not kind.startswith("android.sensor.accelerometer"):
-            return None
-        if type(values) is not list or len(values) < 3 or "timestamp" not in document:
-            raise StreamerError("an Android sensor event needs three values and a timestamp")
-        return Reading((*values[:3], document["timestamp"]), _ANDROID)
-    if document.get("name") == "test":  # Sensor Logger's test button
-        return None
-    flat: dict[str, Any] = {}
-    for key, value in document.items():
-        if type(value) is list and value and type(value[0]) in (dict, list):
-            inner = _from_list(value)
-            return inner and inner._replace(stated=_restated(inner.stated, document))
-        if type(value) is dict:
-            if len(value) > MAX_FIELDS:  # before the key is copied for each
-                raise StreamerError(_TOO_MANY)
-            flat |= {f"{key}_{name}": item for name, item in value.items()}
-        elif type(value) is list and len(value) == 3:
-            flat |= {
-                f"{key.removeprefix('values')}_{axis}": item
-                for axis, item in zip("xyz", value, strict=True)
-            }
+    def flush(self, now: float) -> Decoded:
+        due_at = self._gathered_since + GATHER_S
+        if self._gathered and now >= due_at:
+            decoded = self._converter.convert([self._take_gathered()], due_at)
         else:
-            flat[key] = value
-    if _layout(tuple(flat)) is None:
-        raise StreamerError(_NO_AXES)
-    return parse_document(flat)
+            decoded = Decoded()
+        decoded = decoded.then(self._converter.flush(now))
+        return self._keep_gathering(decoded) if self._gathered else decoded
+
+    def _gather(self, reading: Reading, now: float) -> Decoded:
+        gathered = self._gathered
+        if (
+            gathered
+            and len(gathered) < MAX_GATHERED
+            and len(reading.values) == len(gathered[0])
+            and reading.stated == self._gathered_stated
+        ):
+            gathered.append(reading.values)
+            return self._while_gathering
+        decoded = self._converter.convert([self._take_gathered()] if gathered else [], now)
+        self._gathered = [reading.values]
+        self._gathered_stated = reading.stated
+        self._gathered_since = now
+        return self._keep_gathering(decoded)
+
+    def _keep_gathering(self, decoded: Decoded) -> Decoded:
+        """Each further single sample gets the same answer, made once."""
+        decoded.waiting = True
+        self._while_gathering = Decoded(refusal=decoded.refusal, unit=decoded.unit, waiting=True)
+        return decoded
+
+    def _take_gathered(self) -> Readings:
+        columns = list(zip(*self._gathered, strict=True))
+        self._gathered = []
+        return readings_of(columns, self._gathered_stated)
+
+    def _without_repeats(self, readings: Readings) -> Readings:
+        """phyphox can send its whole buffer each time: keep what follows the last sample seen."""
+        ticks = readings.ticks
+        if ticks is None or not len(ticks):
+            return readings
+        seen_tick = self._last_tick
+        seen_x = self._last_x
+        self._last_tick = ticks.item(-1)
+        self._last_x = readings.xyz.item(-1, 0)
+        if not ticks.item(0) <= seen_tick <= self._last_tick:
+            return readings
+        same = np.flatnonzero((ticks == seen_tick) & (readings.xyz[:, 0] == seen_x))
+        if not len(same):
+            return readings
+        first_new = int(same[0]) + 1
+        return readings._replace(ticks=ticks[first_new:], xyz=readings.xyz[first_new:])

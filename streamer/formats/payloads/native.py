@@ -8,11 +8,29 @@ import numpy as np
 
 from streamer.core.samples import Array, Samples
 from streamer.errors import StreamerError
+from streamer.formats.hints import Hints
+from streamer.formats.payloads.decoder import Decoded, Decoder
+from streamer.formats.units.acceleration import SI
 
 MAGIC = b"ACC1"
 END_OF_TRACK = b'{"t":[],"x":[],"y":[],"z":[],"end":true}'
+MAX_CACHED_SAMPLES = 4096
 _HEADER = struct.Struct("<4sdf")
 _SAMPLE = np.dtype(("<f4", 3))
+
+
+class FrameDecoder(Decoder):
+    """The decoder of frames, which are in seconds and m/s² already."""
+
+    def __init__(self, hints: Hints) -> None:
+        pass
+
+    def feed(self, content: Samples, now: float) -> Decoded:
+        return Decoded((content,), unit=SI.name)
+
+
+def is_frame(payload: bytes) -> bool:
+    return payload.startswith(MAGIC)
 
 
 def decode_frame(payload: bytes) -> Samples:
@@ -22,22 +40,27 @@ def decode_frame(payload: bytes) -> Samples:
             f"a frame has 16 bytes and then 12 a sample, which {len(payload)} bytes are not"
         )
     _, t0, rate = _HEADER.unpack_from(payload)
-    return Samples(
-        even_times(t0, rate, count), np.frombuffer(payload, _SAMPLE, count, _HEADER.size)
-    )
+    xyz = np.frombuffer(payload, _SAMPLE, count, _HEADER.size)
+    return Samples(even_times(t0, rate, count), xyz)
+
+
+def check_rate(rate: float) -> None:
+    if not 1e-6 < rate < 1e9:
+        raise StreamerError(f"its rate is {rate:g}: give the samples a second")
 
 
 def even_times(t0: float, rate: float, count: int) -> Array:
-    if not 1e-6 < rate < 1e9:
-        raise StreamerError(f"its rate is {rate:g}: give the samples a second")
-    return t0 + (_usual_offsets if count <= 4096 else _offsets)(rate, count)
+    if count <= MAX_CACHED_SAMPLES:
+        return t0 + _cached_offsets(rate, count)
+    return t0 + _offsets(rate, count)
 
 
 def _offsets(rate: float, count: int) -> Array:
+    check_rate(rate)
     return np.arange(count) / rate
 
 
-_usual_offsets = lru_cache(maxsize=256)(_offsets)
+_cached_offsets = lru_cache(maxsize=256)(_offsets)
 
 
 def encode_frame(t0: float, rate: float, xyz: Array) -> bytes:

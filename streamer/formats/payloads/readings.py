@@ -21,10 +21,13 @@ class Stated(NamedTuple):
 
 
 class Readings(NamedTuple):
+    """Samples in the device's own units."""
+
     ticks: Array | None
     xyz: Array
     stated: Stated
-    ends: bool = False  # the trip
+    end: bool = False  # of the track
+    invalid: int = 0  # samples that were left out
 
 
 class Reading(NamedTuple):
@@ -34,27 +37,39 @@ class Reading(NamedTuple):
     stated: Stated
 
 
-def readings_of(columns: Sequence[Any], stated: Stated, ends: bool = False) -> Readings:
+def readings_of(columns: Sequence[Any], stated: Stated, end: bool = False) -> Readings:
     """From lists of x, y, z and perhaps time. A sample with a null in it is left out."""
     try:
-        x, y, z, *times = columns
-        if len(x) == len(y) == len(z) == len(columns[-1]):
-            # The quickest way into an array, and it takes nothing but numbers.
-            xyz = np.ndarray(
-                (len(x), 3), np.float32, struct.pack(f"{3 * len(x)}f", *x, *y, *z), order="F"
-            )
-            ticks = times[0] if times else None
-            if ticks is not None and type(ticks) is not np.ndarray:
-                ticks = np.frombuffer(struct.pack(f"{len(x)}d", *ticks))
-            return Readings(ticks, xyz, stated, ends)
+        return _from_plain_numbers(columns, stated, end)
     except (struct.error, OverflowError, TypeError):
-        pass
+        return _from_anything(columns, stated, end)
+
+
+def _from_plain_numbers(columns: Sequence[Any], stated: Stated, end: bool) -> Readings:
+    """`struct` is the quickest way into an array, and it takes nothing but numbers."""
+    x, y, z, *times = columns
+    count = len(x)
+    if not count == len(y) == len(z) == len(columns[-1]):
+        return _from_anything(columns, stated, end)
+    packed = struct.pack(f"{3 * count}f", *x, *y, *z)
+    xyz = np.ndarray((count, 3), np.float32, packed, order="F")
+    ticks = times[0] if times else None
+    if ticks is not None and type(ticks) is not np.ndarray:
+        ticks = np.frombuffer(struct.pack(f"{count}d", *ticks))
+    return Readings(ticks, xyz, stated, end)
+
+
+def _from_anything(columns: Sequence[Any], stated: Stated, end: bool) -> Readings:
     try:
         table = np.array(columns, np.float64)
     except (TypeError, ValueError, OverflowError):
         table = np.empty(0)
     if table.ndim != 2:
         raise StreamerError("its times and axes must be numbers, as many of each")
-    table = table[:, np.isfinite(table).all(axis=0)]
+    finite = np.isfinite(table)
+    whole = finite.all(axis=0)
+    invalid = int((finite.any(axis=0) & ~whole).sum())  # nulls alone are padding, not a sample
+    table = table[:, whole]
     xyz = bounded(table[:3]).T.astype(np.float32)
-    return Readings(table[3] if len(table) > 3 else None, xyz, stated, ends)
+    ticks = table[3] if len(table) > 3 else None
+    return Readings(ticks, xyz, stated, end, invalid)

@@ -1,135 +1,219 @@
-"""Sensor Logger's batches, which mix sensors and may come out of order."""
+"""Sensor Logger's pushes, which mix sensors and may come out of order."""
 
+import math
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from streamer.formats.extremes import bounded
+from streamer.formats.hints import Hints
+from streamer.formats.payloads.converter import Converter
+from streamer.formats.payloads.decoder import Annotation, Decoded, Decoder
 from streamer.formats.payloads.readings import Readings, Stated, readings_of
 from streamer.formats.units.acceleration import SI
 
-REORDER_S = 2.5  # how long to wait for a missing message; the app sends one a second
-MAX_WAITING, MAX_WAITING_ENTRIES = 32, 100_000
-MAX_ANNOTATIONS = 100  # in one message
-MESSAGES_TO_REFUSE = 3
-TOTAL, LINEAR, GRAVITY, UNCALIBRATED = (
-    "totalacceleration",
-    "accelerometer",
-    "gravity",
-    "accelerometeruncalibrated",
-)
-# The uncalibrated stream is in g on an iPhone, and the message does not say what it comes from.
+REORDER_S = 2.5  # how long to wait for a missing push; the app sends one a second
+MAX_WAITING = 32
+MAX_WAITING_ENTRIES = 100_000
+MAX_ANNOTATIONS = 100  # in one push
+PUSHES_TO_REFUSE = 3
+HEAD_BYTES = 400
+
+TOTAL = "totalacceleration"
+LINEAR = "accelerometer"
+GRAVITY = "gravity"
+UNCALIBRATED = "accelerometeruncalibrated"
+# The sensors that can give total acceleration, best first, each with those that it needs.
+_NEEDS = {TOTAL: {TOTAL}, LINEAR: {LINEAR, GRAVITY}, UNCALIBRATED: {UNCALIBRATED}}
+# The uncalibrated sensor is in g on an iPhone, and a push does not say what it comes from.
 _STATED = {TOTAL: Stated("s", SI), LINEAR: Stated("s", SI), UNCALIBRATED: Stated("s")}
+_NO_GRAVITY = (
+    "no gravity in the samples: in Sensor Logger, switch on Gravity as well as Accelerometer"
+)
 
 
 class Values(msgspec.Struct, gc=False):
+    """The fields of an entry that are of use."""
+
     x: float | None = None
     y: float | None = None
     z: float | None = None
     text: Any = None
 
 
-class Entry(msgspec.Struct, gc=False):
+class SensorEntry(msgspec.Struct, gc=False):
+    """One reading of one sensor."""
+
     name: str = ""
-    time: float = 0.0
+    time: float = 0.0  # nanoseconds since 1970
     values: Values | list[Any] | None = None
 
 
 class Push(msgspec.Struct, rename="camel", gc=False):
-    payload: list[Entry]
+    """One message of the app."""
+
+    payload: list[SensorEntry]
     message_id: int | None = None
     session_id: str = ""
     device_id: str = ""
 
     def sensor(self, name: str, stated: Stated) -> Readings:
-        own = [
-            entry for entry in self.payload if entry.name == name and type(entry.values) is Values
+        entries = [one for one in self.payload if one.name == name and type(one.values) is Values]
+        values: list[Any] = [entry.values for entry in entries]
+        columns = [
+            [one.x for one in values],
+            [one.y for one in values],
+            [one.z for one in values],
+            [entry.time for entry in entries],
         ]
-        values: list[Any] = [entry.values for entry in own]
-        axes = [one.x for one in values], [one.y for one in values], [one.z for one in values]
-        nanoseconds, xyz, _, _ = readings_of([*axes, [entry.time for entry in own]], stated)
-        assert nanoseconds is not None
-        return Readings(nanoseconds / 1e9, xyz, stated)
+        readings = readings_of(columns, stated)
+        assert readings.ticks is not None
+        return Readings(readings.ticks / 1e9, readings.xyz, stated, invalid=readings.invalid)
+
+    def annotations(self) -> list[Annotation]:
+        found = [
+            Annotation(entry.values.text, entry.time / 1e9)
+            for entry in self.payload
+            if entry.name == "annotation"
+            and type(entry.values) is Values
+            and type(entry.values.text) is str
+        ]
+        return found[-MAX_ANNOTATIONS:]
 
 
-decode_push = msgspec.json.Decoder(Push).decode
+parse_push = msgspec.json.Decoder(Push).decode
 
 
-class Session:
-    """One recording of one phone."""
+def is_push(payload: bytes) -> bool:
+    """Told without parsing. Whatever the order of its keys, one of these is near the start."""
+    head = payload[:HEAD_BYTES]
+    if b'"payload"' in head:
+        return b'"name"' in payload or b'"messageId"' in payload
+    return b'"messageId"' in head and b'"payload"' in payload
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+
+def device_of(push: Push) -> str | None:
+    if not push.device_id and len(push.payload) <= 1:
+        return None  # the app's test button
+    return push.device_id
+
+
+class PushDecoder(Decoder):
+    """The decoder of one phone's pushes. Each recording that the app starts is told afresh."""
+
+    def __init__(self, hints: Hints) -> None:
+        self._converter = Converter(hints)
+        self._begin("")
+
+    def feed(self, content: Push, now: float) -> Decoded:
+        if content.session_id == self._recording_id:
+            return self._decode(self._queue.add(content, now), now)
+        left_over = self.close()
+        self._begin(content.session_id)
+        return left_over.then(self.feed(content, now))
+
+    def flush(self, now: float) -> Decoded:
+        decoded = self._decode(self._queue.release(now), now)
+        return self._completed(decoded.then(self._converter.flush(now)))
+
+    def _begin(self, recording_id: str) -> None:
+        self._recording_id = recording_id
+        self._queue = _ReorderQueue()
+        self._sensors = _Sensors()
+
+    def _decode(self, pushes: list[Push], now: float) -> Decoded:
+        batches = []
+        labels = []
+        for push in pushes:
+            readings = self._sensors.total_acceleration(push)
+            if readings:
+                batches.append(readings)
+            if not readings or len(readings.xyz) < len(push.payload):
+                labels += push.annotations()
+        decoded = self._converter.convert(batches, now)
+        decoded.labels = labels
+        return self._completed(decoded)
+
+    def _completed(self, decoded: Decoded) -> Decoded:
+        if self._sensors.lack_gravity:
+            decoded.refusal = _NO_GRAVITY
+        if self._queue.waiting:
+            decoded.waiting = True
+        return decoded
+
+
+class _ReorderQueue:
+    def __init__(self) -> None:
         self.waiting: dict[int, Push] = {}
-        self.annotations: list[tuple[str, float]] = []
-        self._next: int | None = None
-        self._waiting_since = 0.0
-        self._source = ""
-        self._gravity = np.empty((0, 4))  # the latest reading
-        self._without_gravity = 0
+        self._next_id: int | None = None
+        self._waiting_since = math.inf
 
-    @property
-    def refusal(self) -> str:
-        if self._source or self._without_gravity < MESSAGES_TO_REFUSE:
-            return ""
-        return "no gravity in the samples: in Sensor Logger, switch on Gravity as well as Accelerometer"
-
-    def take(self, push: Push, now: float) -> list[Readings]:
-        if push.message_id is None or (self._next is not None and push.message_id < self._next):
-            return self._read(push)  # a repeat or a straggler, which the engine counts
+    def add(self, push: Push, now: float) -> list[Push]:
+        number = push.message_id
+        if number is None or (self._next_id is not None and number < self._next_id):
+            return [push]  # a repeat or a straggler, which the engine counts
         if not self.waiting:
-            if push.message_id == self._next:
-                self._next += 1
-                return self._read(push)
+            if self._next_id in (None, number):
+                self._next_id = number + 1
+                return [push]
             self._waiting_since = now
-        self.waiting[push.message_id] = push
+        self.waiting[number] = push
         return self.release(now)
 
-    def release(self, now: float) -> list[Readings]:
-        found = []
+    def release(self, now: float) -> list[Push]:
+        pushes = []
         while self.waiting:
-            first, entries = (
-                min(self.waiting),
-                sum(len(push.payload) for push in self.waiting.values()),
-            )
-            full = len(self.waiting) > MAX_WAITING or entries > MAX_WAITING_ENTRIES
-            overdue = full or now - self._waiting_since >= REORDER_S
-            if first != self._next and self._next is not None and not overdue:
+            first = min(self.waiting)
+            if first != self._next_id and self._may_wait(now):
                 break
-            found += self._read(self.waiting.pop(first))
-            self._next = first + 1
-        return found
+            pushes.append(self.waiting.pop(first))
+            self._next_id = first + 1
+        return pushes
 
-    def _read(self, push: Push) -> list[Readings]:
-        if not self._source:
-            names = {entry.name for entry in push.payload}
-            # The streams differ slightly in time and in calibration, so the choice is kept.
-            choices = (TOTAL, {TOTAL}), (LINEAR, {LINEAR, GRAVITY}), (UNCALIBRATED, {UNCALIBRATED})
-            self._source = next((source for source, needed in choices if needed <= names), "")
-            self._without_gravity += bool(names - {"test"})
-        readings = push.sensor(self._source, _STATED[self._source]) if self._source else None
-        if readings is None or len(readings.xyz) < len(push.payload):
-            self.annotations += [
-                (entry.values.text, entry.time / 1e9)
-                for entry in push.payload
-                if entry.name == "annotation"
-                and type(entry.values) is Values
-                and type(entry.values.text) is str
-            ][-MAX_ANNOTATIONS:]
-        if readings and self._source == LINEAR:
-            readings = self._with_gravity(readings, push.sensor(GRAVITY, readings.stated))
-        return [readings] if readings else []
+    def _may_wait(self, now: float) -> bool:
+        entries = sum(len(push.payload) for push in self.waiting.values())
+        has_room = len(self.waiting) <= MAX_WAITING and entries <= MAX_WAITING_ENTRIES
+        return has_room and now - self._waiting_since < REORDER_S
+
+
+class _Sensors:
+    """The sensors differ slightly in time and in calibration, so the first choice is kept."""
+
+    def __init__(self) -> None:
+        self._chosen = ""
+        self._useless_pushes = 0
+        self._last_gravity = np.empty((0, 4))
+
+    @property
+    def lack_gravity(self) -> bool:
+        return not self._chosen and self._useless_pushes >= PUSHES_TO_REFUSE
+
+    def total_acceleration(self, push: Push) -> Readings | None:
+        if not self._chosen:
+            self._choose({entry.name for entry in push.payload})
+        if not self._chosen:
+            return None
+        readings = push.sensor(self._chosen, _STATED[self._chosen])
+        if self._chosen == LINEAR:
+            return self._with_gravity(readings, push.sensor(GRAVITY, readings.stated))
+        return readings
+
+    def _choose(self, names: set[str]) -> None:
+        for sensor, needed in _NEEDS.items():
+            if needed <= names:
+                self._chosen = sensor
+                return
+        if names - {"test"}:
+            self._useless_pushes += 1
 
     def _with_gravity(self, linear: Readings, fresh: Readings) -> Readings | None:
         assert fresh.ticks is not None and linear.ticks is not None
-        gravity = np.concatenate(
-            [self._gravity, np.column_stack([fresh.ticks, bounded(fresh.xyz)])]
-        )
+        rows = np.column_stack([fresh.ticks, bounded(fresh.xyz)])
+        gravity = np.concatenate([self._last_gravity, rows])
         if not len(gravity):
             return None
-        gravity, self._gravity = gravity[gravity[:, 0].argsort()], gravity[-1:].copy()
-        added = np.array(
-            [np.interp(linear.ticks, gravity[:, 0], gravity[:, axis]) for axis in (1, 2, 3)]
-        ).T
+        self._last_gravity = gravity[-1:].copy()
+        times, *axes = gravity[gravity[:, 0].argsort()].T
+        added = np.array([np.interp(linear.ticks, times, axis) for axis in axes]).T
         return linear._replace(xyz=bounded(linear.xyz + added).astype(np.float32))

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from streamer.core.samples import Array, Samples
+from streamer.core.samples import Samples
+from streamer.formats.payloads.pending import Pending
+from streamer.formats.payloads.readings import Readings
 from streamer.formats.units.timebase import (
     Timebase,
     fits_a_slow_logger_too,
@@ -10,127 +12,131 @@ from streamer.formats.units.timebase import (
     usual_step,
 )
 
-MAX_HELD_SAMPLES = 40_000
 LOOK_S = 3.0  # the longest wait for enough samples to judge by
 STEPS_TO_JUDGE = 8
+MOST_STEPS = 2000
 SLOWEST_PACE = 0.6  # of a guessed clock, against real time
 PROVEN_S = 30.0
-
-
-class Held:
-    """Samples that wait until something about them is known. Past a limit, the oldest go."""
-
-    def __init__(self) -> None:
-        self.count = self.dropped = 0
-        self._parts: list[Samples] = []
-
-    def add(self, samples: Samples) -> None:
-        if self.count > MAX_HELD_SAMPLES:
-            self.dropped += len(self.take().t)
-        self._parts.append(samples)
-        self.count += len(samples.t)
-
-    def peek(self) -> Samples:
-        if len(self._parts) > 1:
-            self._parts = [Samples(*map(np.concatenate, zip(*self._parts, strict=True)))]
-        return self._parts[0]
-
-    def take(self) -> Samples:
-        samples, self._parts, self.count = self.peek(), [], 0
-        return samples
+OUTAGE_S = 3.0  # of silence, beyond twice the longest wait so far
 
 
 class Stamped:
-    """For a device with a clock. A guessed unit must keep up with real time; a backlog runs faster."""
+    """The time of a device with a clock. A guessed unit must keep up with real time."""
 
     def __init__(self, unit: str | None, now: float) -> None:
-        self.held, self.refusal = Held(), ""
+        self.pending = Pending()
+        self.refusal = ""
         self._timebase = Timebase(unit) if unit else None
-        self.proven, self._doubtful = bool(unit), False
-        self._began, self._first, self._newest = now, 0.0, 0.0
+        self._proven = bool(unit)
+        self._doubtful = False
+        self._began_at = now
+        self._first = 0.0
+        self._newest = 0.0
 
     @property
     def waiting(self) -> bool:
-        return not self.refusal and (
-            self._doubtful or (self._timebase is None and self.held.count > 0)
-        )
+        if self.refusal:
+            return False
+        return self._doubtful or (self._timebase is None and self.pending.count > 0)
 
-    def time(self, ticks: Array, xyz: Array, now: float) -> Samples | None:
-        if self._timebase and self.proven:
-            return Samples(self._timebase.seconds(ticks), xyz)
+    def time(self, readings: Readings, now: float) -> Samples | None:
+        assert readings.ticks is not None
         if self._timebase is None:
-            self.held.add(Samples(ticks, xyz))
-            return self._guess(now)
-        t = self._timebase.seconds(ticks)
-        if t[-1] < self._newest - 1:  # it restarted
-            self._began, self._first = now, t[0]
-        self._newest = t[-1]
-        self.held.add(Samples(t, xyz))
-        return self._check_pace(now)
+            self.pending.add(Samples(readings.ticks, readings.xyz))
+            return self._guess_unit(now)
+        samples = Samples(self._timebase.seconds(readings.ticks), readings.xyz)
+        return samples if self._proven else self._try_out(samples, now)
 
     def flush(self, now: float) -> Samples | None:
-        return self._guess(now) if self._timebase is None else self._check_pace(now)
+        if self._timebase is None:
+            return self._guess_unit(now)
+        return self._check_pace(now)
 
-    def _guess(self, now: float) -> Samples | None:
-        if not self.held.count or (
-            self.held.count <= STEPS_TO_JUDGE and now - self._began < LOOK_S
-        ):
+    def _guess_unit(self, now: float) -> Samples | None:
+        overdue = now - self._began_at >= LOOK_S
+        if not self.pending.count or (self.pending.count <= STEPS_TO_JUDGE and not overdue):
             return None
-        if (step := usual_step(self.held.peek().t[:2000])) is None:
-            self.refusal = (
-                "its time stands still: send a rising timestamp, or none"
-                if now - self._began >= LOOK_S
-                else ""
-            )
+        step = usual_step(self.pending.peek().t[:MOST_STEPS])
+        if step is None:
+            if overdue:
+                self.refusal = "its time stands still: send a rising timestamp, or none"
             return None
-        ticks, xyz = self.held.take()
-        unit, self.refusal = guess_time_unit(step), ""
-        self._timebase, self.proven = Timebase(unit), unit == "s"
+        ticks, xyz = self.pending.take()
+        unit = guess_time_unit(step)
+        self.refusal = ""
+        self._timebase = Timebase(unit)
+        self._proven = unit == "s"
         self._doubtful = fits_a_slow_logger_too(unit, step, ticks[0])
-        self._first = self._newest = Timebase(unit).seconds(ticks[:1])[0]
-        return self.time(ticks, xyz, now)
+        samples = Samples(self._timebase.seconds(ticks), xyz)
+        self._first = samples.t[0]
+        self._newest = samples.t[0]
+        return samples if self._proven else self._try_out(samples, now)
+
+    def _try_out(self, samples: Samples, now: float) -> Samples | None:
+        restarted = samples.t[-1] < self._newest - 1
+        if restarted:
+            self._began_at = now
+            self._first = samples.t[0]
+        self._newest = samples.t[-1]
+        self.pending.add(samples)
+        return self._check_pace(now)
 
     def _check_pace(self, now: float) -> Samples | None:
+        """A backlog runs faster than real time, so only a slow clock is refused."""
         assert self._timebase
         elapsed = self._newest - self._first
-        if elapsed < SLOWEST_PACE * (now - self._began) - 1:
+        if elapsed < SLOWEST_PACE * (now - self._began_at) - 1:
             self.refusal = (
-                f"its clock, read as {self._timebase.unit}, runs far slower than real time, so the rate is too slow "
-                "or the time is a count of rows: sample at 12 Hz or more, or give --time-unit"
+                f"its clock, read as {self._timebase.unit}, runs far slower than real time, "
+                "so the rate is too slow or the time is a count of rows: "
+                "sample at 12 Hz or more, or give --time-unit"
             )
             return None
-        self.refusal, self.proven = "", self.proven or elapsed >= PROVEN_S
-        self._doubtful &= not self.proven
-        return self.held.take() if self.held.count else None
+        self.refusal = ""
+        if elapsed >= PROVEN_S:
+            self._proven = True
+            self._doubtful = False
+        return self.pending.take() if self.pending.count else None
 
 
 class Unstamped:
-    """For a device with no clock: samples are spaced evenly, at the rate at which they arrive in the long run."""
+    """The time of a device with no clock: samples are spaced at their long-run rate of arrival."""
 
     refusal = ""
-    waiting = proven = False
+    waiting = False
 
     def __init__(self, rate: float | None, now: float) -> None:
-        self.held = Held()
+        self.pending = Pending()
+        self._heard_at = now
         self._given_rate = rate
-        self._t = self._seconds = self._longest_wait = 0.0
-        self._samples = -1  # those that came during `_seconds`, which the first message's did not
-        self._heard = now
+        self._next_t = 0.0
+        self._longest_wait = 0.0
+        self._seconds = 0.0
+        self._samples = 0  # that came during those seconds, which the first message's did not
+        self._is_first = True
 
-    def time(self, _ticks: Array | None, xyz: Array, now: float) -> Samples | None:
-        wait, self._heard = now - self._heard, now
-        if self._samples > 0 and wait > 3 + 2 * self._longest_wait:
-            self._t += wait  # an outage, which says nothing of the rate
-        else:
-            self._seconds, self._longest_wait = self._seconds + wait, max(self._longest_wait, wait)
-            self._samples = 0 if self._samples < 0 else self._samples + len(xyz)
-        self.held.add(Samples(np.zeros(len(xyz)), xyz))
+    def time(self, readings: Readings, now: float) -> Samples | None:
+        self._measure_rate(len(readings.xyz), now)
+        self.pending.add(Samples(np.zeros(len(readings.xyz)), readings.xyz))
         if not self._given_rate and self._seconds < LOOK_S:
             return None
-        xyz = self.held.take().xyz
-        t = self._t + np.arange(len(xyz) + 1) / (self._given_rate or self._samples / self._seconds)
-        self._t = t[-1]
+        rate = self._given_rate or self._samples / self._seconds
+        xyz = self.pending.take().xyz
+        t = self._next_t + np.arange(len(xyz) + 1) / rate
+        self._next_t = t[-1]
         return Samples(t[:-1], xyz)
 
     def flush(self, now: float) -> None:
-        return None
+        """Only more samples can tell the rate."""
+
+    def _measure_rate(self, samples: int, now: float) -> None:
+        wait = now - self._heard_at
+        self._heard_at = now
+        if self._is_first:
+            self._is_first = False
+        elif self._samples and wait > OUTAGE_S + 2 * self._longest_wait:
+            self._next_t += wait  # an outage says nothing of the rate
+        else:
+            self._seconds += wait
+            self._samples += samples
+            self._longest_wait = max(self._longest_wait, wait)

@@ -1,0 +1,44 @@
+"""Samples that wait until something about them is known."""
+
+import numpy as np
+
+from streamer.core.samples import Samples
+
+MAX_PENDING_SAMPLES = 40_000
+
+
+class Pending:
+    """A queue of samples. Past a limit, those that are in it are dropped."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.dropped = 0
+        self._parts: list[Samples] = []
+
+    def add(self, samples: Samples) -> None:
+        if self.count > MAX_PENDING_SAMPLES:
+            self.dropped += self.count
+            self._clear()
+        self._parts.append(samples)
+        self.count += len(samples.t)
+
+    def peek(self) -> Samples:
+        if len(self._parts) > 1:
+            times, axes = zip(*self._parts, strict=True)
+            self._parts = [Samples(np.concatenate(times), np.concatenate(axes))]
+        return self._parts[0]
+
+    def take(self) -> Samples:
+        samples = self.peek()
+        self._clear()
+        return samples
+
+    def take_dropped(self) -> int:
+        """How many were dropped since the last call."""
+        dropped = self.dropped
+        self.dropped = 0
+        return dropped
+
+    def _clear(self) -> None:
+        self._parts = []
+        self.count = 0

@@ -1,0 +1,15 @@
+"""Tells samples that a sensor could give from NaN and absurd numbers."""
+
+import numpy as np
+
+from streamer.core.limits import MAX_ACCELERATION
+from streamer.core.samples import Batch, Samples
+
+
+def all_possible(batch: Batch) -> bool:
+    return bool(np.abs(batch.xyz).max() <= MAX_ACCELERATION and np.isfinite(batch.t).all())
+
+
+def only_possible(samples: Samples) -> Samples:
+    possible = (np.abs(samples.xyz) <= MAX_ACCELERATION).all(axis=1) & np.isfinite(samples.t)
+    return Samples(samples.t[possible], samples.xyz[possible])

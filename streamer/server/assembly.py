@@ -1,0 +1,95 @@
+"""Puts a worker together from its parts. A new sink is added in `_sinks`."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+from streamer.engine.engine import Engine, warm_up
+from streamer.engine.learners import Learners
+from streamer.errors import StreamerError
+from streamer.formats.device_ids import checked_device, plain_name
+from streamer.model.model import Model
+from streamer.mqtt.address import Address
+from streamer.mqtt.connection import Connection
+from streamer.mqtt.topics import Topics
+from streamer.server.settings import Settings
+from streamer.service.service import Service
+from streamer.sinks.broker import BrokerSink
+from streamer.sinks.fleet import Fleet
+from streamer.sinks.home_assistant import HomeAssistant
+from streamer.sinks.sink import Sink
+from streamer.storage.state import Places, state_folder
+from streamer.web.feed import LocalFeed
+from streamer.worker.consumer import Consumer
+from streamer.worker.presence import Presence
+from streamer.worker.routes import Routes, Share
+
+
+class Worker(NamedTuple):
+    """A service with its consumer, and the feed of its pages."""
+
+    consumer: Consumer
+    feed: LocalFeed
+
+
+class Assembly:
+    """The plan of a worker. Making one checks the settings, and starts nothing."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.topics = Topics(settings.mqtt.prefix)
+        self.routes = _routes(settings, self.topics)
+        self._settings = settings
+        self._state = state_folder(settings.mqtt.state)
+        self._model = Model.load(settings.model)
+        self._name = plain_name(settings.cluster.worker_name)
+        self._hints = settings.units.hints()
+
+    @contextmanager
+    def connected(self, address: Address) -> Iterator[Worker]:
+        """A worker that has reached its broker, and is ready to `serve`."""
+        warm_up(self._model)
+        presence = Presence(address, self.topics, self._name, salt=address.password or "")
+        subscriptions = [*self.routes.subscriptions, presence.ping]
+        connection = Connection(address, subscriptions, qos=1, session=presence.session)
+        # NATS drops a client that publishes to a topic with a dot or a space in it.
+        check_name = plain_name if self.routes.partitioned else checked_device
+        fleet = Fleet()
+        with ExitStack() as stack:
+            engine = Engine(self._model, self._settings.max_devices, self._learners(stack))
+            sinks = [*self._sinks(connection, presence, stack), fleet]
+            service = Service(engine, sinks, self._hints, check_name)
+            consumer = Consumer(connection, presence, self.routes, service)
+            consumer.connect(self._settings.wait)
+            yield Worker(consumer, LocalFeed(fleet, consumer, engine.description.families))
+
+    def _learners(self, stack: ExitStack) -> Learners | None:
+        if not self._settings.learn:
+            return None
+        from streamer.storage.learners import LearnerStore  # river takes a second to import
+
+        return stack.enter_context(LearnerStore(self._state, self._model))
+
+    def _sinks(self, connection: Connection, presence: Presence, stack: ExitStack) -> list[Sink]:
+        modes = self._model.description.modes
+        sinks: list[Sink] = [BrokerSink(connection, self.topics, self._name)]
+        if self._settings.home_assistant:
+            sinks.append(HomeAssistant(connection, self.topics, modes, presence.state))
+        if folder := self._settings.record:
+            from streamer.sinks.recorder import Recorder  # it imports a table library
+
+            sinks.append(stack.enter_context(Recorder(folder, modes)))
+            with Places.changing(self._state) as places:  # so that `forget` finds it
+                places.recordings = sorted({*places.recordings, str(folder.resolve())})
+        return sinks
+
+
+def _routes(settings: Settings, topics: Topics) -> Routes:
+    cluster = settings.cluster
+    share = None
+    if cluster.partitions:
+        share = Share(cluster.worker, cluster.workers, cluster.partitions)
+    elif cluster.workers > 1:
+        raise StreamerError(
+            "--workers divides the partitions of a NATS cluster: give --partitions too"
+        )
+    return Routes(topics, cluster.topic or (), share, cluster.sticky_share)

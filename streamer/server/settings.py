@@ -1,0 +1,230 @@
+"""The settings of the service. Each is an option and an environment variable, declared once.
+
+This module imports nothing heavy, since `--help` needs it.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from streamer.core.limits import MAX_DEVICES
+
+if TYPE_CHECKING:
+    from streamer.formats.hints import Hints
+
+DEFAULT_PREFIX = "streamer"
+MAX_PORT = 65535
+ALL_INTERFACES = "0.0.0.0"
+UNSTATED = "Samples that do not say"
+UNIT_HELP = "m/s2, g, mg, or the raw counts in one g."
+TIME_UNIT_HELP = "s, ms, us or ns."
+MODEL_HELP = "A model from `train`, in place of the shipped one."
+_BROKER = "Broker"
+_OWN = "Own broker"
+_WEB = "Web"
+_MANY = "Many workers"
+
+
+def setting(name: str, panel: str | None, text: str, *flags: str, **limits: Any) -> Any:
+    return Option(*flags, envvar=f"STREAMER_{name}", help=text, rich_help_panel=panel, **limits)
+
+
+@dataclass(frozen=True)
+class BrokerSettings:
+    """The broker to use, and the state folder, which knows of a running service's own."""
+
+    broker: Annotated[
+        str | None,
+        setting(
+            "BROKER",
+            _BROKER,
+            "mqtt://HOST:PORT; also mqtts, ws and wss. "
+            "Without it `run` starts its own, and the other commands look on 127.0.0.1:1883.",
+        ),
+    ] = None
+    prefix: Annotated[str, setting("PREFIX", _BROKER, "The start of every topic.")] = DEFAULT_PREFIX
+    user: Annotated[str | None, setting("USER", _BROKER, "The user's name.")] = None
+    password: Annotated[
+        str | None,
+        setting("PASSWORD", _BROKER, "Better given in the environment."),
+    ] = None
+    ca_file: Annotated[
+        Path | None,
+        setting("CA_FILE", _BROKER, "Trust this certificate authority."),
+    ] = None
+    cert_file: Annotated[Path | None, setting("CERT_FILE", _BROKER, "A client certificate.")] = None
+    key_file: Annotated[Path | None, setting("KEY_FILE", _BROKER, "Its key.")] = None
+    mqtt_version: Annotated[
+        Literal["3.1.1", "5"],
+        setting("MQTT_VERSION", _BROKER, "The protocol."),
+    ] = "3.1.1"
+    state: Annotated[
+        Path | None,
+        setting("STATE", _BROKER, "The folder of secrets and learners. Default: the user's own."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class OwnBrokerSettings:
+    """The ports of the broker that the service starts if it is given none."""
+
+    mqtt_port: Annotated[
+        int | None,
+        setting("MQTT_PORT", _OWN, "Default: 1883.", min=0, max=MAX_PORT),
+    ] = None
+    websocket_port: Annotated[
+        int,
+        setting("WEBSOCKET_PORT", _OWN, "With --lan.", min=1, max=MAX_PORT),
+    ] = 9001
+
+
+@dataclass(frozen=True)
+class WebSettings:
+    """Where the pages are served, and to whom."""
+
+    web_port: Annotated[
+        int | None,
+        setting("WEB_PORT", _WEB, "Default: 8000 or, if that is taken, any.", min=0, max=MAX_PORT),
+    ] = None
+    lan: Annotated[
+        bool,
+        setting("LAN", _WEB, "Open to the local network, behind logins.", "--lan"),
+    ] = False
+    host: Annotated[
+        str | None,
+        setting("HOST", _WEB, "The address to listen on. Any but loopback needs logins."),
+    ] = None
+    public_url: Annotated[
+        str | None,
+        setting(
+            "PUBLIC_URL", _WEB, "Where phones find the service, as behind a proxy. Needs logins."
+        ),
+    ] = None
+
+    @property
+    def listen_on(self) -> str:
+        if self.host:
+            return self.host
+        return ALL_INTERFACES if self.lan else "127.0.0.1"
+
+    @property
+    def needs_logins(self) -> bool:
+        return self.lan or bool(self.public_url) or self.listen_on not in ("127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class ClusterSettings:
+    """This worker's place among several."""
+
+    name: Annotated[
+        str | None,
+        setting("NAME", _MANY, "Names this worker's session on the broker."),
+    ] = None
+    topic: Annotated[
+        list[str] | None,
+        setting("TOPIC", _MANY, "Take samples from here, with + for the device."),
+    ] = None
+    partitions: Annotated[
+        int | None,
+        setting("PARTITIONS", _MANY, "How many the NATS cluster maps devices to.", min=1, max=4096),
+    ] = None
+    workers: Annotated[int, setting("WORKERS", _MANY, "How many share the partitions.", min=1)] = 1
+    worker: Annotated[int, setting("WORKER", _MANY, "Which of them this is, from 0.", min=0)] = 0
+    sticky_share: Annotated[
+        bool,
+        setting(
+            "STICKY_SHARE",
+            _MANY,
+            "The broker keeps a device on one $share subscriber.",
+            "--sticky-share",
+        ),
+    ] = False
+
+    @property
+    def worker_name(self) -> str:
+        if self.name:
+            return self.name
+        return f"worker-{self.worker}" if self.partitions else "main"
+
+
+@dataclass(frozen=True)
+class UnitSettings:
+    """What is to be assumed of samples that do not state their units."""
+
+    unit: Annotated[str | None, setting("UNIT", UNSTATED, UNIT_HELP)] = None
+    time_unit: Annotated[str | None, setting("TIME_UNIT", UNSTATED, TIME_UNIT_HELP)] = None
+    rate: Annotated[
+        float | None,
+        setting("RATE", UNSTATED, "Samples a second, where there are no times."),
+    ] = None
+
+    def hints(self) -> "Hints":
+        from streamer.formats.hints import Hints
+
+        return Hints.parse(**vars(self))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that `streamer run` can be told."""
+
+    model: Annotated[Path | None, setting("MODEL", None, MODEL_HELP)] = None
+    record: Annotated[
+        Path | None,
+        setting("RECORD", None, "Store samples, labels and results in this folder."),
+    ] = None
+    learn: Annotated[
+        bool,
+        setting("LEARN", None, "Learn each device from its labels.", "--learn"),
+    ] = False
+    home_assistant: Annotated[
+        bool,
+        setting("HOME_ASSISTANT", None, "Announce each device as a sensor.", "--home-assistant"),
+    ] = False
+    max_devices: Annotated[
+        int,
+        setting("MAX_DEVICES", None, "Further ones are refused.", min=1, max=10**6),
+    ] = MAX_DEVICES
+    wait: Annotated[
+        float,
+        setting("WAIT", None, "Seconds to wait for the broker at the start.", min=0),
+    ] = 20
+    log_format: Annotated[
+        Literal["text", "json"],
+        setting("LOG_FORMAT", None, "Of standard error."),
+    ] = "text"
+    mqtt: BrokerSettings = BrokerSettings()
+    own_broker: OwnBrokerSettings = OwnBrokerSettings()
+    web: WebSettings = WebSettings()
+    cluster: ClusterSettings = ClusterSettings()
+    units: UnitSettings = UnitSettings()
+
+
+@dataclass(frozen=True)
+class PairSettings:
+    """Where paired devices will find the service, as far as the state folder does not know."""
+
+    public_url: Annotated[
+        str | None,
+        setting("PUBLIC_URL", None, "Where phones find the service. Default: this machine."),
+    ] = None
+    mosquitto: Annotated[
+        Path | None,
+        setting("MOSQUITTO", None, "Write passwords and acl here, for your own Mosquitto."),
+    ] = None
+    web_port: Annotated[
+        int | None,
+        setting("WEB_PORT", None, "Default: the running one, or 8000."),
+    ] = None
+    mqtt_port: Annotated[
+        int | None,
+        setting("MQTT_PORT", None, "Default: 1883, or 8883 with an https URL."),
+    ] = None
+    websocket_port: Annotated[
+        int | None,
+        setting("WEBSOCKET_PORT", None, "Default: 9001, or 8884 with an https URL."),
+    ] = None
+    prefix: Annotated[str, setting("PREFIX", None, "As given to `run`.")] = DEFAULT_PREFIX
+    state: Annotated[Path | None, setting("STATE", None, "As given to `run`.")] = None

@@ -1,0 +1,112 @@
+"""Decides each device's state, and tells the sinks when its status says something new."""
+
+from collections import OrderedDict
+from collections.abc import Container, Iterable
+
+import numpy as np
+
+from streamer.core.samples import Array
+from streamer.engine.engine import Engine
+from streamer.engine.results import State, Status
+from streamer.service.device import Device
+from streamer.service.registry import Registry
+from streamer.service.rejection import SHED
+from streamer.sinks.sink import Sink
+
+REFRESH_SWEEPS = 60  # a status in which only counts have changed goes out this rarely
+REPORTS_A_BATCH = 100
+REFUSAL_KIND_LENGTH = 20  # characters that tell its kind; figures come later in the text
+_LOOK_AGAIN = -1  # no condition of the engine's
+
+
+def decide_state(status: Status, device: Device, shed: bool, silent: bool) -> tuple[State, str]:
+    """The device's state and its reason, given the status of its samples in the engine."""
+    if shed:
+        return State.REFUSED, SHED.text
+    if device.refusal:
+        return State.REFUSED, device.refusal
+    if device.problem and not status.samples:
+        return State.REFUSED, f"its messages cannot be used: {device.problem}"
+    if silent and status.state in (State.WARMING_UP, State.LIVE):
+        return State.STALE, "no samples are arriving: check that the app is still running"
+    return status.state, status.reason
+
+
+class StatusReporter:
+    """The source of every status. It remembers what it has said, so as not to repeat it."""
+
+    def __init__(
+        self, engine: Engine, registry: Registry, shed: Container[Device], sink: Sink
+    ) -> None:
+        self._engine = engine
+        self._registry = registry
+        self._shed = shed
+        self._sink = sink
+        self._reported: dict[Device, int] = {}  # a hash of what matters in each last status
+        self._conditions = np.full(engine.capacity, _LOOK_AGAIN, np.int8)  # as of those
+        self._due: OrderedDict[Device, None] = OrderedDict()
+        self._sweeps = 0
+
+    @property
+    def has_due(self) -> bool:
+        return bool(self._due)
+
+    def has_reported(self, device: Device) -> bool:
+        return device in self._reported
+
+    def status(self, device: Device, now: float) -> Status:
+        return self._completed(self._engine.status(device.row), device, now)
+
+    def report(self, device: Device, now: float) -> None:
+        """Publish the status, if it says something new."""
+        status = self._engine.status(device.row)
+        engine_said = status.state, status.reason
+        status = self._completed(status, device, now)
+        condition = int(self._engine.conditions(device.row))
+        # If something else decides the state, the device's next samples may change it.
+        overruled = (status.state, status.reason) != engine_said
+        self._conditions[device.row] = _LOOK_AGAIN if overruled else condition
+        kind = status.state, condition, overruled, device.refusal[:REFUSAL_KIND_LENGTH]
+        counts = status.gaps, status.restarts, status.dropped, status.bad_messages
+        essence = hash(repr((kind, counts, status.unit, status.accuracy)))
+        if essence != self._reported.get(device):
+            self._reported[device] = essence
+            self._sink.status(status)
+
+    def report_changed(self, rows: Array, now: float) -> None:
+        """These have just been through the engine."""
+        changed = rows[self._engine.conditions(rows) != self._conditions[rows]]
+        for row in set(changed.tolist()):
+            self.report(self._registry.at(row), now)
+
+    def report_soon(self, devices: Iterable[Device]) -> None:
+        """A few go with each batch, since thousands at once would hold up the samples."""
+        self._due.update((device, None) for device in devices)
+
+    def report_due(self, now: float) -> None:
+        for _ in range(min(len(self._due), REPORTS_A_BATCH)):
+            device, _ = self._due.popitem(last=False)
+            self.report(device, now)
+
+    def refresh_some(self) -> None:
+        """Call this at each sweep."""
+        self._sweeps += 1
+        self.report_soon(self._registry.every(REFRESH_SWEEPS, self._sweeps % REFRESH_SWEEPS))
+
+    def repeat_all(self) -> None:
+        self._reported.clear()
+        self.report_soon(self._registry)
+
+    def forget(self, device: Device) -> None:
+        self._reported.pop(device, None)
+        self._due.pop(device, None)
+        self._conditions[device.row] = _LOOK_AGAIN
+
+    def _completed(self, status: Status, device: Device, now: float) -> Status:
+        shed = device in self._shed
+        silent = self._registry.is_silent(device, now)
+        status.state, status.reason = decide_state(status, device, shed, silent)
+        status.unit = device.unit
+        if device.bad_messages:
+            status.bad_messages = dict(device.bad_messages)
+        return status

@@ -1,0 +1,106 @@
+"""The feed of a dashboard that stands in front of workers, and knows them only by their topics."""
+
+import asyncio
+import threading
+import time
+from collections import deque
+
+from streamer.errors import StreamerError
+from streamer.formats.hints import NO_HINTS
+from streamer.formats.payloads.device_decoder import DeviceDecoder
+from streamer.formats.payloads.labels import parse_label
+from streamer.formats.payloads.table import device_named, parse, shared_topics
+from streamer.mqtt.connection import Connection
+from streamer.mqtt.reconnect import Reconnector
+from streamer.mqtt.topics import Topics
+from streamer.service.rejection import NO_BROKER, Reason, Rejection
+from streamer.sinks.fleet import Fleet
+from streamer.web.feed import Feed
+
+MAX_OUTBOX = 1000
+RETRY_S = 0.01
+TURN_S = 0.1
+
+
+class BrokerFeed(Feed):
+    """A feed that reads results from a broker, and passes posted messages on to it."""
+
+    def __init__(
+        self, connection: Connection, topics: Topics, families: dict[str, str], partitioned: bool
+    ) -> None:
+        super().__init__(Fleet(), connection, families)
+        self._topics = topics
+        self._partitioned = partitioned
+        self._shared_topics = [] if partitioned else shared_topics()
+        self._outbox: deque[tuple[str, bytes]] = deque()
+        self._decoders: dict[str, DeviceDecoder] = {}  # of the devices that are being charted
+        self._sample_topics: set[str] = set()
+
+    async def send_samples(self, device: str, payload: bytes) -> Rejection | None:
+        try:
+            parse(payload)
+        except StreamerError as error:
+            return Rejection(Reason.MALFORMED, str(error))
+        return await self._send(self._topics.of(device, "accel"), payload)
+
+    async def send_label(self, device: str, payload: bytes) -> Rejection | None:
+        try:
+            parse_label(payload)
+        except StreamerError as error:
+            return Rejection(Reason.BAD_LABEL, str(error))
+        return await self._send(self._topics.of(device, "label"), payload)
+
+    def follow(self, stop: threading.Event) -> None:
+        reconnector = Reconnector(self.connection)
+        while not stop.is_set():
+            reconnector.keep_up()
+            self._follow_viewers()
+            while self._outbox:
+                self.connection.publish_surely(*self._outbox.popleft())
+            for message in self.connection.receive(TURN_S):
+                if message.topic.endswith("/accel") or message.topic in self._shared_topics:
+                    self._chart(message.topic, message.payload)
+                else:
+                    self.fleet.take(message.topic, message.payload)
+
+    async def _send(self, topic: str, payload: bytes) -> Rejection | None:
+        while len(self._outbox) >= MAX_OUTBOX:
+            await asyncio.sleep(RETRY_S)
+        if not self.connection.connected:
+            return NO_BROKER
+        self._outbox.append((topic, payload))
+        self.connection.wake()
+        return None
+
+    def _follow_viewers(self) -> None:
+        """Subscribe to the samples of just the devices that someone is viewing."""
+        self._decoders = {
+            device: self._decoders.get(device) or DeviceDecoder(NO_HINTS)
+            for device in list(self.fleet.charts)
+        }
+        wanted = set(map(self._sample_topic, self._decoders))
+        if wanted:
+            wanted.update(self._shared_topics)
+        for topic in wanted - self._sample_topics:
+            self.connection.subscriptions.add(topic)
+        for topic in self._sample_topics - wanted:
+            self.connection.subscriptions.remove(topic)
+        self._sample_topics = wanted
+
+    def _sample_topic(self, device: str) -> str:
+        return f"part/+/{device}/accel" if self._partitioned else self._topics.of(device, "accel")
+
+    def _chart(self, topic: str, payload: bytes) -> None:
+        try:
+            found, content = parse(payload)
+            is_shared = topic in self._shared_topics
+            device = device_named(found, content) if is_shared else topic.split("/")[-2]
+        except StreamerError:
+            return  # the worker that serves the device reports it
+        if content is None or device not in self._decoders:
+            return
+        now = time.monotonic()
+        decoder = self._decoders[device]
+        decoded = decoder.feed(found, content, now).then(decoder.flush(now))
+        for samples in decoded.samples:
+            self.fleet.samples(device, samples, track=0, utc_offset=0.0)

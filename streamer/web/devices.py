@@ -1,0 +1,86 @@
+"""What the pages and other programs ask about devices."""
+
+import io
+from http import HTTPStatus
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from streamer.output.palette import colour
+from streamer.output.tables import LegCsv
+from streamer.web import views
+from streamer.web.feed import Feed
+from streamer.web.requests import device_of, json_reply, limited_body, number
+from streamer.web.uploads import MAX_UPLOAD_BYTES, UploadPlayer
+
+MAX_LIMIT = 10**7
+SPEEDS = 0.1, 1000
+
+
+class DeviceRoutes:
+    """The handlers under /api. The `notice` is shown at the top of the page."""
+
+    def __init__(self, feed: Feed, notice: str) -> None:
+        self._feed = feed
+        self._player = UploadPlayer(feed)
+        self._notice = notice
+        self._modes = [
+            {"name": mode, "family": family, "colour": colour(mode)}
+            for mode, family in feed.families.items()
+        ]
+
+    async def devices(self, request: Request) -> Response:
+        listed, _ = self._listed(request)
+        return json_reply(listed)
+
+    async def overview(self, request: Request) -> Response:
+        listed, matching = self._listed(request)
+        overview = {
+            "devices": listed,
+            "matching": matching,
+            "totals": views.totals(self._feed.fleet),
+            "modes": self._modes,
+            "problems": self._feed.problems(),
+            "notice": self._notice,
+        }
+        return json_reply(overview)
+
+    async def detail(self, request: Request) -> Response:
+        device = device_of(request)
+        chart = self._feed.keep_charting(device)
+        status = await self._feed.status(device)
+        detail = views.detail(device, self._feed.view(device), status, chart)
+        detail["playing"] = device in self._player.playing
+        detail["modes"] = self._modes
+        detail["notice"] = self._notice
+        return json_reply(detail)
+
+    async def mode(self, request: Request) -> Response:
+        device = request.path_params["device"]
+        return json_reply(views.current(device, self._feed.view(device)) | {"modes": self._modes})
+
+    async def legs(self, request: Request) -> Response:
+        legs = self._feed.view(request.path_params["device"]).legs
+        out = io.StringIO()
+        LegCsv(out).write(legs, header_anyway=True)
+        headers = {"Content-Disposition": "attachment; filename=legs.csv"}
+        return Response(out.getvalue(), media_type="text/csv", headers=headers)
+
+    async def replay(self, request: Request) -> Response:
+        await self._player.start(
+            device=device_of(request),
+            name=request.query_params.get("name", ""),
+            body=limited_body(request, MAX_UPLOAD_BYTES),
+            speed=number(request, "speed", *SPEEDS) or 1,
+        )
+        return Response(status_code=HTTPStatus.NO_CONTENT)
+
+    async def stop_replay(self, request: Request) -> Response:
+        await self._player.stop(request.path_params["device"])
+        return Response(status_code=HTTPStatus.NO_CONTENT)
+
+    def _listed(self, request: Request) -> tuple[list[dict[str, Any]], int]:
+        search = request.query_params.get("search", "")
+        limit = number(request, "limit", 0, MAX_LIMIT)
+        return views.devices(self._feed.fleet, search, None if limit is None else int(limit))
