@@ -4,7 +4,7 @@ import pandas as pd
 
 import streamer
 from benchmarks.common import beside, lasting, wall_time, write_csv
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from tests.formats.exports import WRITERS
 
 EXPORTS = (

@@ -5,7 +5,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 import streamer
 from benchmarks.common import beside, command_time, wall_time
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import PROFILES, simulate
 
 TRIP_S = 240

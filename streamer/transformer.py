@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from streamer.core.interpolate import REACH
 from streamer.core.limits import GRID_HZ
-from streamer.core.samples import Array, Batch, Samples
-from streamer.core.windows import Windowing
+from streamer.core.samples import Array
 from streamer.engine.table import window_features
 from streamer.errors import StreamerError
 from streamer.features.catalogue import resolve

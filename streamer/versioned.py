@@ -6,7 +6,7 @@ import msgspec
 
 from streamer.errors import StreamerError
 
-Stored = TypeVar("Stored")
+Content = TypeVar("Content")
 
 
 class Versioned(msgspec.Struct):
@@ -16,8 +16,8 @@ class Versioned(msgspec.Struct):
 
 
 def decode_versioned(
-    data: bytes | str, kind: type[Stored], version: int, what: object, fix: str
-) -> Stored:
+    data: bytes | str, kind: type[Content], version: int, what: object, fix: str
+) -> Content:
     """The version is looked at first, so that a later release's file is not called damaged."""
     try:
         found = msgspec.json.decode(data, type=Versioned).format

@@ -11,7 +11,7 @@ from streamer.engine.table import on_grid
 from streamer.formats.recording import Recording
 from streamer.inputs.paths import read_recording
 from streamer.mqtt.embedded import embedded_broker
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from tests.processes import ROOMY, Mosquitto
 

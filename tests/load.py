@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from streamer.formats.payloads import native
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from tests.processes import streamer
 

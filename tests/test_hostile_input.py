@@ -18,10 +18,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import streamer
-from streamer.core.health import DROP_REASONS
 from streamer.formats.payloads import native
 from streamer.model.model import SHIPPED_MODEL
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from streamer.sinks.recorder import Recorder
 from tests.formats import exports, wire
@@ -142,11 +141,9 @@ def check_stream(streams, random):
         bench.service.offer_label("phone", damaged(b'{"mode": "bus", "t": 2.0}', random), bench.now)
         bench.send("good", [frame], random.choice([0, 0, 1, 4]))
     for _ in range(2):
-        totals, held = bench.service.registry.totals(), bench.service.engine.stream.clocks.pending
-        assert (
-            totals["received"]
-            == totals["used"] + sum(totals[reason] for reason in DROP_REASONS) + held
-        )
+        stats = bench.stats
+        dropped = sum(stats.samples_dropped.values())
+        assert stats.samples_received == stats.samples_used + dropped + stats.samples_pending
         bench.service.close(bench.now)
     assert_same([p for p in bench.said if p.device == "good"], push_all([WALK.samples]))
     assert np.isfinite([(p.t, p.utc, *p.probabilities.values()) for p in bench.said]).all()
@@ -169,7 +166,7 @@ def test_a_list_whose_fields_keep_changing_is_refused_early():
     payload = json.dumps(
         [{"x": 0, "y": 0, "z": 9.8, f"field{number}": 0} for number in range(1000)]
     ).encode()
-    assert "the same fields" in Bench().service.offer("p", payload, 0)
+    assert "the same fields" in Bench().service.offer("p", payload, 0).text
 
 
 @pytest.fixture(scope="module")

@@ -50,11 +50,13 @@ def write_logins(folder: Path, secrets: Secrets, prefix: str, mode: int = PRIVAT
     write_atomically(folder / ACL_FILE, _access_rules(prefix).encode(), mode)
 
 
-def share_logins(folder: Path, secrets: Secrets, prefix: str) -> None:
-    """For a Mosquitto that runs as another user. The files hold only hashes of random secrets.
+def logins_writer(folder: Path | None, prefix: str) -> ShareSecrets | None:
+    """What a `Keyring` must call to keep the login files in `folder` as new as its secrets."""
+    return partial(_share_logins, folder, prefix=prefix) if folder else None
 
-    Call it as the `share` of a `Keyring`, or another process may change the secrets meanwhile.
-    """
+
+def _share_logins(folder: Path, secrets: Secrets, prefix: str) -> None:
+    """For a Mosquitto that runs as another user. The files hold only hashes of random secrets."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         write_logins(folder, secrets, prefix, READABLE_BY_ALL)
@@ -155,7 +157,7 @@ def _configuration(folder: Path, host: str, port: int, websocket_port: int) -> s
 def _access_rules(prefix: str) -> str:
     trusted = _lines(
         f"topic readwrite {prefix}/#",
-        "topic readwrite sensor-logger",
+        *(f"topic readwrite {topic}" for topic in shared_topics()),
         "topic readwrite homeassistant/#",
     )
     return _lines(

@@ -5,18 +5,18 @@ from typing import Annotated
 
 from typer import Option
 
-from streamer.cli.groups import BrokerOptions, FileOptions
+from streamer.cli.groups import FileOptions
 from streamer.cli.options import Files
-from streamer.cli.terminal import stop_on_signals
 from streamer.core.limits import MAX_DEVICES
 from streamer.errors import StreamerError
+from streamer.server.settings import BrokerSettings
 
 SLOWEST = 1e-3
 
 
 def replay(
     files: Files,
-    connection: BrokerOptions,
+    mqtt: BrokerSettings,
     reading: FileOptions,
     device: Annotated[
         str | None,
@@ -38,12 +38,11 @@ def replay(
     qos: Annotated[int, Option(min=0, max=1, help="The MQTT quality of service.")] = 0,
 ) -> None:
     """Publish recordings as live streams."""
-    from streamer.replay.replay_files import ReplaySettings, replay_files
+    from streamer.server import replay as replaying
 
-    settings = ReplaySettings(
+    settings = replaying.ReplaySettings(
         speed=_speed(speed),
-        address=connection.address(),
-        prefix=connection.prefix,
+        mqtt=mqtt,
         hints=reading.hints(),
         device=device,
         copies=copies,
@@ -51,7 +50,7 @@ def replay(
         labels=labels,
         qos=qos,
     )
-    replay_files(files, settings, stop_on_signals)
+    replaying.replay_files(files, settings)
 
 
 def _speed(text: str) -> float:

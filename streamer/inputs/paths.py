@@ -16,7 +16,7 @@ from streamer.formats.files.standard_units import in_standard_units
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.recording import Recording
 from streamer.storage.recordings.layout import is_samples_part
-from streamer.storage.recordings.reader import StoredCapture, read_capture, sessions_in
+from streamer.storage.recordings.reader import StoredCapture, captures_in, read_capture
 
 _DAMAGE = (
     pl.exceptions.PolarsError,
@@ -40,7 +40,7 @@ def read_chunks(
 ) -> Iterator[Recording]:
     try:
         path.stat()  # a missing file gets the same words, whatever its kind
-        captures = sessions_in(path)
+        captures = captures_in(path)
         if captures is not None:
             yield from read_capture(_only(captures).first_part)
         elif is_samples_part(path):
@@ -60,7 +60,7 @@ def by_device(paths: Sequence[Path]) -> dict[str, list[Path]]:
     """A file is a device, named after it. A recording folder gives each device's captures."""
     found: dict[str, list[Path]] = {}
     for path in paths:
-        if captures := sessions_in(path):
+        if captures := captures_in(path):
             for capture in captures:
                 found.setdefault(capture.device, []).append(capture.first_part)
         else:

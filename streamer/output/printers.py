@@ -7,7 +7,7 @@ from streamer.engine.engine import Output
 from streamer.engine.results import Leg
 from streamer.formats.wallclock import WallClock
 from streamer.output.legs_table import print_legs
-from streamer.output.tables import JsonLines, LegCsv, PredictionCsv
+from streamer.output.writers import JsonLines, LegCsv, PredictionCsv
 
 
 class Printer(Protocol):

@@ -12,7 +12,7 @@ from streamer.access.pairing import Endpoints
 from streamer.mqtt.address import Address
 from streamer.mqtt.connection import Connection
 from streamer.mqtt.embedded import embedded_broker
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.playlist import Playlist
 from streamer.replay.replay import Replay
 from streamer.replay.simulation import COMMUTE, TRAVELLERS, simulate

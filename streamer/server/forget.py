@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from streamer.access.keyring import Keyring
-from streamer.access.mosquitto import share_logins
+from streamer.access.mosquitto import logins_writer
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device
 from streamer.mqtt.connection import Connection
@@ -65,10 +65,8 @@ def reset_learner(device: str, mqtt: BrokerSettings) -> None:
 
 def _revoke(device: str, keyring: Keyring, mosquitto: Path | None, prefix: str) -> list[str]:
     is_paired = keyring.exists and device in keyring.secrets.devices
-    if is_paired:
-        keyring.revoke([device])
-    if mosquitto:
-        keyring.share(lambda secrets: share_logins(mosquitto, secrets, prefix))
+    if is_paired or mosquitto:
+        keyring.revoke([device], logins_writer(mosquitto, prefix))
     return ["its secret"] if is_paired else []
 
 

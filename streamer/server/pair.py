@@ -6,7 +6,7 @@ import sys
 import segno
 
 from streamer.access.keyring import ADMIN, SERVICE, Keyring
-from streamer.access.mosquitto import find_mosquitto, share_logins
+from streamer.access.mosquitto import find_mosquitto, logins_writer
 from streamer.access.pairing import Endpoints, guides, lan_address, parse_public_url
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import plain_name
@@ -26,13 +26,12 @@ def pair(devices: list[str], settings: PairSettings, revoke: bool, admin: bool) 
     names = [plain_name(name) for name in devices]
     keyring = Keyring(state_folder(settings.state))
     endpoints = _endpoints(settings, Places.load(keyring.folder).lan)
+    share = logins_writer(settings.mosquitto, settings.prefix)
     if revoke:
         _check_paired(names, keyring)
-        keyring.revoke(names)
-    elif names:
-        keyring.pair(names)
-    if folder := settings.mosquitto:
-        keyring.share(lambda secrets: share_logins(folder, secrets, settings.prefix))
+        keyring.revoke(names, share)
+    elif names or share:
+        keyring.pair(names, share)
     secrets = keyring.secrets
     if admin:
         print(f"Dashboard: {endpoints.web}/?token={secrets.admin}")

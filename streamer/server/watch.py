@@ -14,8 +14,8 @@ from streamer.formats.device_ids import checked_device
 from streamer.mqtt.connection import Connection, Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
-from streamer.output.tables import JsonLines
 from streamer.output.text import printable
+from streamer.output.writers import JsonLines
 from streamer.server.broker import find_broker
 from streamer.server.fleet_table import fleet_table
 from streamer.server.settings import BrokerSettings

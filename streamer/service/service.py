@@ -13,10 +13,10 @@ from streamer.engine.engine import Engine, Output
 from streamer.engine.results import Status
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device
-from streamer.formats.payloads.possible import all_possible, only_possible
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.payloads.decoder import Decoded
 from streamer.formats.payloads.labels import parse_label
+from streamer.formats.payloads.possible import all_possible, only_possible
 from streamer.formats.payloads.table import Format, device_named, parse
 from streamer.service.device import Device
 from streamer.service.registry import STALE_S, Registry

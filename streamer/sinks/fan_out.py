@@ -66,7 +66,7 @@ class FanOut(Sink):
         self._call_all("erase", device)
 
     def problems(self) -> list[str]:
-        problems = []
+        problems: list[str] = []
         for sink in self._sinks:
             problems += self._call(sink, "problems") or []
         for fault in list(self._faults.values()):

@@ -13,7 +13,7 @@ from platformdirs import user_state_path
 
 from streamer.errors import StreamerError
 from streamer.storage.durable import PRIVATE_FILE, locked, sync_folder, write_atomically
-from streamer.versioned import Stored, decode_versioned
+from streamer.versioned import Content, decode_versioned
 
 PLACES_FILE = "places.json"
 PLACES_FORMAT = 1
@@ -64,7 +64,7 @@ def write_private(path: Path, data: bytes) -> None:
     write_atomically(path, data, PRIVATE_FILE)
 
 
-def read_stored(path: Path, kind: type[Stored], version: int) -> Stored | None:
+def read_stored(path: Path, kind: type[Content], version: int) -> Content | None:
     """None if there is no such file."""
     try:
         data = path.read_bytes()

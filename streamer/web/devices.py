@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from streamer.output.palette import colour
-from streamer.output.tables import LegCsv
+from streamer.output.writers import LegCsv
 from streamer.web import views
 from streamer.web.feed import Feed
 from streamer.web.requests import device_of, json_reply, limited_body, number

@@ -4,8 +4,8 @@ import asyncio
 import tempfile
 import time
 import zipfile
-from http import HTTPStatus
 from collections.abc import AsyncIterator
+from http import HTTPStatus
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -42,9 +42,8 @@ class UploadPlayer:
         async with self._reading:
             await self.stop(device)
             if len(self.playing) >= MAX_PLAYING:
-                raise HTTPException(
-                    HTTPStatus.TOO_MANY_REQUESTS, f"{MAX_PLAYING} recordings are playing already: stop one first"
-                )
+                advice = f"{MAX_PLAYING} recordings are playing already: stop one first"
+                raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, advice)
             with tempfile.TemporaryDirectory() as folder, about(name):
                 path = Path(folder, _neutral_name(name))
                 with path.open("wb") as out:

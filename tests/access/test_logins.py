@@ -9,11 +9,11 @@ from pathlib import Path
 import httpx
 import pytest
 
-from streamer.access import mosquitto as own
 from streamer.access.keyring import Keyring
-from streamer.cli.groups import BrokerOptions, WebOptions
 from streamer.mqtt.embedded import free_port
 from streamer.replay.simulation import simulate
+from streamer.server import broker as brokers
+from streamer.server.settings import OwnBrokerSettings, Settings, WebSettings
 from tests.certificates import make_certificates
 from tests.clients import phone, send, subscribe
 from tests.processes import Mosquitto, error_of, eventually, listens, program, service, streamer
@@ -160,13 +160,11 @@ def test_the_example_logger_works(lan):
 
 
 def test_without_mosquitto_the_embedded_broker_stays_on_loopback(monkeypatch, state, caplog):
-    from streamer.cli.run import OwnBroker, _broker
-
-    monkeypatch.setattr(own, "find_mosquitto", lambda: None)
-    options = (BrokerOptions(), OwnBroker(mqtt_port=0), WebOptions(lan=True))
-    with _broker(*options, Keyring(state)) as (address, reachable):
-        assert address.host == "127.0.0.1"
-        assert not reachable
+    monkeypatch.setattr(brokers, "find_mosquitto", lambda: None)
+    settings = Settings(own_broker=OwnBrokerSettings(mqtt_port=0), web=WebSettings(lan=True))
+    with brokers.running_broker(settings, Keyring(state)) as broker:
+        assert broker.address.host == "127.0.0.1"
+        assert broker.port is None
     assert "apt install mosquitto" in caplog.text
 
 
@@ -175,8 +173,8 @@ def test_without_mosquitto_the_embedded_broker_stays_on_loopback(monkeypatch, st
     [{"lan": True}, {"host": "0.0.0.0"}, {"host": "::"}, {"public_url": "https://a.example"}],
 )
 def test_anything_beyond_loopback_needs_logins(options):
-    assert WebOptions(**options).needs_logins
-    assert not WebOptions().needs_logins
+    assert WebSettings(**options).needs_logins
+    assert not WebSettings().needs_logins
 
 
 @pytest.mark.parametrize("version", ["3.1.1", "5"])

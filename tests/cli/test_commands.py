@@ -14,7 +14,7 @@ from typer.main import get_command
 
 import streamer as package
 from streamer.cli import app
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from tests.formats import exports
 from tests.processes import COMMAND, Listener, error_of, json_lines, streamer

@@ -100,8 +100,8 @@ def test_losing_two_percent_of_messages_adds_few_legs():
 
 
 def test_losing_two_percent_of_real_messages_adds_few_legs(corpus):
-    from streamer.training.corpus import load_corpus
-    from streamer.training.trips import Stitcher, Trip
+    from streamer.training.data.corpus import load_corpus
+    from streamer.training.data.trips import Stitcher, Trip
 
     loaded = load_corpus(corpus, [], Windowing())
     trips = [

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import streamer
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from tests.formats import exports
 from tests.streams import agreement, push_all

@@ -20,15 +20,16 @@ def test_every_wire_format_gives_the_clean_modes(name, either_trip):
     bench.send("p", *wire.FORMATS[name](either_trip))
     bench.wait(1)
     assert agreement(bench.said, push_all([either_trip.samples])) >= 0.98
-    assert not bench.service.skipped
+    assert not bench.stats.rejected
     assert bench.current("p").restarts == 0
 
 
 def test_the_status_shows_the_unit():
     bench = Bench()
-    for name in "raw counts, ms", "g, wrapping µs", "phyphox":
+    names = "raw counts, ms", "g, wrapping µs", "phyphox"
+    for name in names:
         bench.send(name, *wire.FORMATS[name](WALK))
-    assert [bench.current(name).unit for name in bench.service.registry] == [
+    assert [bench.current(name).unit for name in names] == [
         "4096 counts/g",
         "g",
         "m/s²",
@@ -80,7 +81,7 @@ def test_sensor_logger_annotations_are_labels_and_its_test_is_no_error():
         ],
     )
     assert bench.labels == [("phone", "walk", wire.EPOCH_NS / 1e9 + 3)]
-    assert (bench.current("phone").accuracy.windows, bench.service.skipped) == (23, {})
+    assert (bench.current("phone").accuracy.windows, bench.stats.rejected) == (23, {})
 
 
 def test_sensor_logger_without_gravity_is_told_what_to_switch_on():
@@ -123,7 +124,7 @@ def test_options_settle_what_the_samples_cannot():
 def test_other_sensors_on_sensorspot_s_topic_are_passed_over():
     bench = Bench()
     bench.send("p", [json.dumps({"type": "android.gps", "latitude": 0, "time": 1}).encode()])
-    assert not bench.service.skipped
+    assert not bench.stats.rejected
 
 
 def test_an_outage_of_a_logger_with_no_clock_is_a_gap():

@@ -121,7 +121,7 @@ def test_a_damaged_learner_is_set_aside(state, caplog):
 
 
 def test_replay_teaches_a_running_service_and_forget_resets_it(mosquitto, tmp_path, state):
-    from streamer.output.samples import write_recording
+    from streamer.output.recording_file import write_recording
 
     lesson = tmp_path / "lesson.csv"
     again = tmp_path / "later.csv"

@@ -12,7 +12,7 @@ from streamer.formats.recording import Recording
 from streamer.mqtt.address import Address
 from streamer.mqtt.connection import Connection
 from streamer.mqtt.embedded import free_port
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from tests.processes import (
     Listener,

@@ -9,7 +9,8 @@ import pytest
 from streamer.core.samples import Samples
 from streamer.formats.payloads import native
 from streamer.replay.simulation import simulate
-from tests.service_bench import Bench
+from streamer.sinks.recorder import Recorder
+from tests.service_bench import MODEL, Bench
 from tests.streams import assert_same, frames, push_all
 
 WALK = simulate([("walk", 40)])
@@ -32,7 +33,7 @@ def test_the_life_of_a_device(bench):
     assert [(leg.mode, leg.start, leg.end) for leg in bench.legs] == [("walk", 0, 39.99)]
     bench.wait(600)
     assert bench.gone == ["p"]
-    assert len(bench.service.engine.devices) == 0
+    assert bench.stats.devices == 0
 
 
 def test_closing_publishes_the_open_legs(bench):
@@ -67,7 +68,7 @@ def test_a_bad_message_is_counted_and_costs_nothing_else(bench, reason, caplog):
             bench.service.offer("p", payload, bench.now)
         bench.send("p", [frame])
     assert_same(bench.said, push_all([WALK.samples]))
-    assert bench.service.skipped == {reason: 80 * len(BAD[reason])}
+    assert bench.stats.rejected == {reason: 80 * len(BAD[reason])}
     assert bench.states("bad") == ["refused"]
     assert caplog.text.count("Skipped a message") == 1
     bench.wait(60)
@@ -91,7 +92,7 @@ def test_a_redelivered_backlog_is_not_a_restart(bench):
     assert [prediction.t for prediction in bench.said] == list(range(5, 941))
 
 
-def test_after_its_end_a_short_trip_can_be_played_again_but_not_redelivered(bench):
+def test_after_its_end_a_short_track_can_be_played_again_but_not_redelivered(bench):
     bench.send(
         "p", [*FRAMES[:12], native.END_OF_TRACK, *FRAMES[3:12], *FRAMES[:12], native.END_OF_TRACK]
     )
@@ -103,7 +104,7 @@ def test_devices_past_the_limit_are_refused_until_one_is_forgotten():
     bench = Bench(max_devices=1)
     bench.send("first", FRAMES[:6])
     bench.send("second", FRAMES[:6])
-    assert bench.service.skipped == {"device refused": 6}
+    assert bench.stats.rejected == {"device refused": 6}
     bench.wait(601)
     bench.send("second", FRAMES[:6])
     assert [prediction.device for prediction in bench.said] == ["first"] * 2 + ["second"] * 2
@@ -124,3 +125,40 @@ def test_a_long_gap_in_a_backlog_keeps_its_clock_s_offset(bench, one_message):
     gapped = Samples(np.append(WALK.t, WALK.t + 300), np.tile(WALK.xyz, (2, 1)))
     bench.send("p", [native.encode_json(gapped)] if one_message else frames(gapped))
     assert np.ptp([p.utc - p.t for p in bench.said]) < 0.002
+
+
+def test_short_lived_ids_leave_nothing_behind():
+    bench = Bench(max_devices=150)
+    for wave in range(10):
+        for number in range(150):
+            bench.send(f"{wave}-{number}", FRAMES[:1])
+        bench.wait(61)
+    assert len(bench.gone) == 1500
+    assert bench.stats.devices == 0
+    assert bench.stats.rejected == {}
+    assert bench.stats.samples_received == 150_000
+
+
+def test_stray_ids_go_after_a_minute_while_recording_too(tmp_path):
+    with Recorder(tmp_path, MODEL.description.modes) as recorder:
+        bench = Bench(sinks=[recorder])
+        bench.send("stray", FRAMES[:1])
+        bench.send("real", FRAMES[:6])
+        bench.send_label("labelled", "walk")
+        bench.wait(61)
+    assert bench.gone == ["stray"]
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+@pytest.mark.parametrize("wild", [np.nan, np.inf, 3e38])
+def test_an_impossible_sample_is_dropped_and_counted_alone(wild, as_json):
+    t, xyz = simulate([("walk", 600)]).samples
+    xyz[30_000, 1] = wild
+    bench = Bench()
+    payload = native.encode_json(Samples(t, xyz)) if as_json else native.encode_frame(0, 100, xyz)
+    bench.send("p", [payload])
+    assert len(bench.said) == 596
+    assert_same(bench.said, push_all([Samples(t, xyz)]))
+    assert bench.current("p").samples == 60_000
+    assert bench.current("p").dropped["invalid"] == 1
+    assert bench.stats.rejected == {}

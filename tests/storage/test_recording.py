@@ -15,7 +15,7 @@ import pytest
 import streamer
 from streamer.core.samples import Samples
 from streamer.formats.payloads import native
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from streamer.sinks.recorder import Recorder
 from tests.processes import Listener, eventually, json_lines, service

@@ -7,13 +7,12 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import pytest
 
 from streamer import StreamerError
 from streamer.access.keyring import ADMIN, SERVICE, Keyring
-from streamer.access.mosquitto import share_logins
+from streamer.access.mosquitto import logins_writer
 from streamer.storage import durable
 from streamer.storage.state import Places, learner_folder, remove_learner_folder
 from tests.processes import streamer as command
@@ -22,16 +21,15 @@ DEVICES = [f"p{number:02}" for number in range(16)]
 
 PAIR_AND_RECORD = """
 import sys
-from functools import partial
 from pathlib import Path
 from streamer.access.keyring import Keyring
-from streamer.access.mosquitto import share_logins
+from streamer.access.mosquitto import logins_writer
 from streamer.storage.state import Places
 
 state, logins, device = sys.argv[1:]
 keyring = Keyring(Path(state))
 print(keyring.secrets.admin)
-keyring.pair([device], partial(share_logins, Path(logins), prefix="streamer"))
+keyring.pair([device], logins_writer(Path(logins), "streamer"))
 with Places.changing(Path(state)) as places:
     places.recordings.append(device)
 """
@@ -39,10 +37,9 @@ with Places.changing(Path(state)) as places:
 # It kills itself just before the given call of a function of `os`.
 KILLED_WHILE_REVOKING = """
 import itertools, os, signal, sys
-from functools import partial
 from pathlib import Path
 from streamer.access.keyring import Keyring
-from streamer.access.mosquitto import share_logins
+from streamer.access.mosquitto import logins_writer
 
 state, logins, function, fatal_call = sys.argv[1:]
 real = getattr(os, function)
@@ -54,7 +51,7 @@ def deadly(*arguments):
     return real(*arguments)
 
 setattr(os, function, deadly)
-Keyring(Path(state)).revoke(["ann"], partial(share_logins, Path(logins), prefix="streamer"))
+Keyring(Path(state)).revoke(["ann"], logins_writer(Path(logins), "streamer"))
 """
 
 
@@ -109,7 +106,7 @@ def test_threads_that_share_a_keyring_lose_nothing(state):
 def test_a_kill_leaves_whole_files_no_lock_and_no_older_logins(state, tmp_path, function, call):
     logins = tmp_path / "logins"
     keyring = Keyring(state)
-    keyring.pair(["ann", "bob"], partial(share_logins, logins, prefix="streamer"))
+    keyring.pair(["ann", "bob"], logins_writer(logins, "streamer"))
     before = keyring.secrets
     killed = python(KILLED_WHILE_REVOKING, state, logins, function, call)
     assert killed.returncode == -signal.SIGKILL

@@ -2,7 +2,7 @@
 
 import pytest
 
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 
 LABELS = {"car": "Car", "bus": "bus ", "bike": "<b>scooter"}

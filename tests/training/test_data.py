@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from streamer.core.windows import Windowing
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from streamer.training.data.examples import Examples, plain_examples
 from streamer.training.data.folds import FOLDS, group, split

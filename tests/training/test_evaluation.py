@@ -8,7 +8,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 import streamer
 from streamer.features.catalogue import SETS
-from streamer.output.samples import write_recording
+from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from streamer.training import measures
 from streamer.training.data.trips import Stitcher, Trip, TripKind

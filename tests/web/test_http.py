@@ -117,3 +117,21 @@ def test_uploads_are_limited_packed_and_unpacked(web):
         assert (
             web.post(f"/api/devices/up/replay?name={name}", content=content).status_code == status
         )
+
+
+def test_a_status_code_follows_the_kind_of_rejection_and_not_its_words(web):
+    samples = {"t": [0], "x": [0], "y": [0], "z": [9.8]}
+    for word in "broker", "overloaded":
+        assert web.post("/ingest/words", json=samples | {"unit": word}).status_code == 400
+
+
+def test_a_full_service_asks_for_another_try():
+    frame = frames(WALK)[0]
+    with service("--mqtt-port", 0, "--max-devices", 1) as running:
+        assert httpx.post(f"{running.web}/ingest/first", content=frame).status_code == 200
+        samples = httpx.post(f"{running.web}/ingest/second", content=frame)
+        label = httpx.post(f"{running.web}/api/devices/second/label", json={"mode": "bus"})
+    for reply in samples, label:
+        assert reply.status_code == 503
+        assert int(reply.headers["retry-after"]) > 0
+        assert "the limit of 1 devices" in reply.text

@@ -4,15 +4,12 @@ import json
 import signal
 
 import httpx
-import numpy as np
 import pandas as pd
 import pytest
 
 from streamer.formats.payloads import native
 from streamer.replay.simulation import simulate
-from streamer.service.shedding import Shedder
 from tests.processes import Listener, Mosquitto, Running, error_of, eventually, json_lines, service
-from tests.service_bench import Bench
 from tests.streams import frames
 
 FRAMES = frames(simulate([("walk", 60)]))
@@ -145,77 +142,3 @@ def test_home_assistant_hears_of_each_device_and_each_change(mosquitto, trip):
         "enum",
     )
     assert [state.payload for state in states] == [b"walk", b"car", b"walk"]
-
-
-def overload(bench, shedder, loads, seconds, capacity):
-    """Each second the devices send `loads` messages, of which a core can take `capacity`."""
-    served = []
-    for _ in range(seconds):
-        before = bench.service.skipped["shed"]
-        for name, count in loads.items():
-            for _ in range(count):
-                bench.service.offer(
-                    name, native.encode_frame(bench.now, 100, np.empty((0, 3))), bench.now
-                )
-            bench.service.registry.touch(
-                bench.service.registry[name], bench.now
-            )  # as samples would
-        served.append(sum(loads.values()) - (bench.service.skipped["shed"] - before))
-        bench.now += 1
-        shedder.note(served[-1], served[-1] > capacity, 0, min(served[-1] / capacity, 1), bench.now)
-    return served
-
-
-def test_whole_devices_are_shed_under_overload_and_come_back_after():
-    bench, everyone = Bench(), {f"p{number}": 1 for number in range(40)}
-    shedder = Shedder(bench.service.registry, bench.now)
-    assert all(
-        10 <= served <= 20 for served in overload(bench, shedder, everyone, 20, capacity=20)[6:]
-    )
-    assert (bench.service.registry["p0"].shed, bench.current("p39").state) == (False, "refused")
-    assert "overloaded" in bench.current("p39").reason
-    assert overload(bench, shedder, everyone, 20, capacity=100)[-1] == 40
-
-
-def test_a_flooding_device_is_shed_alone():
-    bench = Bench()
-    overload(
-        bench,
-        Shedder(bench.service.registry, bench.now),
-        {"flood": 200} | {f"p{n}": 1 for n in range(20)},
-        10,
-        capacity=100,
-    )
-    assert [name for name, device in bench.service.registry.items() if device.shed] == ["flood"]
-
-
-def test_short_lived_ids_leave_nothing_behind():
-    bench = Bench(max_devices=200)
-    for wave in range(10):
-        for number in range(150):
-            bench.send(f"{wave}-{number}", FRAMES[:1])
-        bench.wait(61)
-    assert (len(bench.gone), len(bench.service.registry), bench.service.skipped) == (1500, 0, {})
-    assert len(bench.service.engine.devices.names) == 150
-    assert bench.service.registry.totals()["received"] == 150_000
-
-
-def test_working_off_a_queue_is_not_an_overload():
-    bench = Bench()
-    shedder = Shedder(bench.service.registry, bench.now)
-    for second in range(6):
-        for number in range(10):
-            bench.send(f"p{number}", FRAMES[10 * second : 10 * second + 10], every=0.01)
-        shedder.note(100, full=True, reading=0, serving=1, now=bench.now + 1e-3)
-        bench.now += 1e-3
-    assert len(bench.said) == 10 * 56
-
-
-@pytest.mark.parametrize("resumed", [False, True])
-def test_a_resumed_session_has_time_to_show_that_it_is_catching_up(resumed):
-    bench, everyone = Bench(), {f"p{number}": 1 for number in range(40)}
-    shedder = Shedder(bench.service.registry, bench.now)
-    if resumed:
-        shedder.expect_a_queue(bench.now)
-    assert (min(overload(bench, shedder, everyone, 8, capacity=20)) == 40) == resumed
-    assert overload(bench, shedder, everyone, 10, capacity=20)[-1] <= 20

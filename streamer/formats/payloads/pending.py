@@ -17,8 +17,7 @@ class Pending:
 
     def add(self, samples: Samples) -> None:
         if self.count > MAX_PENDING_SAMPLES:
-            self.dropped += self.count
-            self._clear()
+            self.drop()
         self._parts.append(samples)
         self.count += len(samples.t)
 
@@ -32,6 +31,10 @@ class Pending:
         samples = self.peek()
         self._clear()
         return samples
+
+    def drop(self) -> None:
+        self.dropped += self.count
+        self._clear()
 
     def take_dropped(self) -> int:
         """How many were dropped since the last call."""

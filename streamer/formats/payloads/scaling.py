@@ -38,6 +38,9 @@ class Scaling:
 
     def scale(self, samples: Samples) -> Samples | None:
         """With no unit to be found, samples go on as they are, for the engine to refuse."""
+        if self.unit is None and self.refusal and looks_like_si(samples.xyz):
+            self.pending.drop()  # the device has been mended
+            self.unit = SI
         if self.unit is None:
             self.pending.add(samples)
             self.unit = self._find_unit(samples)

@@ -38,7 +38,7 @@ def check_format(folder: Path) -> None:
     decode_versioned(marker.read_bytes(), Versioned, FORMAT, marker, fix)
 
 
-def sessions_in(folder: Path) -> list[StoredCapture] | None:
+def captures_in(folder: Path) -> list[StoredCapture] | None:
     """The captures under a recording folder, a device's or a day's. None for other paths."""
     if not folder.is_dir():
         return None

@@ -13,7 +13,7 @@ from streamer.core.samples import Array
 from streamer.features.published.names import GROUP_OF
 from streamer.output.figures import as_png, style
 from streamer.output.palette import colour
-from streamer.output.tables import write_table
+from streamer.output.writers import write_table
 from streamer.training.analysis.report_figures import correlation_maps, violins
 from streamer.training.analysis.statistics import ALL_MODES, QUANTILES, Analysis
 from streamer.training.data.examples import Examples

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from streamer.errors import StreamerError, about
 from streamer.formats.files.delimited import Delimited, HeaderRule
 from streamer.formats.hints import Hints
-from streamer.storage.recordings.reader import sessions_in
+from streamer.storage.recordings.reader import captures_in
 
 MANIFEST = "manifest.csv"
 
@@ -48,7 +48,7 @@ def read_manifest(folder: Path) -> list[ManifestRow]:
             rows = list(_read_rows(path))
             _check(rows)
         return rows
-    recorded = sessions_in(folder)
+    recorded = captures_in(folder)
     if not recorded:
         raise StreamerError(
             f"there is no {path}: a corpus is a folder with one, whose columns are file and mode"

@@ -1,8 +1,7 @@
 """Replays recordings from disk: the work of `streamer replay`."""
 
 import logging
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +9,13 @@ from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device, device_named_after
 from streamer.formats.hints import Hints
 from streamer.inputs.paths import by_device, read_recording
-from streamer.mqtt.address import Address
 from streamer.mqtt.topics import Topics
 from streamer.progress import progress
 from streamer.replay.playlist import Playlist
 from streamer.replay.replay import Replay
+from streamer.server.broker import find_broker
+from streamer.server.settings import BrokerSettings
+from streamer.server.signals import stop_on_signals
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +25,7 @@ class ReplaySettings:
     """The options of one replay."""
 
     speed: float  # infinite to go as fast as the consumer answers
-    address: Address
-    prefix: str
+    mqtt: BrokerSettings
     hints: Hints
     device: str | None
     copies: int
@@ -34,16 +34,12 @@ class ReplaySettings:
     qos: int
 
 
-def replay_files(
-    files: Sequence[Path],
-    settings: ReplaySettings,
-    make_stop: Callable[[], threading.Event],
-) -> None:
-    """`make_stop` is called once the files are read, so that Ctrl-C can interrupt the reading."""
+def replay_files(files: Sequence[Path], settings: ReplaySettings) -> None:
+    address = find_broker(settings.mqtt)
     playlists = _read_playlists(files, settings)
     if settings.labels and not any(playlist.has_labels for playlist in playlists):
         raise StreamerError("there are no labels to send: add a mode column, or leave out --labels")
-    player = Replay(settings.address, Topics(settings.prefix), playlists, settings.qos)
+    player = Replay(address, Topics(settings.mqtt.prefix), playlists, settings.qos)
     seconds = max(1.0, *(playlist.seconds for playlist in playlists))
     with progress("Replaying") as advance:
 
@@ -51,7 +47,8 @@ def replay_files(
             share = played / seconds
             advance(share % 1 if settings.loop else share)
 
-        player.play(settings.speed, settings.loop, make_stop(), show)
+        stop = stop_on_signals()  # only now, so that Ctrl-C can interrupt the reading
+        player.play(settings.speed, settings.loop, stop, show)
     log.info("%s predictions came back.", f"{player.answers.predictions.total():,}")
 
 
