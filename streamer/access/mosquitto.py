@@ -18,6 +18,7 @@ from typing import IO
 
 from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets, ShareSecrets
 from streamer.errors import StreamerError
+from streamer.formats.payloads.table import shared_topics
 from streamer.storage.durable import PRIVATE_FILE, write_atomically
 from streamer.storage.state import changing_state, write_private
 
