@@ -1,72 +1,88 @@
-"""One trip, as each app would publish it. Each gives its messages and the seconds between them."""
+"""One recording, as each app would publish it."""
+
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-G, EPOCH_NS = 9.80665, 1_767_261_600 * 10**9
+G = 9.80665
+EPOCH_NS = 1_767_261_600 * 10**9
+LIST_LENGTH = 50  # samples
+
+
+class Stream(NamedTuple):
+    """A device's messages, and the seconds between them."""
+
+    messages: list
+    every: float
 
 
 def split_gravity(xyz):
-    gravity = np.stack(
-        [np.convolve(np.pad(axis, 50, "edge"), np.ones(101) / 101, "valid") for axis in xyz.T],
-        axis=1,
-    )
+    """The linear acceleration, and gravity as the mean of about a second."""
+    weights = np.ones(101) / 101
+    means = [np.convolve(np.pad(axis, 50, "edge"), weights, "valid") for axis in xyz.T]
+    gravity = np.stack(means, axis=1)
     return xyz - gravity, gravity
 
 
 def seconds_of(t):
-    return np.split(np.arange(len(t)), np.flatnonzero(np.diff(np.floor(t + 1e-6))) + 1)
+    """The indices of the samples in each second."""
+    second = np.floor(t + 1e-6)
+    starts = np.flatnonzero(np.diff(second)) + 1
+    return np.split(np.arange(len(t)), starts)
 
 
 def sensor_logger(trip, sensors, sign=1, device="phone"):
+    """A `sign` of -1 is an iPhone's, whose uncalibrated sensor is also in g."""
     linear, gravity = split_gravity(trip.xyz)
-    streams = {
+    readings = {
         "accelerometer": linear,
         "gravity": gravity,
         "totalacceleration": trip.xyz,
         "gyroscope": 0 * linear,
+        "accelerometeruncalibrated": trip.xyz / G if sign < 0 else trip.xyz,
     }
-    streams["accelerometeruncalibrated"] = trip.xyz / (G if sign < 0 else 1)
-    rows = {name: (sign * streams[name]).tolist() for name in sensors}
+    rows = {name: (sign * readings[name]).tolist() for name in sensors}
 
-    def entry(name, i):
+    def entry(name, index):
         return {
             "name": name,
-            "time": EPOCH_NS + round(trip.t[i] * 1e9),
-            "values": dict(zip("xyz", rows[name][i], strict=True)),
+            "time": EPOCH_NS + round(trip.t[index] * 1e9),
+            "values": dict(zip("xyz", rows[name][index], strict=True)),
         }
 
-    return [
+    pushes = [
         {
             "messageId": number,
             "sessionId": "s",
             "deviceId": device,
-            "payload": [entry(n, i) for i in some for n in sensors],
+            "payload": [entry(name, index) for index in second for name in sensors],
         }
-        for number, some in enumerate(seconds_of(trip.t))
-    ], 1
+        for number, second in enumerate(seconds_of(trip.t))
+    ]
+    return Stream(pushes, every=1)
 
 
-def phyphox(trip, keep=False):
-    def message(some):
-        some = np.arange(some[-1] + 1) if keep else some
-        columns = dict(
-            zip("txyz", [trip.t[some].tolist(), *trip.xyz[some].T.tolist()], strict=True)
-        )
-        return {name: [None, *values] for name, values in columns.items()} | {"clock": {"now": 0}}
-
-    empty = {"t": [], "x": [], "y": [], "z": [], "clock": {}}
-    return [one for some in seconds_of(trip.t) for one in (message(some), empty)], 0.5
+def phyphox(trip, whole_buffers=False):
+    """Each buffer is padded with a null, and every other message is empty."""
+    messages = []
+    for second in seconds_of(trip.t):
+        sent = slice(0 if whole_buffers else second[0], second[-1] + 1)
+        columns = zip("txyz", [trip.t[sent], *trip.xyz[sent].T], strict=True)
+        buffers = {name: [None, *values.tolist()] for name, values in columns}
+        messages.append(buffers | {"clock": {"now": 0}})
+        messages.append({"t": [], "x": [], "y": [], "z": [], "clock": {}})
+    return Stream(messages, every=0.5)
 
 
 def each_sample(trip, shape, scale=1, in_lists=False):
-    samples = [
-        shape(t, *xyz) for t, xyz in zip(trip.t.tolist(), (trip.xyz * scale).tolist(), strict=True)
-    ]
-    return (
-        ([samples[i : i + 50] for i in range(0, len(samples), 50)], 0.5)
-        if in_lists
-        else (samples, 0.01)
-    )
+    """`shape(t, x, y, z)` makes one sample."""
+    rows = zip(trip.t.tolist(), (trip.xyz * scale).tolist(), strict=True)
+    samples = [shape(t, *xyz) for t, xyz in rows]
+    if not in_lists:
+        return Stream(samples, every=0.01)
+    starts = range(0, len(samples), LIST_LENGTH)
+    return Stream([samples[start : start + LIST_LENGTH] for start in starts], every=0.5)
 
 
 def sensor_spot(t, *xyz):
@@ -105,25 +121,27 @@ def nested(t, x, y, z):
     }
 
 
+def bare_row(t, x, y, z):
+    return [round(t * 1e9), x, y, z]
+
+
 FORMATS = {
-    "Sensor Logger, Android": lambda trip: sensor_logger(
-        trip, ["accelerometer", "gravity", "totalacceleration"]
+    "Sensor Logger, Android": partial(
+        sensor_logger, sensors=["accelerometer", "gravity", "totalacceleration"]
     ),
-    "Sensor Logger, iOS": lambda trip: sensor_logger(
-        trip, ["gyroscope", "accelerometer", "gravity"], sign=-1
+    "Sensor Logger, iOS": partial(
+        sensor_logger, sensors=["gyroscope", "accelerometer", "gravity"], sign=-1
     ),
-    "Sensor Logger, iOS raw": lambda trip: sensor_logger(
-        trip, ["accelerometer", "accelerometeruncalibrated"], sign=-1
+    "Sensor Logger, iOS raw": partial(
+        sensor_logger, sensors=["accelerometer", "accelerometeruncalibrated"], sign=-1
     ),
     "phyphox": phyphox,
-    "phyphox, whole buffers": lambda trip: phyphox(trip, keep=True),
-    "SensorSpot": lambda trip: each_sample(trip, sensor_spot),
-    "raw counts, ms": lambda trip: each_sample(trip, raw_counts, 4096 / G),
-    "g, wrapping µs": lambda trip: each_sample(trip, wrapping_micros, 1 / G),
-    "no clock": lambda trip: each_sample(trip, no_clock),
-    "no clock, in lists": lambda trip: each_sample(trip, no_clock, in_lists=True),
-    "nested, epoch ms": lambda trip: each_sample(trip, nested, in_lists=True),
-    "lists of lists, ns": lambda trip: each_sample(
-        trip, lambda t, *xyz: [round(t * 1e9), *xyz], in_lists=True
-    ),
+    "phyphox, whole buffers": partial(phyphox, whole_buffers=True),
+    "SensorSpot": partial(each_sample, shape=sensor_spot),
+    "raw counts, ms": partial(each_sample, shape=raw_counts, scale=4096 / G),
+    "g, wrapping µs": partial(each_sample, shape=wrapping_micros, scale=1 / G),
+    "no clock": partial(each_sample, shape=no_clock),
+    "no clock, in lists": partial(each_sample, shape=no_clock, in_lists=True),
+    "nested, epoch ms": partial(each_sample, shape=nested, in_lists=True),
+    "lists of lists, ns": partial(each_sample, shape=bare_row, in_lists=True),
 }

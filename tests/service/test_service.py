@@ -1,6 +1,5 @@
 """The service's rules, on a clock that the test turns."""
 
-import json
 import time
 
 import numpy as np
@@ -30,7 +29,10 @@ def test_the_life_of_a_device(bench):
     assert bench.states("p") == ["warming up", "live", "stale", "live", "stale"]
     assert bench.legs == []
     bench.wait(2)
-    assert [(leg.mode, leg.start, leg.end) for leg in bench.legs] == [("walk", 0, 39.99)]
+    (leg,) = bench.legs
+    assert leg.mode == "walk"
+    assert leg.start == 0
+    assert leg.end == 39.99
     bench.wait(600)
     assert bench.gone == ["p"]
     assert bench.stats.devices == 0
@@ -68,20 +70,20 @@ def test_a_bad_message_is_counted_and_costs_nothing_else(bench, reason, caplog):
             bench.service.offer("p", payload, bench.now)
         bench.send("p", [frame])
     assert_same(bench.said, push_all([WALK.samples]))
-    assert bench.stats.rejected == {reason: 80 * len(BAD[reason])}
+    from_each = len(FRAMES) * len(BAD[reason])
+    assert bench.stats.rejected == {reason: 2 * from_each}
     assert bench.states("bad") == ["refused"]
     assert caplog.text.count("Skipped a message") == 1
     bench.wait(60)
-    assert [s for s in bench.statuses if s.device == "p"][-1].bad_messages == {
-        reason: 40 * len(BAD[reason])
-    }
+    published = [status for status in bench.statuses if status.device == "p"]
+    assert published[-1].bad_messages == {reason: from_each}
 
 
 def test_all_three_native_payloads_agree(bench):
     columns = dict(zip("xyz", WALK.xyz.T.tolist(), strict=True))
     bench.send("frames", FRAMES)
-    bench.send("times", [json.dumps(columns | {"t": WALK.t.tolist()}).encode()])
-    bench.send("rate", [json.dumps(columns | {"t0": 0, "rate": 100}).encode()])
+    bench.send("times", [columns | {"t": WALK.t.tolist()}])
+    bench.send("rate", [columns | {"t0": 0, "rate": 100}])
     for device in "frames", "times", "rate":
         assert_same([p for p in bench.said if p.device == device], push_all([WALK.samples]))
 
@@ -93,9 +95,9 @@ def test_a_redelivered_backlog_is_not_a_restart(bench):
 
 
 def test_after_its_end_a_short_track_can_be_played_again_but_not_redelivered(bench):
-    bench.send(
-        "p", [*FRAMES[:12], native.END_OF_TRACK, *FRAMES[3:12], *FRAMES[:12], native.END_OF_TRACK]
-    )
+    track = [*FRAMES[:12], native.END_OF_TRACK]
+    redelivered = FRAMES[3:12]
+    bench.send("p", [*track, *redelivered, *track])
     assert [prediction.t for prediction in bench.said] == 2 * list(range(5, 13))
     assert len(bench.legs) == 2
 
@@ -110,20 +112,26 @@ def test_devices_past_the_limit_are_refused_until_one_is_forgotten():
     assert [prediction.device for prediction in bench.said] == ["first"] * 2 + ["second"] * 2
 
 
-def test_utc_is_the_device_clock_or_a_fixed_offset_from_it(bench):
+def test_utc_is_the_device_clock_if_that_is_utc(bench):
     bench.send("epoch", [native.encode_json(Samples(WALK.t + 1.7e9, WALK.xyz))])
     assert [p.utc for p in bench.said] == [p.t for p in bench.said]
-    bench.said.clear()
+
+
+def test_utc_is_otherwise_a_fixed_offset_from_the_device_clock(bench):
     before = time.time()
     bench.send("uptime", [*FRAMES, native.END_OF_TRACK])
     assert before - 0.1 < bench.said[0].utc < time.time() + 0.1
-    assert np.ptp([p.utc - p.t for p in bench.said] + [bench.legs[0].start_utc]) < 0.002
+    offsets = [p.utc - p.t for p in bench.said]
+    offsets += [leg.start_utc - leg.start for leg in bench.legs]
+    assert len(bench.legs) == 1
+    assert np.ptp(offsets) < 0.002
 
 
 @pytest.mark.parametrize("one_message", [True, False])
 def test_a_long_gap_in_a_backlog_keeps_its_clock_s_offset(bench, one_message):
     gapped = Samples(np.append(WALK.t, WALK.t + 300), np.tile(WALK.xyz, (2, 1)))
-    bench.send("p", [native.encode_json(gapped)] if one_message else frames(gapped))
+    payloads = [native.encode_json(gapped)] if one_message else frames(gapped)
+    bench.send("p", payloads)
     assert np.ptp([p.utc - p.t for p in bench.said]) < 0.002
 
 

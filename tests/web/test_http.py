@@ -1,3 +1,6 @@
+"""The HTTP interface of a running service."""
+
+import csv
 import io
 import zipfile
 from xml.etree import ElementTree
@@ -16,45 +19,51 @@ WALK = simulate([("walk", 8)])
 
 @pytest.fixture(scope="module")
 def web(tmp_path_factory):
-    with service(
-        "--mqtt-port", 0, "--web-port", 0, "--state", tmp_path_factory.mktemp("state")
-    ) as running:
+    state = tmp_path_factory.mktemp("state")
+    with service("--mqtt-port", 0, "--web-port", 0, "--state", state) as running:
         with httpx.Client(base_url=running.web, timeout=60) as client:
             yield client
 
 
-def test_ingest_takes_any_format_and_answers_with_the_mode(web):
+def post_all(web, url, stream):
+    return [web.post(url, json=message) for message in stream.messages]
+
+
+def upload(web, name, content):
+    return web.post("/api/devices/up/replay", params={"name": name}, content=content)
+
+
+def test_ingest_answers_with_the_mode(web):
     for frame in frames(WALK):
         reply = web.post("/ingest/frames", content=frame).json()
-    assert (reply["mode"], reply["code"], reply["t"]) == ("walk", 2, 8)
-    for name in "phyphox", "Sensor Logger, iOS":
-        replies = [
-            web.post(f"/ingest/{name}", json=message) for message in wire.FORMATS[name](WALK)[0]
-        ]
-        assert ({reply.status_code for reply in replies}, replies[-1].json()["mode"]) == (
-            {200},
-            "walk",
-        )
-    listed = web.get("/api/devices", params={"search": "PHYPHOX"}).json()
-    assert [(device["device"], device["state"], device["mode"]) for device in listed] == [
-        ("phyphox", "live", "walk")
-    ]
+    assert reply["mode"] == "walk"
+    assert reply["code"] == 2
+    assert reply["t"] == 8
+
+
+@pytest.mark.parametrize("name", ["phyphox", "Sensor Logger, iOS"])
+def test_ingest_takes_an_app_s_format_and_a_search_finds_the_device(web, name):
+    replies = post_all(web, f"/ingest/{name}", wire.FORMATS[name](WALK))
+    assert {reply.status_code for reply in replies} == {200}
+    assert replies[-1].json()["mode"] == "walk"
+    (listed,) = web.get("/api/devices", params={"search": name.upper()}).json()
+    assert listed["device"] == name
+    assert listed["state"] == "live"
+    assert listed["mode"] == "walk"
 
 
 def test_bad_requests_are_answered_with_their_cause(web):
     assert "no x, y and z" in web.post("/ingest/bad", json={"a": 1}).text
     assert web.post("/ingest/bad", content=bytes(5 * 2**20)).status_code == 413
-    assert (
-        web.post("/ingest/a%23b", json={}).status_code
-        == web.get("/api/devices?limit=x").status_code
-        == 400
-    )
+    assert web.post("/ingest/a%23b", json={}).status_code == 400
+    assert web.get("/api/devices?limit=x").status_code == 400
     assert web.post("/api/devices/bad/label", json={"mode": 3}).status_code == 400
-    shown = [
-        web.post("/ingest/linear", json=one)
-        for one in wire.sensor_logger(WALK, ["accelerometer"])[0]
-    ][-1]
-    assert (shown.status_code, "Gravity" in shown.text) == (499, True)
+
+
+def test_sensor_logger_is_refused_with_the_status_that_it_shows(web):
+    replies = post_all(web, "/ingest/linear", wire.sensor_logger(WALK, ["accelerometer"]))
+    assert replies[-1].status_code == 499
+    assert "Gravity" in replies[-1].text
 
 
 @pytest.mark.parametrize(
@@ -74,9 +83,8 @@ def test_foreign_hosts_and_origins_are_refused(web, headers):
 def test_the_phyphox_experiment_streams_to_this_service_and_names_the_modes(web):
     experiment = ElementTree.fromstring(web.get("/phyphox/a<b.phyphox").text)
     address = experiment.find("network/connection").get("address")
-    code = [httpx.post(address, json=message).json() for message in wire.phyphox(WALK)[0]][-1][
-        "code"
-    ]
+    replies = post_all(web, address, wire.phyphox(WALK))
+    code = replies[-1].json()["code"]
     assert experiment.find(f".//map[@min='{code}']").text == "walk"
     assert experiment.findtext("title") == "Transport mode: a<b"
 
@@ -90,33 +98,29 @@ def test_traces_are_gathered_only_once_a_device_is_viewed(web):
 
 
 def test_an_upload_plays_and_its_legs_can_be_downloaded(web, trip_file):
-    assert (
-        web.post(
-            "/api/devices/=up/replay?name=../t.csv&speed=1000", content=trip_file.read_bytes()
-        ).status_code
-        == 204
+    reply = web.post(
+        "/api/devices/=up/replay",
+        params={"name": "../t.csv", "speed": 1000},
+        content=trip_file.read_bytes(),
     )
-    rows = eventually(
-        lambda: len(found := web.get("/api/devices/=up/legs.csv").text.splitlines()) == 4 and found
-    )
-    assert [row.split(",")[:2] for row in rows[1:]] == [
-        ["'=up", mode] for mode in ("walk", "car", "walk")
-    ]
+    assert reply.status_code == 204
+
+    def legs():
+        text = web.get("/api/devices/=up/legs.csv").text
+        return list(csv.DictReader(text.splitlines()))
+
+    eventually(lambda: len(legs()) == 3)
+    assert [leg["mode"] for leg in legs()] == ["walk", "car", "walk"]
+    assert {leg["device"] for leg in legs()} == {"'=up"}  # or a spreadsheet would see a formula
 
 
 def test_uploads_are_limited_packed_and_unpacked(web):
-    with zipfile.ZipFile(
-        bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
-    ) as archive:
+    bomb = io.BytesIO()
+    with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("Accelerometer.csv", bytes(MAX_UNPACKED_BYTES + 1))
-    for name, content, status in (
-        ("a.zip", bomb.getvalue(), 413),
-        ("a.csv", bytes(65 * 2**20), 413),
-        ("a.csv", b"no", 400),
-    ):
-        assert (
-            web.post(f"/api/devices/up/replay?name={name}", content=content).status_code == status
-        )
+    assert upload(web, "a.zip", bomb.getvalue()).status_code == 413
+    assert upload(web, "a.csv", bytes(65 * 2**20)).status_code == 413
+    assert upload(web, "a.csv", b"no").status_code == 400
 
 
 def test_a_status_code_follows_the_kind_of_rejection_and_not_its_words(web):

@@ -23,6 +23,11 @@ def assert_serves(url, device="p"):
         assert eventually(lambda: listener.got(device, "mode"))
 
 
+def recorded_lines(store):
+    """Of the files that are still being written, with their headers."""
+    return sum(len(file.read_bytes().splitlines()) for file in store.glob("p/*/*.samples.csv"))
+
+
 def test_the_consumer_waits_for_a_broker_that_is_down_at_the_start(mosquitto):
     mosquitto.stop()
     assert "cannot reach a broker" in error_of("run", "--broker", mosquitto.url, "--wait", 1)
@@ -51,34 +56,29 @@ def test_the_consumer_gives_up_on_a_silent_broker_and_comes_back(mosquitto):
 @pytest.mark.parametrize("version", ["3.1.1", "5"])
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_restart_at_qos_1_costs_one_warm_up(mosquitto, tmp_path, version, how):
-    options = "--broker", mosquitto.url, "--mqtt-version", version, "--record", tmp_path / "store"
+    store = tmp_path / "store"
+    options = "--broker", mosquitto.url, "--mqtt-version", version, "--record", store
+    frames_left = FRAMES[20:]
     with Listener(mosquitto.url, ["streamer/p/mode", PRESENCE]) as listener:
         with service(*options) as first:
             for frame in FRAMES[:20]:
                 listener.send("p", frame)
             eventually(lambda: len(listener.got("p", "mode")) == 16)
-            eventually(
-                lambda: (
-                    sum(
-                        len(file.read_bytes().splitlines())
-                        for file in tmp_path.glob("store/p/*/*.samples.csv")
-                    )
-                    == 2001
-                )
-            )
+            eventually(lambda: recorded_lines(store) == 2001)
             if how == signal.SIGKILL:  # with messages delivered to it, but never taken
                 first.send_signal(signal.SIGSTOP)
                 for frame in FRAMES[20:30]:
                     listener.send("p", frame)
+                frames_left = FRAMES[30:]
             first.send_signal(how)
             first.wait()
         eventually(lambda: listener.messages[-1].payload == b"offline")
-        for frame in FRAMES[30 if how == signal.SIGKILL else 20 :]:
+        for frame in frames_left:
             listener.send("p", frame)
         with service(*options):
             eventually(lambda: listener.got("p", "mode")[-1]["t"] == 60)
         assert [p["t"] for p in listener.got("p", "mode")] == [*range(5, 21), *range(25, 61)]
-    assert sum(len(pd.read_csv(file)) for file in tmp_path.glob("store/p/*/*.samples.csv*")) == 6000
+    assert sum(len(pd.read_csv(file)) for file in store.glob("p/*/*.samples.csv*")) == 6000
 
 
 def test_statuses_that_a_killed_consumer_left_are_taken_over(mosquitto):
@@ -100,7 +100,8 @@ def test_a_second_consumer_of_the_same_name_is_refused(mosquitto):
 def test_a_wrong_password_is_reported_as_such(tmp_path):
     with Mosquitto(tmp_path, "allow_anonymous false") as broker:
         error = error_of("run", "--broker", broker.url, "--user", "ann", "--password", "hunter2")
-    assert "refused the login" in error and "hunter2" not in error
+    assert "refused the login" in error
+    assert "hunter2" not in error
 
 
 def test_metrics_account_for_every_sample(mosquitto):
@@ -109,20 +110,14 @@ def test_metrics_account_for_every_sample(mosquitto):
             listener.send("p", payload)
         eventually(lambda: running.metrics()["streamer_samples_received_total"] == 1400)
         found = running.metrics()
-    dropped = sum(
-        value for name, value in found.items() if name.startswith("streamer_samples_dropped_total")
-    )
-    assert (found["streamer_samples_used_total"], dropped, found["streamer_samples_held"]) == (
-        1200,
-        100,
-        100,
-    )
-    assert (
-        found['streamer_messages_skipped_total{reason="malformed"}']
-        == found['streamer_devices{state="live"}']
-        == 1
-    )
-    assert found["streamer_batch_seconds_count"] > 0 and not any('"p"' in name for name in found)
+    dropped = [count for name, count in found.items() if "samples_dropped_total" in name]
+    assert sum(dropped) == 100
+    assert found["streamer_samples_used_total"] == 1200
+    assert found["streamer_samples_held"] == 100
+    assert found['streamer_messages_skipped_total{reason="malformed"}'] == 1
+    assert found['streamer_devices{state="live"}'] == 1
+    assert found["streamer_batch_seconds_count"] > 0
+    assert not any('"p"' in name for name in found)
 
 
 def test_home_assistant_hears_of_each_device_and_each_change(mosquitto, trip):
@@ -132,13 +127,11 @@ def test_home_assistant_hears_of_each_device_and_each_change(mosquitto, trip):
         Listener(mosquitto.url, topics) as listener,
     ):
         listener.send("Ann's phone", native.encode_frame(0, 100, trip.xyz))
-        config, *states = eventually(lambda: len(listener.messages) >= 4 and listener.messages)
-    assert config.topic.split("/")[2].replace("-", "_").isidentifier()
-    assert (
-        json.loads(config.payload)["state_topic"],
-        json.loads(config.payload)["device_class"],
-    ) == (
-        states[0].topic,
-        "enum",
-    )
+        eventually(lambda: len(listener.messages) >= 4)
+        announcement, *states = listener.messages
+    sensor_id = announcement.topic.split("/")[2]
+    assert sensor_id.replace("-", "_").isidentifier()
+    sensor = json.loads(announcement.payload)
+    assert sensor["state_topic"] == states[0].topic
+    assert sensor["device_class"] == "enum"
     assert [state.payload for state in states] == [b"walk", b"car", b"walk"]

@@ -37,40 +37,46 @@ def is_shed(listener, device):
     return any("overloaded" in status["reason"] for status in listener.got(device, "status"))
 
 
+def counted_frames(running):
+    metrics = running.metrics()
+    served = metrics["streamer_samples_received_total"] / 100
+    shed = metrics['streamer_messages_skipped_total{reason="shed"}']
+    return served + shed
+
+
+def windows_in(seconds):
+    """The model's windows last 5 s, and ten begin in each second."""
+    return 10 * (seconds - 5) + 1
+
+
 def test_under_overload_the_oldest_device_stays_whole_and_every_drop_is_counted(
     roomy_mosquitto, model, trip
 ):
-    url, devices = roomy_mosquitto.url, 4000
-    topics = ["streamer/d0/mode", f"streamer/d{devices - 1}/status"]
+    url = roomy_mosquitto.url
+    devices = 4000
+    newest = f"d{devices - 1}"
+    topics = ["streamer/d0/mode", f"streamer/{newest}/status"]
     with service("--broker", url, "--model", model) as running, Listener(url, topics) as listener:
-        with sending(load := Load(roomy_mosquitto.port, devices, payloads("frames", trip.xyz))):
-            eventually(lambda: is_shed(listener, f"d{devices - 1}"))
-            load_when_shed = load.sent
-            eventually(lambda: load.sent >= load_when_shed + 3 * devices)
-
-        def counted():
-            metrics = running.metrics()
-            return (
-                metrics["streamer_samples_received_total"] / 100
-                + metrics['streamer_messages_skipped_total{reason="shed"}']
-            )
-
-        eventually(lambda: counted() == load.sent)
-        eventually(lambda: len(listener.got("d0", "mode")) == 10 * (load.sent // devices - 5) + 1)
+        load = Load(roomy_mosquitto.port, devices, payloads("frames", trip.xyz))
+        with sending(load):
+            eventually(lambda: is_shed(listener, newest))
+            sent_when_shed = load.sent
+            eventually(lambda: load.sent >= sent_when_shed + 3 * devices)
+        eventually(lambda: counted_frames(running) == load.sent)
+        eventually(lambda: len(listener.got("d0", "mode")) == windows_in(load.sent // devices))
 
 
 def test_two_flooders_are_shed_and_a_steady_device_stays_whole(roomy_mosquitto, model, trip):
-    url, port, (frame, _) = roomy_mosquitto.url, roomy_mosquitto.port, payloads("frames", trip.xyz)
-    with (
-        service("--broker", url, "--model", model),
-        Listener(url, ["streamer/d0/mode", "streamer/+/status"]) as listener,
-    ):
-        steady, flood = (
-            Load(port, 1, (frame, 1)),
-            Load(port, 2, (frame, 3000), name=lambda device, _: f"flood{device}"),
-        )
+    url = roomy_mosquitto.url
+    port = roomy_mosquitto.port
+    frame, _ = payloads("frames", trip.xyz)
+    topics = ["streamer/d0/mode", "streamer/+/status"]
+    with service("--broker", url, "--model", model), Listener(url, topics) as listener:
+        steady = Load(port, 1, (frame, 1))
+        flood = Load(port, 2, (frame, 3000), name=lambda device, _: f"flood{device}")
         steady.run(5)
         with sending(steady, flood):
-            eventually(lambda: is_shed(listener, "flood0") and is_shed(listener, "flood1"))
-        eventually(lambda: len(listener.got("d0", "mode")) == 10 * (steady.sent - 5) + 1)
+            eventually(lambda: is_shed(listener, "flood0"))
+            eventually(lambda: is_shed(listener, "flood1"))
+        eventually(lambda: len(listener.got("d0", "mode")) == windows_in(steady.sent))
         assert not is_shed(listener, "d0")
