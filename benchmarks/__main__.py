@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, endurance, live, offline, paths, readers, training
+from benchmarks import commands, endurance, live, offline, paho_overrides, paths, readers, training
 from benchmarks.common import load_samples
 
 USUAL = {
@@ -14,6 +14,7 @@ USUAL = {
     "commands": commands.run,
     "live": live.run,
     "paths": paths.run,
+    "paho": paho_overrides.run,
     "readers": readers.run,
     "training": training.run,
 }

@@ -92,10 +92,14 @@ class Service:
             return self._reject(device, OVERSIZED, now)
         try:
             found, content = parsed or parse(payload)
+            if content is None:
+                return None
+            decoded = device.decoder.feed(found, content, now)
         except StreamerError as error:
             return self._reject(device, Rejection(Reason.MALFORMED, str(error)), now)
-        if content is not None:
-            self._take(device, device.decoder.feed(found, content, now), now)
+        if not decoded.samples:  # otherwise its batch does this
+            self._registry.mark_heard(device.row, now)
+        self._take(device, decoded, now)
         return None
 
     def offer_unnamed(self, payload: bytes, now: float) -> Rejection | None:
@@ -218,8 +222,7 @@ class Service:
         elif self._waiting:
             self._waiting.discard(device)
         changed = device.note_decoded(decoded)
-        if not decoded.samples:  # otherwise the batch does both
-            self._registry.mark_heard(device.row, now)
+        if not decoded.samples:  # otherwise its batch brings the first status
             changed = changed or not self._statuses.has_reported(device)
         if decoded.end:
             self._end_track(device, now)

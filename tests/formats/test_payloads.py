@@ -5,11 +5,12 @@ import random
 import pytest
 
 from streamer.formats.hints import Hints
+from streamer.formats.payloads import native
 from streamer.formats.recording import Recording
 from streamer.replay.simulation import PROFILES, simulate
 from tests.formats import wire
 from tests.service_bench import Bench
-from tests.streams import agreement, assert_same, push_all
+from tests.streams import agreement, assert_same, messages, push_all
 
 WALK = simulate([("walk", 30)])
 EPOCH_S = wire.EPOCH_NS / 1e9
@@ -136,3 +137,36 @@ def test_an_outage_of_a_logger_with_no_clock_is_a_gap():
     bench.send("p", samples[1500:], every)
     assert bench.current("p").gaps == 1
     assert round(bench.current("p").rate) == 100
+
+
+def test_an_envelope_with_sensor_logger_s_words_deep_inside_is_plain_json():
+    lists, every = wire.each_sample(WALK, wire.nested, in_lists=True)
+    bench = Bench()
+    bench.send("p", [{"header": {"messageId": 1}, "payload": one} for one in lists], every)
+    assert len(bench.said) == 26
+
+
+def test_a_format_keeps_its_units_while_another_is_used():
+    bench = Bench()
+    for second, samples in enumerate(messages(WALK)):
+        in_g = dict(zip("xyz", (samples.xyz / wire.G).T.tolist(), strict=True))
+        is_frame = second >= 10 and second % 2
+        payload = native.encode(samples) if is_frame else in_g | {"t": samples.t.tolist()}
+        bench.send("p", [payload], every=1)
+    assert len(bench.said) == 26
+
+
+def test_a_device_whose_unit_of_time_is_in_doubt_turns_stale_like_any_other():
+    bench = Bench()
+    bench.send("p", [[[row, 0, 0, 9.8] for row in range(25_000)]])
+    bench.wait(12)
+    assert bench.current("p").state == "stale"
+
+
+def test_a_null_in_a_buffer_that_is_sent_again_is_counted_once():
+    buffers, every = wire.phyphox(WALK, keep=True)
+    for buffer in buffers[::2]:
+        buffer["x"][50] = None
+    bench = Bench()
+    bench.send("p", buffers, every)
+    assert bench.current("p").dropped["invalid"] == 1

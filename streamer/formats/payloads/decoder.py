@@ -1,6 +1,5 @@
 """What every format's decoder is, and the one result that it gives."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -51,9 +50,8 @@ class Decoder(ABC):
         """Take what the format's `parse` made of a message. `now` is any steady clock."""
 
     def flush(self, now: float) -> Decoded:
-        """Give what has waited long enough."""
-        return Decoded()
+        """Give what has waited long enough.
 
-    def close(self) -> Decoded:
-        """Give all that can still be used, and count the rest as dropped."""
-        return self.flush(math.inf)
+        An infinite `now` ends the stream: give all that can be used, and count the rest as dropped.
+        """
+        return Decoded()

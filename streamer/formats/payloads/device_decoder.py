@@ -1,5 +1,6 @@
 """Decodes one device's messages, whichever formats they come in."""
 
+import math
 from typing import Any
 
 from streamer.formats.hints import Hints
@@ -8,26 +9,44 @@ from streamer.formats.payloads.table import Format
 
 
 class DeviceDecoder:
-    """The decoder of a device's latest format. What an earlier format refused goes with it."""
+    """A decoder for each format that a device has used. The latest one's refusal is what counts."""
 
-    __slots__ = ("_decoder", "_hints")
+    __slots__ = ("_earlier", "_hints", "_latest")
 
     def __init__(self, hints: Hints) -> None:
         self._hints = hints
-        self._decoder: Decoder | None = None
+        self._latest: Decoder | None = None
+        self._earlier: dict[type[Decoder], Decoder] = {}
 
     def feed(self, found: Format, content: Any, now: float) -> Decoded:
-        if type(self._decoder) is found.decoder:
-            return self._decoder.feed(content, now)
-        left_over = self.close()
-        self._decoder = found.decoder(self._hints)
-        return left_over.then(self._decoder.feed(content, now))
+        decoder = self._latest
+        if type(decoder) is not found.decoder:
+            decoder = self._change_to(found.decoder)
+        if not self._earlier:
+            return decoder.feed(content, now)
+        return self._after_earlier(decoder.feed(content, now), now)
 
     def flush(self, now: float) -> Decoded:
-        return self._decoder.flush(now) if self._decoder else Decoded()
+        if self._latest is None:
+            return Decoded()
+        return self._after_earlier(self._latest.flush(now), now)
 
     def close(self) -> Decoded:
-        """The next message is decoded afresh."""
-        decoder = self._decoder
-        self._decoder = None
-        return decoder.close() if decoder else Decoded()
+        """Give all that can still be used. The next message is decoded afresh."""
+        decoded = self.flush(math.inf)
+        self._latest = None
+        self._earlier.clear()
+        return decoded
+
+    def _change_to(self, kind: type[Decoder]) -> Decoder:
+        if self._latest:
+            self._earlier[type(self._latest)] = self._latest
+        self._latest = self._earlier.pop(kind, None) or kind(self._hints)
+        return self._latest
+
+    def _after_earlier(self, decoded: Decoded, now: float) -> Decoded:
+        for decoder in self._earlier.values():
+            left_over = decoder.flush(now)
+            decoded = left_over.then(decoded)
+            decoded.waiting |= left_over.waiting
+        return decoded

@@ -110,4 +110,5 @@ class JsonDecoder(Decoder):
         if not len(same):
             return readings
         first_new = int(same[0]) + 1
-        return readings._replace(ticks=ticks[first_new:], xyz=readings.xyz[first_new:])
+        # Its invalid samples are most likely among those that were counted before.
+        return readings._replace(ticks=ticks[first_new:], xyz=readings.xyz[first_new:], invalid=0)

@@ -83,14 +83,19 @@ class Push(msgspec.Struct, rename="camel", gc=False):
 
 
 parse_push = msgspec.json.Decoder(Push).decode
+_parse_top_level = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def is_push(payload: bytes) -> bool:
-    """Told without parsing. Whatever the order of its keys, one of these is near the start."""
-    head = payload[:HEAD_BYTES]
-    if b'"payload"' in head:
-        return b'"name"' in payload or b'"messageId"' in payload
-    return b'"messageId"' in head and b'"payload"' in payload
+    """The usual push is told without parsing."""
+    if payload.find(b'"payload"', 0, HEAD_BYTES) > 0 and b'"name"' in payload:
+        return True
+    if payload.find(b'"messageId"', 0, HEAD_BYTES) < 0:
+        return False
+    try:
+        return {"messageId", "payload"} <= _parse_top_level(payload).keys()
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return False
 
 
 def device_of(push: Push) -> str | None:
@@ -109,7 +114,7 @@ class PushDecoder(Decoder):
     def feed(self, content: Push, now: float) -> Decoded:
         if content.session_id == self._recording_id:
             return self._decode(self._queue.add(content, now), now)
-        left_over = self.close()
+        left_over = self.flush(math.inf)
         self._begin(content.session_id)
         return left_over.then(self.feed(content, now))
 
