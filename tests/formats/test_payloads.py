@@ -164,7 +164,7 @@ def test_a_device_whose_unit_of_time_is_in_doubt_turns_stale_like_any_other():
 
 
 def test_a_null_in_a_buffer_that_is_sent_again_is_counted_once():
-    buffers, every = wire.phyphox(WALK, keep=True)
+    buffers, every = wire.FORMATS["phyphox, whole buffers"](WALK)
     for buffer in buffers[::2]:
         buffer["x"][50] = None
     bench = Bench()
