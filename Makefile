@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The demo needs only the product. The rest also needs the tools and the `train` extra.
+PRODUCT := .venv/product-installed
 INSTALLED := .venv/installed
 # Formats and lints the JavaScript and the CSS. It needs Node.
 BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: demo test test-cluster check format benchmark
 
-demo: $(INSTALLED)
+demo: $(PRODUCT)
 	$(BIN)/streamer demo $(ARGS)
 
 test: $(INSTALLED)
@@ -30,8 +32,12 @@ benchmark: $(INSTALLED)
 	$(BIN)/pip install --quiet --editable ".[benchmark]"
 	$(BIN)/python -m benchmarks $(ARGS)
 
-$(INSTALLED): pyproject.toml
+$(PRODUCT): pyproject.toml
 	@echo "Installing into .venv; this takes a minute or two the first time."
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(INSTALLED): $(PRODUCT)
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@

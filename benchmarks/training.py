@@ -12,6 +12,7 @@ TRIP_S = 240
 PEER = "one fit of a forest to every window's 376"
 OUTPUT_OF = {
     "train": "made.onnx",
+    "train --classifier mlp": "made.onnx",
     "train --set ALL --classifier forest": "made.onnx",
     "select": "made.txt",
 }

@@ -16,14 +16,14 @@ class Versioned(msgspec.Struct):
 
 
 def decode_versioned(
-    data: bytes | str, kind: type[Content], version: int, what: object, fix: str
+    data: bytes | str, kind: type[Content], newest: int, what: object, fix: str
 ) -> Content:
     """The version is looked at first, so that a later release's file is not called damaged."""
     try:
         found = msgspec.json.decode(data, type=Versioned).format
-        if found != version:
+        if not 1 <= found <= newest:
             raise StreamerError(
-                f"{what} has format {found!s:.20}, and this version reads {version}: "
+                f"{what} has format {found!s:.20}, and this version reads up to {newest}: "
                 "upgrade streamer"
             )
         return msgspec.json.decode(data, type=kind)

@@ -5,11 +5,24 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from streamer.cli.options import CorpusFolder, Hop, Modes, Seed, Window, listed
+from streamer.cli.options import (
+    CorpusFolder,
+    Modes,
+    Seed,
+    WindowOptions,
+    default_classifier,
+    listed,
+)
+from streamer.errors import StreamerError
 
 
 def evaluate(
     corpus: CorpusFolder,
+    windows: WindowOptions,
+    model: Annotated[
+        Path | None,
+        Option(help="Score this model file as it is, and train nothing."),
+    ] = None,
     feature_sets: Annotated[
         list[str] | None,
         Option(
@@ -19,18 +32,20 @@ def evaluate(
     ] = None,
     classifiers: Annotated[
         list[str] | None,
-        Option("--classifier", help="Any of forest, svm, mlp. Default: mlp."),
+        Option(
+            "--classifier",
+            help="Any of recurrent, forest, svm, mlp. "
+            "Default: recurrent, or mlp with a set, window or hop of your own.",
+        ),
     ] = None,
     modes: Modes = None,
-    window: Window = 5.0,
-    hop: Hop = 1.0,
     baseline: Annotated[
         bool,
         Option("--baseline", help="Score the published method beside them."),
     ] = False,
     thorough: Annotated[
         bool,
-        Option("--thorough", help="Also legs, rough trips, stops, rest and half the rate."),
+        Option("--thorough", help="Also legs, rough trips, stops, rest and slow phones."),
     ] = False,
     ablation: Annotated[
         bool,
@@ -51,21 +66,30 @@ def evaluate(
         Option(help="json has every score of every grouping."),
     ] = "table",
 ) -> None:
-    """Compare feature sets and classifiers on recordings that they were not trained on."""
+    """Score a model file, or compare features and classifiers on recordings left out."""
     from streamer.training.evaluate.evaluation import evaluate_on_corpus
+    from streamer.training.evaluate.model_evaluation import evaluate_model_file
+    from streamer.training.evaluate.reporting import Reporting
 
+    reporting = Reporting(thorough, plot, as_json=format == "json")
+    seeds = range(seed, seed + groupings)
+    is_own = bool(feature_sets) or windows.is_given
+    if model and (is_own or classifiers or baseline or ablation or personal):
+        raise StreamerError(
+            "--model scores a file as it is: leave out the options that say what to train"
+        )
+    if model:
+        evaluate_model_file(corpus, model, listed(modes), seeds, reporting)
+        return
     evaluate_on_corpus(
         corpus,
         feature_sets=listed(feature_sets) or ["INVARIANT"],
-        classifiers=listed(classifiers) or ["mlp"],
+        classifiers=listed(classifiers) or [default_classifier(is_own)],
         modes=listed(modes),
-        window=window,
-        hop=hop,
-        seeds=range(seed, seed + groupings),
+        windowing=windows.windowing(),
+        seeds=seeds,
         baseline=baseline,
-        thorough=thorough,
         ablation=ablation,
         personal=personal,
-        plot=plot,
-        as_json=format == "json",
+        reporting=reporting,
     )

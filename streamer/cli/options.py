@@ -1,9 +1,13 @@
 """Options that several commands take."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from streamer.core.windows import Windowing
 
 ModelFile = Annotated[
     Path | None,
@@ -30,6 +34,28 @@ FeatureSet = Annotated[
 Modes = Annotated[list[str] | None, Option(help="Use only these modes, such as car,bus,train.")]
 Seed = Annotated[int, Option(min=0, max=2**31, help="The same seed gives the same result.")]
 ClassifierName = Literal["forest", "svm", "mlp"]
+
+
+@dataclass(frozen=True)
+class WindowOptions:
+    """A window and a hop, where it matters whether they were given."""
+
+    window: Annotated[float | None, Option(help="The window's seconds. Default: 5.")] = None
+    hop: Annotated[float | None, Option(help="The seconds between windows. Default: 1.")] = None
+
+    @property
+    def is_given(self) -> bool:
+        return self.window is not None or self.hop is not None
+
+    def windowing(self) -> "Windowing":
+        from streamer.core.windows import Windowing
+
+        return Windowing(**{name: value for name, value in vars(self).items() if value is not None})
+
+
+def default_classifier(has_own_features: bool) -> str:
+    """The recurrent network is tuned to the usual features, window and hop."""
+    return "mlp" if has_own_features else "recurrent"
 
 
 def listed(options: list[str] | None) -> list[str]:

@@ -1,45 +1,67 @@
 """`streamer train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from streamer.cli.options import (
-    ClassifierName,
     CorpusFolder,
-    FeatureSet,
-    Hop,
     Modes,
     Seed,
-    Window,
+    WindowOptions,
+    default_classifier,
     listed,
 )
+from streamer.errors import StreamerError
 
 
 def train(
     corpus: CorpusFolder,
+    windows: WindowOptions,
     output: Annotated[Path, Option("--output", "-o", help="The model file.")] = Path("model.onnx"),
-    feature_set: FeatureSet = "INVARIANT",
+    start: Annotated[
+        Path | None,
+        Option("--from", help="The model to improve. Default: the shipped one."),
+    ] = None,
+    from_scratch: Annotated[
+        bool,
+        Option(
+            "--from-scratch",
+            help="Start from no model. A set, classifier, window or hop implies it.",
+        ),
+    ] = False,
+    feature_set: Annotated[
+        str | None,
+        Option("--set", help="A named set of features, or a list from `select`."),
+    ] = None,
     classifier: Annotated[
-        ClassifierName,
-        Option(help="A random forest, an RBF SVM or a perceptron."),
-    ] = "mlp",
+        Literal["recurrent", "forest", "svm", "mlp"] | None,
+        Option(help="Default: recurrent, or mlp with a set, window or hop of your own."),
+    ] = None,
     modes: Modes = None,
-    window: Window = 5.0,
-    hop: Hop = 1.0,
     seed: Seed = 0,
 ) -> None:
-    """Train a model on labelled recordings."""
-    from streamer.training.trainer import train_on_corpus
+    """Improve the shipped model with your labelled recordings, or train a new one."""
+    is_own = bool(feature_set) or windows.is_given
+    if not (from_scratch or classifier or is_own):
+        from streamer.training.improver import improve_model
 
-    train_on_corpus(
+        improve_model(corpus, output, start=start, modes=listed(modes), seed=seed)
+        return
+    if start:
+        raise StreamerError(
+            "--from keeps its model's features, classifier, window and hop: "
+            "leave out --from, or those options and --from-scratch"
+        )
+    from streamer.training.trainer import train_from_scratch
+
+    train_from_scratch(
         corpus,
         output,
-        feature_set=feature_set,
-        classifier=classifier,
+        feature_set=feature_set or "INVARIANT",
+        classifier=classifier or default_classifier(is_own),
         modes=listed(modes),
-        window=window,
-        hop=hop,
+        windowing=windows.windowing(),
         seed=seed,
     )

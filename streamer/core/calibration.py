@@ -32,6 +32,12 @@ def calibrate(
     of_mode = _platt_scale(odds[0], platt[0], mode)
     of_family = _platt_scale(odds[1], platt[1], mode)
     _share_out(belief, family, mode, of_mode, of_family, out)
+    return finish_probabilities(out, family, mode)
+
+
+@kernel
+def finish_probabilities(out: Array, family: Array, mode: int) -> tuple[float, float]:
+    """Put `mode` in the lead, and round. Returns its probability and its family's."""
     _keep_in_lead(out, mode)
     for other in range(len(out)):
         out[other] = _rounded(out[other])

@@ -4,7 +4,8 @@
     legs    |--- walk ---|------------------ bus ---------------|--- walk ---|
 
 A spell of another live mode is a challenger. If it lasts, the open leg closes where the evidence
-for the change began. If not, it was a flicker. A ride's mode is voted for by all of its windows.
+for the change began. If not, it was a flicker. A leg takes the mode that was the most probable
+over all of its windows.
 """
 
 import math
@@ -18,6 +19,9 @@ from streamer.core.samples import Array
 from streamer.core.windows import Windowing
 
 CONFIRM_S = 10.0
+# A ride may be held through minutes of rest, so only windows that look like one confirm it.
+CONFIRM_RIDING_S = 20.0
+LONGEST_HOLD_S = 200.0
 CONFIRM_VOTES = 200.0  # between two rides, the lead that a challenger needs in place of time
 SHORTEST_S = 10.0  # a shorter leg joins the next
 SHORTEST_WAIT_S = 30.0  # as does a shorter rest before a ride
@@ -44,6 +48,7 @@ OPEN = np.dtype(
         ("mode", "i8"),
         ("challenger", "i8"),
         ("since", "f8"),  # when the challenger became the live mode
+        ("riding", "f8"),  # the seconds since then that looked like a ride
         ("start", "f8"),
         ("start_missing", "f8"),
         ("boundary", "f8"),  # where the leg ends if the challenger wins
@@ -77,7 +82,7 @@ class Legs:
     def extend(
         self, windows: Array, evidence: Array, decisions: Array, probabilities: Array
     ) -> Array:
-        """The legs that these windows have closed."""
+        """The legs that these windows have closed. `evidence` is each window's own."""
         out = np.empty(len(windows), LEG)
         count = _extend(
             self._open,
@@ -128,9 +133,12 @@ def _extend(
             _settle(leg, tally, kind)
             _begin(tally, leg.start, leg.start_missing)
         riding = _follow_leads(tally, kind, leg.mode, evidence[i], window, hop_s)
-        if live != leg.challenger:
+        if kind[live] == kind[leg.challenger] == RIDE and kind[leg.mode] != RIDE:
+            leg.challenger = live  # the same ride, under another name
+        elif live != leg.challenger:
             _settle(leg, tally, kind)
             _challenge(leg, tally[live], live, window.t, window_s)
+        leg.riding += hop_s * riding
         for mode in range(len(kind)):
             vote = math.log(clamp_probability(evidence[i, mode]) + VOTE_FLOOR)
             tally[mode].new_votes += hop_s * riding * vote
@@ -138,7 +146,7 @@ def _extend(
         if live != leg.mode and _challenger_wins(leg, tally, kind, window.t):
             waited = kind[leg.mode] == STILL and kind[live] == RIDE
             shortest = SHORTEST_WAIT_S if waited else SHORTEST_S
-            if leg.boundary - leg.start >= shortest:
+            if leg.boundary - leg.start >= shortest and _most_probable(tally) != live:
                 _describe(leg, tally, window.row, leg.boundary, leg.boundary_missing, out[count])
                 count += 1
                 leg.start = leg.boundary
@@ -153,6 +161,7 @@ def _challenge(leg: Record, own: Record, mode: int, t: float, window_s: float) -
     """Make `mode`, whose tally is `own`, the challenger."""
     leg.challenger = mode
     leg.since = t
+    leg.riding = 0.0
     leg.boundary = max(own.onset - LAG * window_s, t - REACH_S, leg.start)
     leg.boundary_missing = own.onset_missing
 
@@ -210,14 +219,26 @@ def _settle(leg: Record, tally: Array, kind: Array) -> None:
         own.new_sure = 0.0
     if kind[leg.mode] == RIDE:
         for mode in range(len(kind)):
-            if kind[mode] == RIDE and tally[mode].votes > tally[leg.mode].votes:
+            if kind[mode] == RIDE and tally[mode].sure > tally[leg.mode].sure:
                 leg.mode = mode
 
 
 @kernel
+def _most_probable(tally: Array) -> int:
+    best = 0
+    for mode in range(len(tally)):
+        if tally[mode].sure > tally[best].sure:
+            best = mode
+    return best
+
+
+@kernel
 def _challenger_wins(leg: Record, tally: Array, kind: Array, t: float) -> bool:
-    if kind[leg.challenger] != RIDE or kind[leg.mode] != RIDE:
-        return t - leg.since >= CONFIRM_S - 1e-6
+    lasted = t - leg.since
+    if kind[leg.challenger] != RIDE:
+        return lasted >= CONFIRM_S - 1e-6
+    if kind[leg.mode] != RIDE:
+        return leg.riding >= CONFIRM_RIDING_S or lasted >= LONGEST_HOLD_S
     ours = tally[leg.mode]
     theirs = tally[leg.challenger]
     ahead = ours.votes - theirs.votes
@@ -235,10 +256,10 @@ def _describe(leg: Record, tally: Array, row: int, end: float, missing: float, o
         total += tally[mode].sure
     out.row = row
     out.track = leg.track
-    out.mode = leg.mode
+    out.mode = _most_probable(tally)
     out.start = leg.start
     out.end = end
-    out.confidence = tally[leg.mode].sure / total
+    out.confidence = tally[out.mode].sure / total
     missing_share = (missing - leg.start_missing) / (end - leg.start)
     out.coverage = min(max(1 - missing_share, 0.0), 1.0)
 

@@ -9,12 +9,13 @@ looks like rest, so a ride banks time as it goes and spends it standing:
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import msgspec
 import numpy as np
 
 from streamer.core.calibration import calibrate, clamp_probability, log_odds
+from streamer.core.decisions import NO_MODE, Smoothed, largest
 from streamer.core.jit import Record, kernel
 from streamer.core.modes import FOOT, RIDE, STILL, Taxonomy
 from streamer.core.samples import Array
@@ -81,29 +82,9 @@ def usual_smoothing(taxonomy: Taxonomy) -> Smoothing:
 _SCALARS = [name for name in Smoothing.__struct_fields__ if name not in ("changes", "calibration")]
 RULES = np.dtype([("step", "f8"), *((name, "f8") for name in _SCALARS)])
 FILTER = np.dtype([("track", "i8"), ("mode", "i8"), ("bank", "f8")])
-DECISION = np.dtype(
-    [
-        ("row", "i8"),
-        ("t", "f8"),
-        ("mode", "i8"),
-        ("confidence", "f8"),
-        ("family", "i8"),
-        ("family_confidence", "f8"),
-        ("raw", "i8"),
-    ]
-)
 FIRST_WINDOW_WEIGHT = 4.0
 MAX_LOG_LIKELIHOOD = 100.0  # so that its exponential neither overflows nor vanishes
-NO_MODE = -1  # before a track's first window
 UNCALIBRATED_SLOPE = 0.3  # a filter's own odds are always far too sure
-
-
-class Smoothed(NamedTuple):
-    """The smoother's answers, a row for each window."""
-
-    decisions: Array
-    probabilities: Array
-    odds: Array  # of the mode and of its family, before calibration
 
 
 class Smoother:
@@ -123,12 +104,7 @@ class Smoother:
         self._beliefs = np.zeros((capacity, modes))
 
     def smooth(self, windows: Array, evidence: Array) -> Smoothed:
-        count = len(windows)
-        out = Smoothed(
-            decisions=np.empty(count, DECISION),
-            probabilities=np.empty(evidence.shape),
-            odds=np.empty((count, 2)),
-        )
+        out = Smoothed.empty(*evidence.shape)
         _smooth(
             self._states,
             self._beliefs,
@@ -209,7 +185,7 @@ def _smooth(
         decision.t = np.rint(window.t * 1e6) / 1e6
         decision.mode = state.mode
         decision.family = family[state.mode]
-        decision.raw = _largest(evidence[i])
+        decision.raw = largest(evidence[i])
         log_odds(belief, family, state.mode, odds[i])
         sure = calibrate(belief, family, state.mode, odds[i], calibration, probabilities[i])
         decision.confidence, decision.family_confidence = sure
@@ -218,7 +194,7 @@ def _smooth(
 @kernel
 def _choose(rules: Record, kind: Array, belief: Array, current: int) -> int:
     """The current mode, unless another beats it by enough."""
-    best = _largest(belief)
+    best = largest(belief)
     if current == NO_MODE:
         return _first_mode(rules, kind, belief, best)
     needed = rules.onto_foot_odds if kind[best] == FOOT else rules.other_odds
@@ -235,15 +211,6 @@ def _first_mode(rules: Record, kind: Array, belief: Array, best: int) -> int:
     for mode in range(len(kind)):
         if kind[mode] == STILL and belief[best] < rules.start_odds * belief[mode]:
             return mode
-    return best
-
-
-@kernel
-def _largest(values: Array) -> int:
-    best = 0
-    for i in range(len(values)):
-        if values[i] > values[best]:
-            best = i
     return best
 
 

@@ -3,17 +3,17 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from streamer.core.clock import Opening, Runs
+from streamer.core.decisions import Smoothed
 from streamer.core.health import COUNTERS, DROP_REASONS, Condition, explain
 from streamer.core.legs import Legs
 from streamer.core.limits import GRID_HZ
 from streamer.core.samples import Array, Batch, Samples
-from streamer.core.smoothing import Smoothed, Smoother
 from streamer.engine.devices import DeviceTable
 from streamer.engine.labelled import Adapted, LabelledDevices
 from streamer.engine.labels import Label
@@ -22,6 +22,7 @@ from streamer.engine.results import Leg, Prediction, State, Status
 from streamer.engine.stream import Featured, FeatureStream
 from streamer.model.model import Model
 
+CHUNKS_AT_ONCE = 8
 _STATES = {
     Condition.WARMING_UP: State.WARMING_UP,
     Condition.LIVE: State.LIVE,
@@ -76,16 +77,16 @@ class Engine:
         windowing = description.windowing
         self.description = description
         self.capacity = capacity
-        self._model = model
+        self._predictor = model.predictor(capacity)
         self._taxonomy = taxonomy
         self._legs_only = legs_only
         self._learners = learners
         self._devices = DeviceTable(capacity)
         self._stream = FeatureStream(description.features, windowing, capacity)
         self._clocks = self._stream.clocks
-        self._smoother = Smoother(description.smoothing, taxonomy, windowing, capacity)
+        self._decider = description.decider(capacity)
         self._legs = Legs(taxonomy, windowing, capacity)
-        self._labelled = LabelledDevices(description, self._smoother, capacity, learners)
+        self._labelled = LabelledDevices(description, self._decider, capacity, learners)
         self._has_predicted = np.zeros(capacity, bool)
         self._forgotten_counts: Counter[str] = Counter()
 
@@ -220,16 +221,18 @@ class Engine:
         return self._stream.why_nothing(row)
 
     def _classify(self, admitted: Runs, output: Output) -> None:
-        for featured in self._stream.features(admitted):
-            self._decide(featured, output)
+        """Features come in chunks that fit the cache. The model is cheaper on more at once."""
+        chunks = self._stream.features(admitted)
+        while some := list(islice(chunks, CHUNKS_AT_ONCE)):
+            self._decide(Featured.joined(some), output)
 
     def _decide(self, featured: Featured, output: Output) -> None:
         windows = featured.windows
-        evidence = self._model.predict(featured.values)
+        evidence, of_window = self._predictor.predict(windows, featured.values)
         adapted = self._labelled.adapt(featured, evidence)
         if adapted:
             evidence = adapted.evidence
-        smoothed = self._smoother.smooth(windows, evidence)
+        smoothed = self._decider.smooth(windows, evidence)
         if adapted:
             self._labelled.score(adapted, smoothed.decisions)
         self._has_predicted[windows["row"]] = True
@@ -239,7 +242,7 @@ class Engine:
                 self._add_base_modes(predictions, adapted)
             output.predictions += predictions
             output.prediction_tracks += windows["track"].tolist()
-        legs = self._legs.extend(windows, evidence, smoothed.decisions, smoothed.probabilities)
+        legs = self._legs.extend(windows, of_window, smoothed.decisions, smoothed.probabilities)
         self._add_legs(legs, output)
 
     def _predictions(self, smoothed: Smoothed) -> list[Prediction]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.core.decisions import Decider
 from streamer.core.samples import Array
-from streamer.core.smoothing import Smoother
 from streamer.engine.labels import Label, Labels
 from streamer.engine.learners import Adapter, Learners
 from streamer.engine.results import Accuracy
@@ -40,7 +40,7 @@ class LabelledDevices:
     def __init__(
         self,
         description: Description,
-        smoother: Smoother,
+        decider: Decider,
         capacity: int,
         learners: Learners | None,
     ) -> None:
@@ -49,12 +49,11 @@ class LabelledDevices:
         self._window_s = description.window
         self._devices: dict[int, _LabelledDevice] = {}
         self._present = np.zeros(capacity, bool)
-        self._smoother = smoother
+        self._decider = decider
         # Scoring a learner takes two more answers: the model's alone, and its own as it was.
-        shape = description.smoothing, description.taxonomy, description.windowing
         rows = capacity if learners else 1
-        self._base_smoother = Smoother(*shape, rows)
-        self._unseen_smoother = Smoother(*shape, rows)
+        self._base_decider = description.decider(rows)
+        self._unseen_decider = description.decider(rows)
 
     def __contains__(self, row: int) -> bool:
         return row in self._devices
@@ -119,8 +118,8 @@ class LabelledDevices:
                 device.learner.learn(values, evidence[place], self._modes.index(truth))
         if not self._learners:
             return Adapted(adapted, places.tolist(), truths, [], [])
-        base_modes = _smoothed_modes(self._base_smoother, windows, evidence[places])
-        unseen_modes = _smoothed_modes(self._unseen_smoother, windows, unseen[places])
+        base_modes = _smoothed_modes(self._base_decider, windows, evidence[places])
+        unseen_modes = _smoothed_modes(self._unseen_decider, windows, unseen[places])
         return Adapted(adapted, places.tolist(), truths, base_modes, unseen_modes)
 
     def score(self, adapted: Adapted, decisions: Array) -> None:
@@ -152,13 +151,13 @@ class LabelledDevices:
         self._devices[row] = _LabelledDevice(learner)
         self._present[row] = True
         if learner:
-            self._base_smoother.copy_from(self._smoother, row, row)
-            self._unseen_smoother.copy_from(self._smoother, row, row)
+            self._base_decider.copy_from(self._decider, row, row)
+            self._unseen_decider.copy_from(self._decider, row, row)
 
     def _detach(self, row: int) -> _LabelledDevice | None:
         self._present[row] = False
         return self._devices.pop(row, None)
 
 
-def _smoothed_modes(smoother: Smoother, windows: Array, evidence: Array) -> list[int]:
-    return smoother.smooth(windows, evidence).decisions["mode"].tolist()
+def _smoothed_modes(decider: Decider, windows: Array, evidence: Array) -> list[int]:
+    return decider.smooth(windows, evidence).decisions["mode"].tolist()

@@ -19,6 +19,14 @@ class Featured(NamedTuple):
     windows: Array  # the BLOCK record that ends each
     values: Array
 
+    @classmethod
+    def joined(cls, parts: Sequence["Featured"]) -> "Featured":
+        if len(parts) == 1:
+            return parts[0]
+        windows, values = zip(*parts, strict=True)
+        # Told the type, NumPy does not compare the records' fields for each part.
+        return cls(np.concatenate(windows, dtype=windows[0].dtype), np.concatenate(values))
+
 
 class FeatureStream:
     """The clocks, resamplers, windows and features of up to `capacity` devices."""

@@ -54,8 +54,7 @@ def stream_features(
 
 
 def all_features(samples: Samples, names: Sequence[str], windowing: Windowing) -> Featured:
-    windows, values = zip(*stream_features(samples.chunks(), names, windowing), strict=True)
-    return Featured(np.concatenate(windows), np.concatenate(values))
+    return Featured.joined(list(stream_features(samples.chunks(), names, windowing)))
 
 
 def window_features(windows: Array, rate: float, names: Sequence[str]) -> Array:

@@ -11,9 +11,10 @@ from river import linear_model, optim, utils
 
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
+from streamer.learning.migration import old_basis
 from streamer.model.description import Description
 
-FORMAT = 1
+FORMAT = 2  # 1 lacks `has_old_basis`
 LEARNING_RATE = 0.5
 REPLAYS = 3  # stored rows for each new one, with one of the model's own anchors besides
 ROWS_A_MODE = 240
@@ -32,6 +33,7 @@ class Stored(msgspec.Struct):
     weights: list[list[float]]
     rows: list[list[Row]]  # by mode
     seen: list[int]
+    has_old_basis: bool = False  # it was begun on the model that 0.1.0 shipped
 
     @classmethod
     def empty(cls, modes: int, width: int) -> "Stored":
@@ -74,7 +76,8 @@ class Learner:
     """
 
     def __init__(self, description: Description, stored: Stored | None = None) -> None:
-        basis = description.personal
+        self._has_old_basis = bool(stored and stored.has_old_basis)
+        basis = old_basis() if self._has_old_basis else description.personal
         if basis is None:
             raise StreamerError("this model cannot be learnt on: make one with `streamer train`")
         self._modes = description.modes
@@ -86,7 +89,7 @@ class Learner:
         width = self._projection.shape[1] + 1  # the components, and the constant
         if stored is None:
             stored = Stored.empty(modes, width)
-        if not stored.fits(modes, width):
+        if not stored.fits(modes, width) or len(self._mean) != len(description.features):
             raise StreamerError("the learner does not fit its model")
         self._rows = stored.rows
         self._seen = stored.seen
@@ -107,7 +110,7 @@ class Learner:
     @property
     def stored(self) -> Stored:
         rows = [list(of_mode) for of_mode in self._rows]
-        return Stored(FORMAT, self._weights.tolist(), rows, list(self._seen))
+        return Stored(FORMAT, self._weights.tolist(), rows, list(self._seen), self._has_old_basis)
 
     def begin_stretch(self) -> None:
         self._before = self._weights

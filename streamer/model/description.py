@@ -4,15 +4,19 @@ from typing import Annotated, Any
 
 import msgspec
 
+from streamer.core.decisions import Decider
 from streamer.core.modes import Taxonomy
-from streamer.core.smoothing import Smoothing
+from streamer.core.smoothing import Smoother, Smoothing
+from streamer.core.switching import Switcher, Switching
 from streamer.core.windows import Windowing
 from streamer.errors import StreamerError
 from streamer.features.catalogue import resolve
 from streamer.versioned import decode_versioned
 
 METADATA_KEY = "streamer"
-FORMAT = 1
+# The formats of a model file.
+WINDOW_FORMAT = 1  # a classifier of single windows, and a filter
+RECURRENT_FORMAT = 2  # a recurrent network, and a switching rule
 MAX_MODES = 64
 
 Finite = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]  # so that no product overflows
@@ -45,7 +49,7 @@ class Basis(msgspec.Struct, frozen=True):
         )
 
 
-class Description(msgspec.Struct, frozen=True):
+class Description(msgspec.Struct, frozen=True, omit_defaults=True):
     """The metadata of a model file: all that is needed to serve its graph."""
 
     format: int
@@ -54,7 +58,8 @@ class Description(msgspec.Struct, frozen=True):
     hop: float
     # Each mode's family, in the order of the graph's output.
     families: Annotated[dict[str, str], msgspec.Meta(min_length=2, max_length=MAX_MODES)]
-    smoothing: Smoothing
+    smoothing: Smoothing | None = None  # of a window classifier
+    switching: Switching | None = None  # of a recurrent network
     personal: Basis | None = None
     training: dict[str, Any] = {}
     scores: dict[str, Any] = {}
@@ -71,9 +76,23 @@ class Description(msgspec.Struct, frozen=True):
     def windowing(self) -> Windowing:
         return Windowing(self.window, self.hop)
 
+    @property
+    def is_recurrent(self) -> bool:
+        return self.format == RECURRENT_FORMAT
+
+    def decider(self, capacity: int) -> Decider:
+        """The stage that follows the graph, for this many devices."""
+        if self.is_recurrent:
+            assert self.switching
+            return Switcher(self.switching, self.taxonomy, self.windowing, capacity)
+        assert self.smoothing
+        return Smoother(self.smoothing, self.taxonomy, self.windowing, capacity)
+
     @classmethod
     def decode(cls, text: str) -> "Description":
-        description = decode_versioned(text, cls, FORMAT, "its description", "train it again")
+        description = decode_versioned(
+            text, cls, RECURRENT_FORMAT, "its description", "train it again"
+        )
         description._check()
         return description
 
@@ -82,7 +101,9 @@ class Description(msgspec.Struct, frozen=True):
             raise StreamerError("its list of features is damaged: train it again")
         Windowing(self.window, self.hop)  # raises if they are not possible
         modes = len(self.modes)
-        calibration = self.smoothing.calibration
+        if not (self.switching if self.is_recurrent else self.smoothing):
+            raise StreamerError("it does not say how its answers are smoothed: train it again")
+        calibration = self.smoothing.calibration if self.smoothing else None
         if calibration and any(len(fit) != 1 + modes for fit in calibration):
             raise StreamerError("its calibration does not fit its modes: train it again")
         if self.personal and not self.personal.fits(len(self.features), modes):

@@ -8,9 +8,9 @@ import numpy as np
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
 from streamer.model.description import METADATA_KEY, Description
+from streamer.model.predictors import Evidence, Predictor, RecurrentPredictor, WindowPredictor
 from streamer.model.runtime import open_session
 
-OUTPUT = "probabilities"
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside.
 SHIPPED_FOLDER = _PACKAGE / "models"
@@ -32,9 +32,9 @@ class Model:
         if METADATA_KEY not in metadata:
             raise StreamerError(f"it is an ONNX file with no streamer description: {_FIX}")
         self.description = Description.decode(metadata[METADATA_KEY])
+        self.graph = graph
         self.digest = hashlib.sha256(graph).hexdigest()[:16]
         try:
-            self._input = self._session.get_inputs()[0].name
             fits = self._gives_probabilities()
         except Exception:
             fits = False
@@ -56,13 +56,29 @@ class Model:
         except StreamerError as error:
             raise StreamerError(f"cannot use the model {path}: {error}") from None
 
-    def predict(self, values: Array) -> Array:
-        """Each mode's probability for each row of features."""
-        return self._session.run([OUTPUT], {self._input: values})[0]
+    @property
+    def is_shipped(self) -> bool:
+        return self.graph == SHIPPED_MODEL.read_bytes()
+
+    def predictor(self, capacity: int) -> Predictor:
+        """The graph at work for this many devices."""
+        if self.description.is_recurrent:
+            return RecurrentPredictor(self._session, capacity, len(self.description.modes))
+        return WindowPredictor(self._session)
+
+    def predict_tracks(self, values: Array, tracks: Array) -> Evidence:
+        """For rows of features that each belong to one of some tracks, which count from 0."""
+        windows = np.zeros(len(tracks), [("row", "i8"), ("track", "i8")])
+        windows["track"] = tracks + 1
+        return self.predictor(1).predict(windows, values)
 
     def _gives_probabilities(self) -> bool:
-        rows = 2
-        trial = self.predict(np.zeros((rows, len(self.description.features)), np.float32))
-        if trial.shape != (rows, len(self.description.modes)) or trial.dtype != np.float32:
-            return False
-        return np.allclose(trial.sum(axis=1), 1, atol=1e-3)
+        tracks = np.array([0, 0, 1, 1])
+        values = np.zeros((len(tracks), len(self.description.features)), np.float32)
+        shape = len(tracks), len(self.description.modes)
+        return all(
+            trial.shape == shape
+            and trial.dtype == np.float32
+            and np.allclose(trial.sum(axis=1), 1, atol=1e-3)
+            for trial in self.predict_tracks(values, tracks)
+        )

@@ -1,6 +1,6 @@
 """Simulated trips: noise with each mode's typical spectrum, plus its rhythm.
 
-The spectra began as the medians of real recordings and were then adjusted until the shipped model
+The spectra began as the medians of real recordings and were then adjusted until a trained model
 knew each mode. So they serve demonstrations, tests and benchmarks, and say nothing about accuracy.
 """
 

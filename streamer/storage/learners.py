@@ -10,6 +10,7 @@ import msgspec
 
 from streamer.errors import StreamerError
 from streamer.learning.learner import FORMAT, Learner, Stored
+from streamer.learning.migration import OLD_MODEL_DIGEST
 from streamer.model.model import Model
 from streamer.storage.durable import locked, remove_drafts, sync_folder
 from streamer.storage.names import safe_name
@@ -45,10 +46,13 @@ class LearnerStore:
         Learner(model.description)  # fails now, if it is going to
         self._state = state
         self._description = model.description
-        self._file_name = f"{model.digest}.json"
+        # The first is the one that is written. A learner is carried over from any other.
+        self._file_names = [f"{model.digest}.json"]
+        if model.is_shipped:
+            self._file_names.append(f"{OLD_MODEL_DIGEST}.json")
         # Listed once, so that a device with no learner costs no look at the disk.
-        files = learners_folder(state).glob(f"*/{self._file_name}")
-        self._on_disk = {file.parent.name for file in files}
+        files = learners_folder(state).glob("*/*.json")
+        self._on_disk = {file.parent.name for file in files if file.name in self._file_names}
         self._learners: dict[str, _Tracked] = {}
         self._closed: set[str] = set()  # in memory only until they are saved
         self._erased: set[str] = set()  # until their files are gone too
@@ -95,8 +99,9 @@ class LearnerStore:
         causes = {error.strerror or type(error).__name__ for error in failures}
         return [f"learners cannot be saved: {cause}" for cause in sorted(causes)]
 
-    def _path(self, device: str) -> Path:
-        return learner_folder(self._state, safe_name(device)) / self._file_name
+    def _paths(self, device: str) -> list[Path]:
+        folder = learner_folder(self._state, safe_name(device))
+        return [folder / name for name in self._file_names]
 
     def _reopen(self, device: str) -> Learner | None:
         if device not in self._learners:  # the usual case, which must not wait for a save
@@ -112,9 +117,12 @@ class LearnerStore:
     def _load(self, device: str) -> Learner | None:
         if not self._on_disk or safe_name(device) not in self._on_disk:
             return None
-        path = self._path(device)
+        own, *older = self._paths(device)
+        path = next((one for one in [own, *older] if one.exists()), own)
         try:
             stored = read_stored(path, Stored, FORMAT)
+            if stored and path != own:
+                stored.has_old_basis = True
             return Learner(self._description, stored) if stored else None
         except (StreamerError, OSError) as error:
             text = "Starting %r afresh, and keeping its old learner as .unread: %s"
@@ -163,16 +171,18 @@ class LearnerStore:
     def _save(self, device: str, tracked: _Tracked) -> None:
         stored = tracked.learner.stored
         with locked(learners_folder(self._state)):
-            write_private(self._path(device), msgspec.json.encode(stored))
+            write_private(self._paths(device)[0], msgspec.json.encode(stored))
         tracked.saved = stored
         self._on_disk.add(safe_name(device))
 
     def _erase(self, device: str) -> None:
-        path = self._path(device)
-        if not path.parent.is_dir():
+        paths = self._paths(device)
+        folder = paths[0].parent
+        if not folder.is_dir():
             return
         # Another process may remove the whole folder first.
         with locked(learners_folder(self._state)), suppress(FileNotFoundError):
-            remove_drafts(path.parent)
-            path.unlink()
-            sync_folder(path.parent)
+            remove_drafts(folder)
+            for path in paths:
+                path.unlink(missing_ok=True)
+            sync_folder(folder)

@@ -9,6 +9,9 @@ from streamer.core.samples import Array
 
 NO_PREDICTION = -1
 CALIBRATION_BINS = 10
+CONFIDENCE_BANDS = (0.5, 0.8, 0.95, 1.01)
+RESAMPLINGS = 1000
+INTERVAL = (5, 95)  # percentiles
 
 
 def confusion(truth: Array, predicted: Array, modes: int) -> Array:
@@ -31,7 +34,10 @@ class ModeScores(msgspec.Struct):
 
     @classmethod
     def of(cls, truth: Array, predicted: Array, modes: int) -> "ModeScores":
-        matrix = confusion(truth, predicted, modes)
+        return cls.of_matrix(confusion(truth, predicted, modes))
+
+    @classmethod
+    def of_matrix(cls, matrix: Array) -> "ModeScores":
         right = matrix.diagonal()
         times_predicted = matrix.sum(axis=0)[:-1]
         times_true = matrix.sum(axis=1)
@@ -56,6 +62,28 @@ def calibration_error(confidence: Array, right: Array) -> float:
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     gaps = np.bincount(bins, weights=confidence - right)
     return float(np.abs(gaps).sum() / len(right))
+
+
+def confidence_bands(confidence: Array, right: Array) -> list[float | None]:
+    """In each band, the mean confidence less the accuracy."""
+    gaps: list[float | None] = []
+    for low, high in pairwise(CONFIDENCE_BANDS):
+        inside = (low <= confidence) & (confidence < high)
+        gaps.append(float(np.mean(confidence[inside] - right[inside])) if inside.any() else None)
+    return gaps
+
+
+def macro_f1_interval(
+    truth: Array, predicted: Array, group: Array, modes: int
+) -> tuple[float, float]:
+    """The range of nine in ten of the scores, when whole groups are drawn with replacement."""
+    matrices = np.array(
+        [confusion(truth[group == one], predicted[group == one], modes) for one in np.unique(group)]
+    )
+    draws = np.random.default_rng(0).integers(len(matrices), size=(RESAMPLINGS, len(matrices)))
+    scores = [ModeScores.of_matrix(matrices[draw].sum(axis=0)).macro_f1 for draw in draws]
+    low, high = np.percentile(scores, INTERVAL).tolist()
+    return low, high
 
 
 def extra_switches(truth: Array, predicted: Array) -> int:

@@ -11,6 +11,7 @@ from streamer.progress import progress
 Returned = TypeVar("Returned")
 
 EVERY_CORE = -1
+FEW_JOBS = 3  # so few run all at once, or the last would leave a core idle
 
 
 def run_all(
@@ -22,7 +23,7 @@ def run_all(
     """`function(*job)` for each job, in order. Threads suit work done in kernels."""
     results: list[Returned] = []
     pool = Parallel(
-        n_jobs=EVERY_CORE if len(jobs) > 1 else 1,
+        n_jobs=len(jobs) if 0 < len(jobs) <= FEW_JOBS else EVERY_CORE,
         prefer="threads" if threads else None,
         return_as="generator",
     )

@@ -1,4 +1,4 @@
-"""The smoother and the legs, on made-up evidence."""
+"""The filter of window classifiers, and the legs, on made-up evidence."""
 
 import itertools
 from typing import NamedTuple
@@ -9,14 +9,14 @@ import pytest
 import streamer
 from streamer.core.legs import Legs
 from streamer.core.resample import BLOCK
-from streamer.core.smoothing import Smoother
+from streamer.core.smoothing import Smoother, Smoothing
 from streamer.core.windows import Windowing
 from streamer.model.model import Model
 from streamer.replay.simulation import simulate
 from tests.streams import messages, push_all
 
-DESCRIPTION = Model.load().description
-MODES = DESCRIPTION.modes
+TAXONOMY = Model.load().description.taxonomy
+MODES = TAXONOMY.modes
 
 
 class Followed(NamedTuple):
@@ -35,12 +35,12 @@ def follow(*plan, hop=1):
     windows["track"] = 1
     windows["t"] = 5 + hop * np.arange(len(planned))
 
-    smoother = Smoother(DESCRIPTION.smoothing, DESCRIPTION.taxonomy, windowing, 1)
+    smoother = Smoother(Smoothing(), TAXONOMY, windowing, 1)
     smoothed = smoother.smooth(windows, evidence)
     live = smoothed.decisions["mode"]
     assert (smoothed.probabilities.argmax(axis=1) == live).all()
 
-    cutter = Legs(DESCRIPTION.taxonomy, windowing, 1)
+    cutter = Legs(TAXONOMY, windowing, 1)
     closed = cutter.extend(windows, evidence, smoothed.decisions, smoothed.probabilities)
     last = cutter.close(0, windows["t"][-1], 0.0)
     return Followed(
@@ -106,6 +106,8 @@ def test_losing_two_percent_of_real_messages_adds_few_legs(corpus):
     loaded = load_corpus(corpus, [], Windowing())
     trips = [
         Trip.of(legs).samples
-        for legs in itertools.islice(Stitcher(*loaded, seed=0).five_legs(), 25)
+        for legs in itertools.islice(
+            Stitcher(loaded.stretches, loaded.taxonomy, seed=0).five_legs(), 25
+        )
     ]
     assert 200 <= legs_with_loss(trips, 0.02) <= 1.05 * legs_with_loss(trips, 0)

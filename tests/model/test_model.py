@@ -30,12 +30,14 @@ def undescribed():
         (lambda: b"t,x,y,z", "not an ONNX file"),
         (lambda: SHIPPED_MODEL.read_bytes()[:5000], "not an ONNX file"),
         (undescribed, "no streamer description"),
-        (lambda: altered(format=2), "upgrade streamer"),
+        (lambda: altered(format=3), "upgrade streamer"),
         (lambda: altered(features=["a_mean"], personal=None), "does not turn its features"),
         (lambda: altered(features=["no_such"]), "no feature 'no_such'"),
         (lambda: altered(window=1e9), "window"),
-        (lambda: altered(smoothing={"floor": -1}), "damaged"),
-        (lambda: altered(families={"a": "a", "b": "b"}), "does not fit its modes"),
+        (lambda: altered(switching={"margin": -1}), "damaged"),
+        (lambda: altered(switching=None), "how its answers are smoothed"),
+        (lambda: altered(format=1, smoothing={}), "does not turn its features"),
+        (lambda: altered(families={"a": "a", "b": "b"}), "damaged"),
     ],
 )
 def test_a_wrong_model_file_is_explained(graph, cause, tmp_path):

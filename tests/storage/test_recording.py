@@ -138,7 +138,7 @@ def test_a_study_connects_labels_records_trains_serves_and_forgets(mosquitto, tm
     command("pair", "p01")
     with service("--record", store, *broker):
         command("replay", *files(tmp_path, "p0*.csv"), "--labels", "--speed", "max", *broker)
-    assert "unseen subjects" in command("train", store, "-o", model).stdout
+    assert "unseen subjects" in command("train", store, "--classifier", "mlp", "-o", model).stdout
 
     with service("--model", model, "--record", store, *broker) as running:
         with Listener(mosquitto.url) as listener:

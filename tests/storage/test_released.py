@@ -16,6 +16,7 @@ from streamer.access.keyring import Keyring
 from streamer.inputs.paths import by_device
 from streamer.learning.learner import FORMAT, Stored
 from streamer.model.model import Model
+from streamer.replay.simulation import simulate
 from streamer.sinks.recorder import Recorder
 from streamer.storage.learners import LearnerStore
 from streamer.storage.recordings.layout import device_folder
@@ -101,3 +102,30 @@ def test_its_learners_keep_all_their_rows(released, model):
     stored = read_stored(file, Stored, FORMAT)
     assert [len(rows) for rows in stored.rows if rows] == list(expected["learnt"].values())
     assert np.any(stored.weights)
+
+
+def test_its_learner_on_the_shipped_model_carries_over_whole_and_learns_on(released):
+    state = released / "state"
+    model = Model.load()
+    expected = EXPECTED["learners"]["shipped"]
+    modes = len(model.description.modes)
+    with LearnerStore(state, model) as store:
+        learner = store.open("p01", create=False)
+        adapted, _ = learner.adapt(np.ones(len(model.description.features)), np.ones(modes) / modes)
+        assert learner.learnt == expected["learnt"]
+        np.testing.assert_allclose(adapted, expected["adapted"], atol=1e-9)
+        bench = Bench(learners=store)
+        bench.send_label("p01", "run", 0)
+        bench.send("p01", frames(simulate([("run", 30)])))
+    with LearnerStore(state, model) as store:
+        again = store.open("p01", create=False)
+    assert again.learnt == expected["learnt"] | {"run": 26}
+    assert again.stored == learner.stored
+    assert again.stored.has_old_basis
+
+
+def test_a_learner_that_was_reset_is_not_carried_over_again(released):
+    with LearnerStore(released / "state", Model.load()) as store:
+        store.close("p01", erase=True)
+    with LearnerStore(released / "state", Model.load()) as store:
+        assert store.open("p01", create=False) is None

@@ -10,7 +10,7 @@ from streamer.features.catalogue import SETS
 from streamer.model.model import Model
 from streamer.replay.simulation import simulate
 from streamer.training.evaluate.model_spec import ModelSpec
-from streamer.training.fit.export import export
+from streamer.training.fit.fitted import model_file
 from tests.processes import Listener, error_of, eventually, service
 from tests.processes import streamer as command
 from tests.streams import frames
@@ -24,10 +24,11 @@ from tests.training.corpora import cross_validation
 def test_the_onnx_model_matches_the_trainer(small_corpus, name, classifier):
     spec = ModelSpec(name, SETS[name], classifier)
     validation = cross_validation(small_corpus, spec)
-    estimator = validation.fit(spec)
-    model = Model(export(estimator, validation.describe(spec)))
-    values = validation.plain.values
-    np.testing.assert_allclose(model.predict(values), estimator.predict_proba(values), atol=1e-4)
+    fitted = validation.fit(spec)
+    model = Model(model_file(fitted.graph(), fitted.description))
+    values = validation.held_out.plain.values
+    served = model.predict_tracks(values, np.arange(len(values))).probabilities
+    np.testing.assert_allclose(served, fitted.estimator.predict_proba(values), atol=1e-4)
 
 
 @pytest.mark.parametrize("classifier", ["forest", "svm", "mlp"])
@@ -51,7 +52,8 @@ def test_a_trained_model_of_each_kind_is_served(small_corpus, classifier, mosqui
 
 def test_the_same_seed_gives_the_same_file(small_corpus, tmp_path):
     for name in "ab":
-        command("train", small_corpus, "-o", tmp_path / name, "--modes", "car,bus", "--seed", 3)
+        options = "--classifier", "mlp", "--modes", "car,bus", "--seed", 3
+        command("train", small_corpus, "-o", tmp_path / name, *options)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 

@@ -1,8 +1,9 @@
 """Labelled recordings, as stretches of one mode each."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -38,15 +39,18 @@ class Stretch:
     recording: str
     subject: str
     source: str
-    in_hand: bool = False
+    placement: str = ""
 
     @property
     def seconds(self) -> float:
         return float(self.samples.t[-1] - self.samples.t[0])
 
-    @property
+    @cached_property
     def rate(self) -> float:
-        return (len(self.samples.t) - 1) / self.seconds
+        """Between its gaps."""
+        steps = np.diff(self.samples.t)
+        unbroken = steps[steps <= MAX_GAP_S]
+        return float(1 / unbroken.mean()) if len(unbroken) else 1 / MAX_GAP_S
 
     def with_samples(self, t: Array, xyz: Array) -> "Stretch":
         return replace(self, samples=Samples(t, xyz))
@@ -62,10 +66,11 @@ class Stretch:
 
 
 class Corpus(NamedTuple):
-    """Labelled stretches, and the modes that they have."""
+    """Labelled stretches, and the modes that a model of them is to have."""
 
     stretches: list[Stretch]
     taxonomy: Taxonomy
+    known: tuple[str, ...] = ()  # the modes of the model that training starts from
 
     @property
     def modes(self) -> tuple[str, ...]:
@@ -80,28 +85,39 @@ class Corpus(NamedTuple):
         return {name: number for number, name in enumerate(names)}
 
 
-def load_corpus(folder: Path, modes: Sequence[str], windowing: Windowing) -> Corpus:
-    """The stretches of `modes`, or of all modes, that hold a whole window."""
+def load_corpus(
+    folder: Path, modes: Sequence[str], windowing: Windowing, base: Taxonomy | None = None
+) -> Corpus:
+    """The stretches of `modes`, or of all modes, that hold a whole window.
+
+    The modes of a `base` model come first, whether or not there are stretches of them.
+    """
     wanted = [mode.lower() for mode in modes]
+    known = base.family_of if base else {}
     jobs = [(folder, row, windowing) for row in read_manifest(folder)]
     by_recording = run_all("Reading", _read_stretches, jobs, threads=True)
-    stretches = _rail_as_train(list(chain.from_iterable(by_recording)), wanted)
-    taxonomy = Taxonomy(usual_families(_modes_to_learn(stretches, wanted)))
+    stretches = _rail_as_train(list(chain.from_iterable(by_recording)), wanted, known)
+    learnt = _modes_to_learn(stretches, wanted, fewest=1 if base else 2)
+    taxonomy = Taxonomy(known | usual_families(learnt - known.keys()))
+    if not learnt:
+        raise StreamerError("none of its recordings has a label and lasts a window: record more")
     if not 2 <= len(taxonomy.modes) <= MAX_MODES:
-        found = ", ".join(taxonomy.modes)[:80] or "none"
+        found = ", ".join(taxonomy.modes)[:80]
         raise StreamerError(
             f"telling modes apart takes 2 to {MAX_MODES} labelled ones, and there is: {found}"
         )
-    kept = [stretch for stretch in stretches if stretch.mode in taxonomy.modes]
-    return Corpus(kept, taxonomy)
+    kept = [stretch for stretch in stretches if stretch.mode in learnt]
+    return Corpus(kept, taxonomy, tuple(known))
 
 
-def _rail_as_train(stretches: list[Stretch], wanted: list[str]) -> list[Stretch]:
+def _rail_as_train(
+    stretches: list[Stretch], wanted: list[str], known: Collection[str]
+) -> list[Stretch]:
     """Where train is learnt, it stands for each rail mode that was not asked for."""
     present = {stretch.mode for stretch in stretches}
-    others = present - {"train", *wanted}
+    others = present - {"train", *wanted, *known}
     rail = {mode for mode in others if USUAL_FAMILIES.get(mode) == "rail"}
-    if not rail or "train" not in (wanted or present):
+    if not rail or "train" not in (wanted or {*present, *known}):
         return stretches
     log.info(
         "Counting %s as train; name them in --modes to keep them apart.",
@@ -110,7 +126,7 @@ def _rail_as_train(stretches: list[Stretch], wanted: list[str]) -> list[Stretch]
     return [replace(one, mode="train") if one.mode in rail else one for one in stretches]
 
 
-def _modes_to_learn(stretches: list[Stretch], wanted: list[str]) -> set[str]:
+def _modes_to_learn(stretches: list[Stretch], wanted: list[str], fewest: int) -> set[str]:
     seconds: dict[str, float] = {}
     for stretch in stretches:
         seconds[stretch.mode] = seconds.get(stretch.mode, 0) + stretch.seconds
@@ -123,7 +139,7 @@ def _modes_to_learn(stretches: list[Stretch], wanted: list[str]) -> set[str]:
     if wanted:
         return set(wanted)
     stray = {mode for mode in present if seconds[mode] < STRAY_S}
-    if not stray or len(present - stray) < 2:
+    if not stray or len(present - stray) < fewest:
         return present
     log.warning(
         "Leaving out %s, with under %d s each; --modes can name them.",
@@ -135,7 +151,7 @@ def _modes_to_learn(stretches: list[Stretch], wanted: list[str]) -> set[str]:
 
 def _read_stretches(folder: Path, row: ManifestRow, windowing: Windowing) -> list[Stretch]:
     recording = read_recording(folder / row.file, row.hints)
-    in_hand = row.placement.lower() == "hand"
+    placement = row.placement.lower()
     stretches = []
     problem = "none of it is labelled"
     for mode, span in _labelled_spans(recording, row):
@@ -146,7 +162,7 @@ def _read_stretches(folder: Path, row: ManifestRow, windowing: Windowing) -> lis
             problem = str(error)
             continue
         stretches.append(
-            Stretch(_tidied(samples), mode, row.file, row.subject, row.source, in_hand)
+            Stretch(_tidied(samples), mode, row.file, row.subject, row.source, placement)
         )
     if not stretches:
         log.warning("Leaving out %s: %s", row.file, problem)

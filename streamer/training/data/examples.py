@@ -11,7 +11,10 @@ from streamer.core.windows import Windowing
 from streamer.engine.table import all_features
 from streamer.training.data.corpus import Corpus, Stretch
 from streamer.training.data.folds import Groups
+from streamer.training.data.sequences import Sequences
 from streamer.training.parallel import run_all
+
+ROW_EVERY_S = 3  # of a trip
 
 
 class Examples(NamedTuple):
@@ -49,12 +52,16 @@ class Examples(NamedTuple):
         return self.rows(fold_of_group[self.group] != fold)
 
     def sample(self, cap: int, seed: int) -> "Examples":
-        """At most `cap` rows, from the modes in turn, and from a mode's recordings in turn."""
-        order = np.random.default_rng(seed).permutation(len(self.mode))
-        recording_and_mode = self.recording * (self.mode.max() + 1) + self.mode
-        for keys in (recording_and_mode, self.mode):
-            order = order[np.argsort(_turns(keys[order]), kind="stable")]
-        return self.rows(np.sort(order[:cap]))
+        return self.rows(balanced_rows(self.mode, self.recording, cap, seed))
+
+
+def balanced_rows(mode: Array, recording: Array, cap: int, seed: int) -> Array:
+    """At most `cap` rows, from the modes in turn, and from a mode's recordings in turn."""
+    order = np.random.default_rng(seed).permutation(len(mode))
+    recording_and_mode = recording * (mode.max() + 1) + mode
+    for keys in (recording_and_mode, mode):
+        order = order[np.argsort(_turns(keys[order]), kind="stable")]
+    return np.sort(order[:cap])
 
 
 def _turns(keys: Array) -> Array:
@@ -87,3 +94,20 @@ def plain_examples(
 
     jobs = [(stretch,) for stretch in corpus.stretches]
     return Examples.joined(run_all("Computing features", examples, jobs, threads=True))
+
+
+def thinned_examples(
+    sequences: Sequences, corpus: Corpus, groups: Groups, windowing: Windowing
+) -> Examples:
+    """Some of the trips' windows, without those that only their history can explain."""
+    rows = sequences.rows[:: max(round(ROW_EVERY_S / windowing.hop), 1)]
+    windows = sequences.windows[rows]
+    is_plain = windows["settled"] & (windows["mode"] == windows["looks"])
+    stretch = windows["stretch"][is_plain]
+    recordings = corpus.recording_numbers()
+    return Examples(
+        sequences.values[rows[is_plain]],
+        windows["mode"][is_plain].astype(np.int64),
+        np.array([groups.of(one) for one in corpus.stretches])[stretch],
+        np.array([recordings[one.recording] for one in corpus.stretches])[stretch],
+    )

@@ -23,13 +23,18 @@ class Groups(NamedTuple):
     level: str
     names: list[str]
     seconds: Array  # (groups, modes)
+    to_learn: Array  # for each mode, whether it must be learnt from nothing
 
     def of(self, stretch: Stretch) -> int:
         return self.names.index(getattr(stretch, self.level))
 
     @property
     def can_split(self) -> bool:
-        return all(self.names) and not _untestable(self.seconds).any()
+        return len(self.names) > 1 and all(self.names) and not self.untestable.any()
+
+    @property
+    def untestable(self) -> Array:
+        return _untestable(self.seconds) & self.to_learn
 
 
 class Folds(NamedTuple):
@@ -47,10 +52,11 @@ class Folds(NamedTuple):
 
 
 def group(corpus: Corpus) -> Groups:
-    """By the widest level at which every mode is in two groups, or else by recording."""
+    """By the widest level at which every new mode is in two groups, or else by recording."""
+    to_learn = ~np.isin(corpus.modes, corpus.known)
     for level in LEVELS:
         names = sorted({getattr(stretch, level) for stretch in corpus.stretches})
-        groups = Groups(level, names, np.zeros((len(names), len(corpus.modes))))
+        groups = Groups(level, names, np.zeros((len(names), len(corpus.modes))), to_learn)
         for stretch in corpus.stretches:
             mode = corpus.modes.index(stretch.mode)
             groups.seconds[groups.of(stretch), mode] += stretch.seconds
@@ -60,14 +66,21 @@ def group(corpus: Corpus) -> Groups:
 
 
 def split(corpus: Corpus, groups: Groups, seed: int, folds: int = FOLDS) -> Folds:
+    if len(groups.names) < 2:
+        raise StreamerError("there is only one recording, so none can be left out: add another")
     if not groups.can_split:
-        lone = [corpus.modes[mode] for mode in np.flatnonzero(_untestable(groups.seconds))]
+        lone = [corpus.modes[mode] for mode in np.flatnonzero(groups.untestable)]
         raise StreamerError(
             f"only one recording has {', '.join(lone)}, so it cannot be both learnt and "
             "tested: add another, or leave the mode out with --modes"
         )
     in_every_fold = np.isin(corpus.modes, IN_EVERY_FOLD)
     return Folds(groups, assign(groups.seconds, in_every_fold, seed, folds))
+
+
+def one_fold(groups: Groups) -> Folds:
+    """For a corpus that is not split."""
+    return Folds(groups, np.zeros(len(groups.names), np.int64))
 
 
 def assign(amounts: Array, in_every_fold: Array, seed: int, folds: int) -> Array:

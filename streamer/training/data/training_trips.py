@@ -1,6 +1,5 @@
-"""Examples from stitched, augmented trips, so that features with a memory see changes."""
+"""Stitches recordings into varied, augmented trips, and streams them through the engine."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,50 +8,46 @@ from numpy.random import Generator
 from scipy import signal
 
 from streamer.core.limits import GRID_HZ
-from streamer.core.modes import VEHICLE_FAMILIES
+from streamer.core.modes import FOOT, STILL, VEHICLE_FAMILIES
 from streamer.core.samples import Array, Samples
 from streamer.core.windows import Windowing
-from streamer.engine.table import Featured, all_features, on_grid
+from streamer.engine.table import all_features, on_grid
 from streamer.errors import StreamerError
-from streamer.training.data import augment
+from streamer.training.data import augment, hand
 from streamer.training.data.corpus import Corpus
-from streamer.training.data.examples import Examples
 from streamer.training.data.folds import Folds
+from streamer.training.data.itinerary import Itineraries, Role, Step, hold_seconds
+from streamer.training.data.sequences import WINDOW, Sequences
+from streamer.training.data.stretch_chances import StretchChances, TripDrawer
 from streamer.training.parallel import run_all
 
 TRIPS_AN_HOUR = 200  # of corpus
 FEWEST_TRIPS = 40
-MOST_TRIPS = 1000
-LEGS = 4
-LEG_S = (60, 260)
-WALK_S = (8, 40)
-MEAN_LEG_S = sum(LEG_S) / 2
-# Each mode's share of the legs' time; any other has 1. Walks also come between the legs.
-LEG_SHARES = {"still": 2, "walk": 0.1, "run": 0.35, "car": 1.2, "bus": 1.2, "train": 1.3}
-FIRST_WALK_CHANCE = 0.5
-WALK_CHANCE_AFTER = {"still": 0.6, **dict.fromkeys(VEHICLE_FAMILIES, 1.0)}  # by family
-WALK_CHANCE_AFTER_OTHERS = 0.8
-HAND_CHANCES = {"still": 0.75, "road": 0.2, "rail": 0.2}
-LOWER_RATE_CHANCE = 0.25
-# In m/s² of the ride's band. A vehicle below it is at rest, which the smoother bridges.
-STANDING = 0.05
-SETTLE_S = 2  # a window is learnt from this long after a change of mode
-ROW_EVERY_S = 3
-STEADY_WINDOWS = 4  # the length of a steadily carried gait
-STEADY_ROW_EVERY = 5  # hops
+MOST_TRIPS = 2400
+HAND_CHANCES = {"still": 0.5, "road": 0.15, "rail": 0.15}  # by family
+STEADY_GAIT_CHANCE = 0.2
+HANDLING_CHANCE = 0.5  # at the start of a rest
+HANDLINGS_A_SECOND = 1 / 400  # at any other time, at rest or in a vehicle
+ALIGNED_CHANCE = 0.6  # that gravity carries on across a splice
+GAP_CHANCE = 0.1  # in a step
+GAP_S = (1.5, 100)
+STANDING = 0.05  # m/s² in the ride's band; a vehicle below it looks like rest
+SETTLE_S = 2  # after a splice
 _RIDE_BAND = signal.butter(2, [0.5, 5], "band", fs=GRID_HZ, output="sos")
 
 
-class _DrawnLeg(NamedTuple):
+class _Piece(NamedTuple):
+    """The samples of one step, at 100 Hz."""
+
     stretch: int
     xyz: Array
-    ride_power: Array  # of each sample, before augmentation
+    ride_power: Array  # of each sample, before it was put on another phone
 
 
 class TrainingTrips:
-    """A source of random trips, each stitched from the stretches of one fold.
+    """A source of random trips. Stretches go by their numbers in the corpus.
 
-    Stretches go by their numbers in the corpus.
+    A trip draws on as few folds as it can, so that most trips are of use to each fold's model.
     """
 
     def __init__(
@@ -63,145 +58,137 @@ class TrainingTrips:
         windowing: Windowing,
         augmented: bool = True,
     ) -> None:
-        self._corpus = corpus
+        self._stretches = corpus.stretches
+        self._taxonomy = corpus.taxonomy
+        self._kinds = corpus.taxonomy.kinds
+        self._is_vehicle = corpus.taxonomy.within(*VEHICLE_FAMILIES)
+        self._hold_s = hold_seconds(corpus.taxonomy)
         self._names = names
         self._windowing = windowing
         self._augmented = augmented
+        self._count = int(np.clip(TRIPS_AN_HOUR * corpus.hours, FEWEST_TRIPS, MOST_TRIPS))
+        self._chances = StretchChances(corpus, folds)
+        self._mode = self._chances.mode
+        self._itineraries = Itineraries(corpus.taxonomy, self._mode)
 
-        stretches = corpus.stretches
-        recordings = corpus.recording_numbers()
-        self._mode = np.array([corpus.modes.index(one.mode) for one in stretches])
-        self._family = [corpus.taxonomy.family_of[one.mode] for one in stretches]
-        self._group = np.array([folds.groups.of(one) for one in stretches])
-        self._recording = np.array([recordings[one.recording] for one in stretches])
-        self._fold = folds.of_group[self._group]
-        self._seconds = np.array([one.seconds for one in stretches])
+    def sequences(self, seed: int, most: int = MOST_TRIPS) -> Sequences:
+        count = min(self._count, most)
+        jobs = [(np.random.default_rng([seed, number]),) for number in range(count)]
+        trips = run_all("Augmenting trips", self._trip, jobs, threads=True)
+        usable = [trip for trip in trips if trip]
+        if not usable:
+            raise StreamerError("the recordings are too short to learn from: record more")
+        return Sequences.joined(usable)
 
-        time_shares = self._time_shares()
-        self._leg_weight = time_shares / np.minimum(self._seconds, MEAN_LEG_S)
-        self._walk_weight = time_shares * np.array([one.mode == "walk" for one in stretches])
-
-    def examples(self, seed: int) -> Examples:
-        trips = int(np.clip(TRIPS_AN_HOUR * self._corpus.hours, FEWEST_TRIPS, MOST_TRIPS))
-        jobs = [(np.random.default_rng([seed, number]),) for number in range(trips)]
-        parts = run_all("Augmenting trips", self._trip_examples, jobs, threads=True)
-
-        long_enough = np.flatnonzero(self._seconds > STEADY_WINDOWS * self._windowing.window)
-        on_foot = [stretch for stretch in long_enough if self._family[stretch] == "foot"]
-        if self._augmented and on_foot:
-            random = np.random.default_rng(seed)
-            for stretch in random.choice(on_foot, trips * 2 // 3):
-                parts.append(self._steady_examples(stretch, random))
-        return Examples.joined(parts)
-
-    def _time_shares(self) -> Array:
-        """Each stretch's share of the legs' time.
-
-        Within a mode, a group counts as the root of its time, so that no one phone is the mode.
-        """
-        keys = list(zip(self._group, self._mode, strict=True))
-        totals: Counter[tuple[int, int]] = Counter()
-        for key, seconds in zip(keys, self._seconds, strict=True):
-            totals[key] += seconds
-        weight = self._seconds / np.sqrt([totals[key] for key in keys])
-        mode_shares = np.array([LEG_SHARES.get(mode, 1) for mode in self._corpus.modes])
-        return weight * (mode_shares / np.bincount(self._mode, weight))[self._mode]
-
-    def _trip_examples(self, random: Generator) -> Examples:
-        legs = [self._leg(stretch, seconds, random) for stretch, seconds in self._plan(random)]
+    def _trip(self, random: Generator) -> Sequences | None:
+        drawer = TripDrawer(self._chances, self._itineraries.mode_shares, random)
+        steps = self._itineraries.draw(drawer.mode_shares, random)
+        pieces = self._pieces(steps, drawer, random)
+        xyz = np.concatenate([piece.xyz for piece in pieces])
+        t = self._times([len(piece.xyz) for piece in pieces], random)
         try:
-            windows, values = self._features(np.concatenate([leg.xyz for leg in legs]))
-        except StreamerError:  # warped to less than a window
-            return Examples.empty(len(self._names))
-        ends = (windows["t"] * GRID_HZ).round().astype(int)
-        leg_starts = np.cumsum([0, *(len(leg.xyz) for leg in legs)])
-        leg_of_window = np.searchsorted(leg_starts, ends) - 1
-        stretch = np.array([leg.stretch for leg in legs])[leg_of_window]
-        examples = Examples(
-            values,
-            self._mode[stretch],
-            self._group[stretch],
-            self._recording[stretch],
-        )
+            featured = all_features(Samples(t, xyz), self._names, self._windowing)
+        except StreamerError:  # no segment fills a window
+            return None
+        ends = np.searchsorted(t, featured.windows["t"] - 0.5 / GRID_HZ)
+        return Sequences.of_trip(featured.values, self._truth(steps, pieces, ends), drawer.folds)
 
-        settled = ends - leg_starts[leg_of_window] >= SETTLE_S * GRID_HZ
-        hops_a_row = max(round(ROW_EVERY_S / self._windowing.hop), 1)
-        due = np.arange(len(ends)) % hops_a_row == 0
-        ambiguous = self._looks_still(legs, ends, examples.mode)
-        return examples.rows(settled & due & ~ambiguous)
+    def _pieces(self, steps: list[Step], drawer: TripDrawer, random: Generator) -> list[_Piece]:
+        pieces = []
+        remainders: list[_Piece] = []  # of rides that go on after a stop
+        for step in steps:
+            if step.role is Role.RESUMED:
+                pieces.append(remainders.pop())
+            elif step.resumed_s:
+                seconds = step.seconds + step.resumed_s
+                ride = self._piece(step._replace(seconds=seconds), drawer, random)
+                first, remainder = _cut(ride, step.seconds / seconds)
+                pieces.append(first)
+                remainders.append(remainder)
+            else:
+                pieces.append(self._piece(step, drawer, random))
+        for number in range(1, len(pieces)):
+            if random.random() < ALIGNED_CHANCE:
+                xyz = augment.turned_to_follow(pieces[number].xyz, pieces[number - 1].xyz)
+                pieces[number] = pieces[number]._replace(xyz=xyz)
+        return pieces
 
-    def _looks_still(self, legs: list[_DrawnLeg], ends: Array, mode: Array) -> Array:
-        """For each window, whether it is a standing vehicle that could pass for rest."""
-        taxonomy = self._corpus.taxonomy
-        if not taxonomy.within("still").any():
-            return np.zeros(len(ends), bool)
-        length = self._windowing.samples
-        energy = np.concatenate([[0], *(leg.ride_power for leg in legs)]).cumsum()
-        standing = energy[ends] - energy[ends - length] < STANDING**2 * length
-        return standing & taxonomy.within(*VEHICLE_FAMILIES)[mode]
-
-    def _plan(self, random: Generator) -> list[tuple[int, float]]:
-        """Stretches and their seconds. All are of one fold, as is each row's history."""
-
-        def draw(weight: Array) -> int:
-            return int(random.choice(len(weight), p=weight / weight.sum()))
-
-        in_fold = self._fold == self._fold[draw(self._leg_weight)]
-        leg_weight = self._leg_weight * in_fold
-        walk_weight = self._walk_weight * in_fold
-        plan = []
-        walk_chance = FIRST_WALK_CHANCE
-        for _ in range(LEGS):
-            if walk_weight.any() and random.random() < walk_chance:
-                plan.append((draw(walk_weight), random.uniform(*WALK_S)))
-            stretch = draw(leg_weight)
-            plan.append((stretch, random.uniform(*LEG_S)))
-            walk_chance = WALK_CHANCE_AFTER.get(self._family[stretch], WALK_CHANCE_AFTER_OTHERS)
-        return plan
-
-    def _leg(self, stretch: int, seconds: float, random: Generator) -> _DrawnLeg:
-        xyz = self._random_part(stretch, seconds, random)
-        if len(xyz) < GRID_HZ:
-            return _DrawnLeg(stretch, xyz, np.zeros(len(xyz)))
+    def _piece(self, step: Step, drawer: TripDrawer, random: Generator) -> _Piece:
+        stretch, rate = drawer.draw(self._mode == step.mode)
+        is_rest = self._kinds[step.mode] == STILL
+        xyz = self._random_part(stretch, step.seconds, random, fill=is_rest)
         if self._augmented:
             xyz = augment.warp(xyz, random)
         magnitude = np.linalg.norm(xyz, axis=1)
         ride_power = signal.sosfilt(_RIDE_BAND, magnitude - magnitude[0]) ** 2
         if self._augmented:
-            xyz = self._on_another_phone(xyz, stretch, random)
-        return _DrawnLeg(stretch, xyz, ride_power[: len(xyz)])
+            xyz = self._carried_otherwise(xyz, step, random)
+            xyz = augment.other_sensor(xyz, self._stretches[stretch].rate, rate, random)
+        return _Piece(stretch, xyz, np.resize(ride_power, len(xyz)))
 
-    def _on_another_phone(self, xyz: Array, stretch: int, random: Generator) -> Array:
+    def _carried_otherwise(self, xyz: Array, step: Step, random: Generator) -> Array:
+        kind = self._kinds[step.mode]
+        if kind == FOOT and random.random() < STEADY_GAIT_CHANCE:
+            # Most recorded walks are from a pocket, and a smooth bob would be taken for a train.
+            return augment.carry_steadily(xyz, random)
         xyz = augment.equalise(xyz, random)
-        if random.random() < HAND_CHANCES.get(self._family[stretch], 0):
-            xyz = augment.hold_in_hand(xyz, random)
-        if random.random() < LOWER_RATE_CHANCE:
-            xyz = augment.lower_rate(xyz, self._corpus.stretches[stretch].rate, random)
-        return augment.other_sensor(xyz, random)
+        family = self._taxonomy.family_of[self._taxonomy.modes[step.mode]]
+        if random.random() < HAND_CHANCES.get(family, 0):
+            xyz = hand.hold_in_hand(xyz, random)
+        if kind == STILL or self._is_vehicle[step.mode]:
+            handlings = random.poisson(HANDLINGS_A_SECOND * step.seconds)
+            for start in random.integers(len(xyz), size=handlings):
+                xyz = hand.handle(xyz, start, random)
+        if step.role is Role.REST and random.random() < HANDLING_CHANCE:
+            xyz = hand.handle(xyz, 0, random)
+        return xyz
 
-    def _steady_examples(self, stretch: int, random: Generator) -> Examples:
-        """A gait that is carried steadily.
-
-        Most recorded walks are from a pocket. Without these, a smooth bob at 2 Hz is
-        taken for a train.
-        """
-        xyz = self._random_part(stretch, STEADY_WINDOWS * self._windowing.window, random)
-        if len(xyz) < 2 * self._windowing.samples:  # it fell in a gap
-            return Examples.empty(len(self._names))
-        xyz = augment.warp(xyz, random)
-        xyz = augment.carry_steadily(xyz, random)
-        return Examples.alike(
-            self._features(xyz).values[::STEADY_ROW_EVERY],
-            mode=self._mode[stretch],
-            group=self._group[stretch],
-            recording=self._recording[stretch],
-        )
-
-    def _random_part(self, stretch: int, seconds: float, random: Generator) -> Array:
-        whole = self._corpus.stretches[stretch]
+    def _random_part(self, stretch: int, seconds: float, random: Generator, fill: bool) -> Array:
+        """With `fill`, a short recording is played forward and backward until it is long enough."""
+        whole = self._stretches[stretch]
         start = random.uniform(0, max(whole.seconds - seconds, 0))
-        return on_grid(whole.part(start, seconds).samples)
+        xyz = on_grid(whole.part(start, seconds).samples)
+        if len(xyz) < 2 * GRID_HZ:  # it fell among gaps
+            xyz = on_grid(whole.samples)[: max(round(seconds), 2) * GRID_HZ]
+        lacking = round(seconds * GRID_HZ) - len(xyz)
+        if fill and lacking > 0:
+            return np.pad(xyz, ((0, lacking), (0, 0)), "reflect")
+        return xyz
 
-    def _features(self, xyz: Array) -> Featured:
-        samples = Samples(np.arange(len(xyz)) / GRID_HZ, xyz)
-        return all_features(samples, self._names, self._windowing)
+    def _times(self, lengths: list[int], random: Generator) -> Array:
+        steps = np.ones(sum(lengths))
+        gaps = random.binomial(len(lengths), GAP_CHANCE)
+        for at in random.integers(len(steps), size=gaps):
+            steps[at] = round(augment.log_uniform(random, *GAP_S) * GRID_HZ)
+        return steps.cumsum() / GRID_HZ
+
+    def _truth(self, steps: list[Step], pieces: list[_Piece], ends: Array) -> Array:
+        """`ends` is the number of samples up to each window's end."""
+        starts = np.cumsum([0, *(len(piece.xyz) for piece in pieces)])
+        step_of = (np.searchsorted(starts, ends) - 1).clip(0, len(pieces) - 1)
+        seconds_in = (ends - starts[step_of]) / GRID_HZ
+        windows = np.zeros(len(ends), WINDOW)
+        windows["stretch"] = np.array([piece.stretch for piece in pieces])[step_of]
+        windows["begins_step"] = np.diff(step_of, prepend=-1) > 0
+        windows["settled"] = seconds_in >= SETTLE_S
+        windows["looks"] = np.array([step.mode for step in steps])[step_of]
+        windows["mode"] = windows["looks"]
+        for number, step in enumerate(steps):
+            if step.role is Role.STOP:
+                ride = steps[number - 1].mode
+                windows["mode"][(step_of == number) & (seconds_in <= self._hold_s[ride])] = ride
+        if (self._kinds == STILL).any():
+            standing = self._is_quiet(pieces, ends) & self._is_vehicle[windows["looks"]]
+            windows["looks"][standing] = np.argmax(self._kinds == STILL)
+        return windows
+
+    def _is_quiet(self, pieces: list[_Piece], ends: Array) -> Array:
+        length = self._windowing.samples
+        energy = np.concatenate([[0], *(piece.ride_power for piece in pieces)]).cumsum()
+        return energy[ends] - energy[np.maximum(ends - length, 0)] < STANDING**2 * length
+
+
+def _cut(piece: _Piece, share: float) -> tuple[_Piece, _Piece]:
+    at = int(np.clip(share * len(piece.xyz), 1, len(piece.xyz) - 1))
+    first = _Piece(piece.stretch, piece.xyz[:at], piece.ride_power[:at])
+    return first, _Piece(piece.stretch, piece.xyz[at:], piece.ride_power[at:])

@@ -9,10 +9,11 @@ from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from streamer.core.limits import MAX_GAP_S
 from streamer.core.modes import VEHICLE_FAMILIES, Taxonomy
 from streamer.core.samples import Array, Samples
+from streamer.training.data.augment import turned_to_follow
 from streamer.training.data.corpus import Stretch
 
 LEGS_A_TRIP = 5
@@ -20,13 +21,14 @@ WALK_S = 45
 LEG_S = 300
 SHORTEST_S = 30
 UNCUT_S = 10**6
-ROUGH_WALK_S = (10, 120)
-WAIT_S = 60  # at rest, before a vehicle
-WAIT_CHANCE = 1 / 3
+ROUGH_LEG_S = 900
+ROUGH_WALK_S = (10, 240)
+WAIT_S = (20, 120)  # at rest, before a vehicle
+WAIT_CHANCE = 0.4
+SLOW_HZ = 16
 RIDE_BEFORE_STOP_S = 120
 STOP_S = 90
 PARKED_S = 300
-GRAVITY_SAMPLES = 500  # averaged, to tell how a phone is turned
 TIME_TOLERANCE_S = 1e-6
 
 
@@ -35,9 +37,9 @@ class TripKind(Enum):
 
     FIVE_LEGS = auto()
     ROUGH = auto()
-    AT_REST = auto()
+    REST = auto()
     STOPS = auto()
-    HALF_RATE = auto()
+    SLOW = auto()
 
 
 class Trip(NamedTuple):
@@ -74,9 +76,9 @@ class Stitcher:
         makers = {
             TripKind.FIVE_LEGS: self.five_legs,
             TripKind.ROUGH: self.rough,
-            TripKind.AT_REST: self.at_rest,
+            TripKind.REST: self.rest,
             TripKind.STOPS: self.stops,
-            TripKind.HALF_RATE: self.half_rate,
+            TripKind.SLOW: self.slow,
         }
         return makers[kind]()
 
@@ -95,31 +97,34 @@ class Stitcher:
                 legs.append(leg)
             yield legs
 
-    def half_rate(self) -> Iterator[list[Stretch]]:
-        """The five-leg trips, without every other sample of each 100 Hz recording."""
+    def slow(self) -> Iterator[list[Stretch]]:
+        """The five-leg trips, as a phone at 16 Hz would have recorded them."""
         for legs in self.five_legs():
-            yield [_at_half_rate(leg) for leg in legs]
+            yield [_slowed(leg) for leg in legs]
 
     def rough(self) -> Iterator[list[Stretch]]:
-        """Walks of 10 to 120 s, uncut rides, and a third of vehicles entered from rest."""
+        """Walks of any length, long rides, waits before vehicles, and no jump at a splice."""
         random = np.random.default_rng(self._seed)
         walks = self._pieces({"walk"}, max(ROUGH_WALK_S))
-        rests = self._pieces(self._still, WAIT_S)
-        for five in _in_fives(self._pieces(self._not_walking, UNCUT_S)):
+        rests = self._pieces(self._still, max(WAIT_S))
+        for five in _in_fives(self._pieces(self._not_walking, ROUGH_LEG_S)):
             legs = []
             for leg in five:
                 if walks:
                     walk = walks[random.integers(len(walks))]
                     legs.append(walk.part(0, random.uniform(*ROUGH_WALK_S)))
                 if rests and leg.mode in self._vehicles and random.random() < WAIT_CHANCE:
-                    legs.append(rests[random.integers(len(rests))])
+                    rest = rests[random.integers(len(rests))]
+                    legs.append(rest.part(0, random.uniform(*WAIT_S)))
                 legs.append(leg)
+            for number in range(1, len(legs)):
+                legs[number] = _turned_as(legs[number], legs[number - 1])
             yield legs
 
-    def at_rest(self) -> Iterator[list[Stretch]]:
-        """A phone that rests from the start."""
-        for rest in self._pieces(self._still, LEG_S):
-            yield [rest]
+    def rest(self) -> Iterator[list[Stretch]]:
+        """All the rest that there is, joined with no walk between."""
+        if rests := self._pieces(self._still, UNCUT_S):
+            yield rests
 
     def stops(self) -> Iterator[list[Stretch]]:
         """A walk, a ride, and a long rest.
@@ -150,11 +155,16 @@ def _in_fives(legs: list[Stretch]) -> list[list[Stretch]]:
     return [legs[start : start + LEGS_A_TRIP] for start in range(0, len(legs), LEGS_A_TRIP)]
 
 
-def _at_half_rate(stretch: Stretch) -> Stretch:
-    if not 90 <= stretch.rate <= 110:
-        return stretch
+def _slowed(stretch: Stretch) -> Stretch:
+    """With no filter against aliasing, as phones have none. Gaps stay gaps."""
     t, xyz = stretch.samples
-    return stretch.with_samples(t[::2], xyz[::2])
+    if stretch.rate <= SLOW_HZ:
+        return stretch
+    slow = np.arange(0, t[-1], 1 / SLOW_HZ)
+    after = np.searchsorted(t, slow, "right")
+    slow = slow[t[after] - t[after - 1] <= MAX_GAP_S]
+    axes = [np.interp(slow, t, axis) for axis in xyz.T]
+    return stretch.with_samples(slow - slow[0], np.column_stack(axes).astype(np.float32))
 
 
 def _prolonged(stretch: Stretch, seconds: float) -> Stretch:
@@ -167,9 +177,5 @@ def _prolonged(stretch: Stretch, seconds: float) -> Stretch:
 
 
 def _turned_as(stretch: Stretch, before: Stretch) -> Stretch:
-    """Rotated, so that gravity starts where it ended in the stretch before."""
     t, xyz = stretch.samples
-    gravity_before = before.samples.xyz[-GRAVITY_SAMPLES:].mean(axis=0)
-    gravity = xyz[:GRAVITY_SAMPLES].mean(axis=0)
-    turn = Rotation.align_vectors(gravity_before, gravity)[0]
-    return stretch.with_samples(t, turn.apply(xyz).astype(np.float32))
+    return stretch.with_samples(t, turned_to_follow(xyz, before.samples.xyz))

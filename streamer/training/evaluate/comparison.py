@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from streamer.core.smoothing import usual_smoothing
 from streamer.core.windows import Windowing
 from streamer.features.invariant.names import PARTS
 from streamer.training.data.corpus import Corpus
 from streamer.training.data.folds import Groups, split
 from streamer.training.data.trips import TripKind
 from streamer.training.evaluate.baseline import BASELINE, forward_filter, unsmoothed
-from streamer.training.evaluate.cross_validation import CrossValidation, OutOfFold
+from streamer.training.evaluate.cross_validation import CrossValidation
+from streamer.training.evaluate.held_out import HeldOut, OutOfFold
 from streamer.training.evaluate.model_spec import ModelSpec
 from streamer.training.evaluate.scorer import DecisionRule, Scorer
 from streamer.training.evaluate.scores import ModelScores, Scores
@@ -29,11 +29,12 @@ class Variant(NamedTuple):
     holds_through_stops: bool = True
     rule: DecisionRule | None = None
 
-    def score(self, validation: CrossValidation, out_of_fold: OutOfFold) -> Scores:
-        smoothing = usual_smoothing(validation.corpus.taxonomy)
-        if not self.holds_through_stops:
-            smoothing = msgspec.structs.replace(smoothing, hold_s=0)
-        return Scorer(validation, out_of_fold, smoothing, self.rule).scores()
+    def score(self, held_out: HeldOut, out_of_fold: OutOfFold) -> Scores:
+        description = self.spec.describe(held_out.corpus.taxonomy, held_out.windowing)
+        if description.smoothing and not self.holds_through_stops:
+            smoothing = msgspec.structs.replace(description.smoothing, hold_s=0)
+            description = msgspec.structs.replace(description, smoothing=smoothing)
+        return Scorer(held_out, out_of_fold, description, self.rule).scores()
 
 
 BASELINES = (
@@ -46,7 +47,8 @@ def ablations(whole: ModelSpec) -> Iterator[Variant]:
     """The model, with each of its parts left out in turn."""
     yield Variant("no smoother", whole, rule=unsmoothed)
     yield Variant("a plain HMM", whole, rule=forward_filter)
-    yield Variant("no holding through stops", whole, holds_through_stops=False)
+    if not whole.is_recurrent:  # which learns that itself
+        yield Variant("no holding through stops", whole, holds_through_stops=False)
     if whole.stitched:
         yield Variant("no augmentation", whole._replace(augmented=False))
     for part, left_out in PARTS.items():
@@ -74,8 +76,8 @@ def compare(
         for spec in specs:
             started += 1
             log.info("Model %d of %d: %s, %s.", started, total, spec.name, spec.classifier)
-            out_of_fold = validation.out_of_fold(spec, kinds)
+            out_of_fold = validation.held_out.predict(validation.fit_folds(spec), kinds)
             for variant, result in zip(variants, results, strict=True):
                 if variant.spec == spec:
-                    result.scores.append(variant.score(validation, out_of_fold))
+                    result.scores.append(variant.score(validation.held_out, out_of_fold))
     return results

@@ -1,49 +1,39 @@
 """Grouped cross-validation, with features computed once for all the models compared."""
 
+import logging
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamer.core.samples import Array
-from streamer.core.smoothing import usual_smoothing
 from streamer.core.windows import Windowing
-from streamer.model.description import FORMAT, Description
-from streamer.training.data.corpus import Corpus, Stretch
-from streamer.training.data.examples import Examples, plain_examples
+from streamer.errors import StreamerError
+from streamer.model.description import Description
+from streamer.training.data.corpus import Corpus
+from streamer.training.data.examples import Examples, thinned_examples
 from streamer.training.data.folds import Folds
+from streamer.training.data.sequences import Sequences
 from streamer.training.data.training_trips import TrainingTrips
-from streamer.training.data.trips import Stitcher, TripKind
+from streamer.training.evaluate.held_out import HeldOut, columns_of
 from streamer.training.evaluate.model_spec import ModelSpec, have_memory
-from streamer.training.evaluate.validation_trips import ValidationTrips, stream_trips
+from streamer.training.fit.classifiers import fit_classifier
+from streamer.training.fit.ensemble import fit_ensemble
+from streamer.training.fit.fitted import FittedEnsemble, FittedEstimator
+from streamer.training.fit.perceptron import fit_perceptron
 from streamer.training.parallel import run_all
 from streamer.training.selection.origin import Origin
 from streamer.training.selection.selector import WINDOWS
 
+log = logging.getLogger(__name__)
 
-class TripProbabilities(NamedTuple):
-    """Test trips, and a model's probabilities for each of their windows."""
-
-    trips: ValidationTrips
-    probabilities: Array
-
-
-class OutOfFold(NamedTuple):
-    """Each window's probabilities, from a model that saw nothing of its fold."""
-
-    plain: Array  # for the recordings' own windows
-    by_kind: dict[TripKind, TripProbabilities]  # for the kinds that have trips
-
-
-class _TestRows(NamedTuple):
-    values: Array
-    fold: Array
+Trained = FittedEstimator | FittedEnsemble
 
 
 class CrossValidation:
-    """One split of a corpus, on which any of the given models can be fitted and tested."""
+    """One split of a corpus, on which any of the given models can be fitted.
+
+    A `fold` argument is the one that is left out. With None, the whole corpus is used.
+    """
 
     def __init__(
         self,
@@ -53,118 +43,82 @@ class CrossValidation:
         specs: Sequence[ModelSpec],
         seed: int,
     ) -> None:
-        self.corpus = corpus
-        self.folds = folds
-        self.windowing = windowing
+        self.held_out = HeldOut(
+            corpus, folds, _union(one.offered for one in specs), windowing, seed
+        )
+        self._corpus = corpus
+        self._folds = folds
+        self._windowing = windowing
         self._seed = seed
-        offered = [spec.offered for spec in specs]
-        self._names = _union(offered)
-        self._stitched_names = _union(names for names in offered if have_memory(names))
-        self._stitched: dict[bool, Examples] = {}  # by whether they are augmented
-        self._trips: dict[TripKind, ValidationTrips | None] = {}
+        stitched = [one for one in specs if one.is_recurrent or have_memory(one.offered)]
+        self._stitched_names = _union(one.offered for one in stitched)
+        self._sequences: dict[bool, Sequences] = {}  # by whether they are augmented
         self._selected: dict[Origin, list[tuple[str, ...]]] = {}  # a list for each fold
 
-    @cached_property
-    def plain(self) -> Examples:
-        return plain_examples(self.corpus, self.folds.groups, self._names, self.windowing)
-
-    def stretches_in(self, fold: int) -> list[Stretch]:
-        return [stretch for stretch in self.corpus.stretches if self.folds.of(stretch) == fold]
-
-    def examples(self, spec: ModelSpec) -> Examples:
-        """What the model learns from, in every fold."""
-        if not spec.stitched:
-            return self.plain.columns(_columns(spec.features, self._names))
+    def sequences(self, spec: ModelSpec, fold: int | None = None) -> Sequences:
         names = self._stitched_names
-        if spec.augmented not in self._stitched:
-            trips = TrainingTrips(self.corpus, self.folds, names, self.windowing, spec.augmented)
-            self._stitched[spec.augmented] = trips.examples(self._seed)
-        return self._stitched[spec.augmented].columns(_columns(spec.features, names))
+        if spec.augmented not in self._sequences:
+            trips = TrainingTrips(self._corpus, self._folds, names, self._windowing, spec.augmented)
+            self._sequences[spec.augmented] = trips.sequences(self._seed)
+        sequences = self._sequences[spec.augmented].columns(columns_of(spec.features, names))
+        return sequences if fold is None else sequences.without(fold)
 
-    def examples_without(self, fold: int, spec: ModelSpec) -> Examples:
-        return self.examples(spec).outside(self.folds.of_group, fold)
+    def examples(self, spec: ModelSpec, fold: int | None = None) -> Examples:
+        """Single windows to learn from."""
+        if spec.stitched:
+            sequences = self.sequences(spec, fold)
+            return thinned_examples(sequences, self._corpus, self._folds.groups, self._windowing)
+        examples = self.held_out.plain.columns(columns_of(spec.features, self.held_out.names))
+        return examples if fold is None else examples.outside(self._folds.of_group, fold)
 
-    def describe(self, spec: ModelSpec) -> Description:
-        """The description of a model that is fitted here, with the usual smoothing."""
-        return Description(
-            format=FORMAT,
-            features=spec.features,
-            window=self.windowing.window,
-            hop=self.windowing.hop,
-            families=self.corpus.taxonomy.family_of,
-            smoothing=usual_smoothing(self.corpus.taxonomy),
-        )
+    def fit(self, spec: ModelSpec) -> Trained:
+        """A model that saw the whole corpus."""
+        (model,) = self._fit_each([(spec, None)])
+        return model
 
-    def fit(self, spec: ModelSpec) -> Any:
-        """An estimator that saw the whole corpus."""
-        job = (self.examples(spec), self.corpus.modes, self._seed)
-        (estimator,) = run_all("Training", spec.fit, [job])
-        return estimator
+    def fit_folds(self, spec: ModelSpec) -> dict[int, Trained]:
+        """For each fold, a model that saw nothing of it."""
+        folds = self._folds.numbers
+        models = self._fit_each(list(zip(self._in_each_fold(spec), folds, strict=True)))
+        return dict(zip(folds, models, strict=True))
 
-    def fit_folds(self, spec: ModelSpec) -> dict[int, Any]:
-        """For each fold, an estimator that saw nothing of it."""
-        folds = self.folds.numbers
-        modes = self.corpus.modes
-        jobs = [(self.examples_without(fold, spec), modes, self._seed) for fold in folds]
-        return dict(zip(folds, run_all("Training", spec.fit, jobs), strict=True))
+    def _fit_each(self, jobs: Sequence[tuple[ModelSpec, int | None]]) -> Sequence[Trained]:
+        first, _ = jobs[0]
+        if first.is_recurrent:  # its members take all the cores
+            return [self._fit_recurrent(spec, fold) for spec, fold in jobs]
+        material = [
+            (spec, self._describe(spec), self.examples(spec, fold), self._seed)
+            for spec, fold in jobs
+        ]
+        return run_all(f"Training {first.name}, {first.classifier}", _fit_estimator, material)
 
-    def out_of_fold(self, spec: ModelSpec, kinds: Iterable[TripKind]) -> OutOfFold:
-        tests = [_TestRows(self.plain.values, self.folds.of_group[self.plain.group])]
-        found = {}
-        for kind in kinds:
-            if trips := self._validation_trips(kind):
-                found[kind] = trips
-                tests.append(_TestRows(trips.values, trips.fold))
-        plain, *of_trips = self._predict(spec, tests)
-        by_kind = {
-            kind: TripProbabilities(found[kind], probabilities)
-            for kind, probabilities in zip(found, of_trips, strict=True)
-        }
-        return OutOfFold(plain, by_kind)
+    def _fit_recurrent(self, spec: ModelSpec, fold: int | None) -> FittedEnsemble:
+        sequences = self.sequences(spec, fold)
+        if fold is None:
+            log.info("Training on the whole corpus.")
+        else:
+            log.info("Training without fold %d of %d.", fold + 1, len(self._folds.numbers))
+        _require_all_modes(sequences.windows["mode"][sequences.rows], self._corpus.modes)
+        ensemble = fit_ensemble(sequences, self._corpus.taxonomy, self._seed)
+        return FittedEnsemble(self._describe(spec), ensemble)
 
-    def _validation_trips(self, kind: TripKind) -> ValidationTrips | None:
-        if kind not in self._trips:
-            taxonomy = self.corpus.taxonomy
-            trips = []
-            for fold in self.folds.numbers:
-                stitcher = Stitcher(self.stretches_in(fold), taxonomy, self._seed)
-                trips += [(fold, legs) for legs in stitcher.trips(kind)]
-            self._trips[kind] = stream_trips(trips, taxonomy, self._names, self.windowing)
-        return self._trips[kind]
-
-    def _predict(self, spec: ModelSpec, tests: list[_TestRows]) -> list[Array]:
-        """For each test, its rows' out-of-fold probabilities."""
-        folds = self.folds.numbers
-        modes = self.corpus.modes
-        jobs = []
-        for fold, own in zip(folds, self._in_each_fold(spec), strict=True):
-            columns = _columns(own.features, self._names)
-            values = [test.values[np.ix_(test.fold == fold, columns)] for test in tests]
-            jobs.append((own, self.examples_without(fold, own), modes, self._seed, values))
-        by_fold = run_all(f"Testing {spec.name}, {spec.classifier}", _fit_and_predict, jobs)
-
-        results = []
-        for number, test in enumerate(tests):
-            probabilities = np.zeros((len(test.fold), len(modes)), np.float32)
-            for fold, of_fold in zip(folds, by_fold, strict=True):
-                probabilities[test.fold == fold] = of_fold[number]
-            results.append(probabilities)
-        return results
+    def _describe(self, spec: ModelSpec) -> Description:
+        return spec.describe(self._corpus.taxonomy, self._windowing)
 
     def _in_each_fold(self, spec: ModelSpec) -> list[ModelSpec]:
         """Features that were selected on this corpus are selected again, without the fold."""
         if spec.origin is None:
-            return [spec] * len(self.folds.numbers)
+            return [spec] * len(self._folds.numbers)
         if spec.origin not in self._selected:
             self._selected[spec.origin] = self._select_again(spec.origin)
         return [spec._replace(features=features) for features in self._selected[spec.origin]]
 
     def _select_again(self, origin: Origin) -> list[tuple[str, ...]]:
         names = origin.features
-        offered = self.plain.columns(_columns(names, self._names))
+        offered = self.held_out.plain.columns(columns_of(names, self.held_out.names))
         jobs = [
-            (offered.outside(self.folds.of_group, fold).sample(WINDOWS, self._seed),)
-            for fold in self.folds.numbers
+            (offered.outside(self._folds.of_group, fold).sample(WINDOWS, self._seed),)
+            for fold in self._folds.numbers
         ]
         selections = run_all("Selecting again in each fold", origin.selector.select, jobs)
         return [tuple(names[column] for column in selection.kept) for selection in selections]
@@ -174,17 +128,19 @@ def _union(lists: Iterable[Sequence[str]]) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(lists)))
 
 
-def _columns(features: Sequence[str], names: list[str]) -> Array:
-    return np.array([names.index(feature) for feature in features])
+def _require_all_modes(present: np.ndarray, modes: Sequence[str]) -> None:
+    lacking = [mode for number, mode in enumerate(modes) if number not in present]
+    if lacking:
+        raise StreamerError(
+            f"too little of {', '.join(lacking)} is left to learn from: "
+            "record more, or leave it out with --modes"
+        )
 
 
-def _fit_and_predict(
-    spec: ModelSpec,
-    examples: Examples,
-    modes: Sequence[str],
-    seed: int,
-    tests: list[Array],
-) -> list[Array]:
-    estimator = spec.fit(examples, modes, seed)
-    nothing = np.empty((0, len(modes)))
-    return [estimator.predict_proba(values) if len(values) else nothing for values in tests]
+def _fit_estimator(
+    spec: ModelSpec, description: Description, examples: Examples, seed: int
+) -> FittedEstimator:
+    _require_all_modes(examples.mode, description.modes)
+    if spec.stitched and spec.classifier == "mlp":
+        return FittedEstimator(description, fit_perceptron(examples, description.modes, seed))
+    return FittedEstimator(description, fit_classifier(spec.classifier, examples, seed))

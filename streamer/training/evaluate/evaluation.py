@@ -4,23 +4,19 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from streamer.core.windows import Windowing
 from streamer.errors import StreamerError
 from streamer.features.published.names import SETS as THESIS_SETS
 from streamer.formats.feature_list import read_features
-from streamer.output.figures import check_plot_path
 from streamer.training.data.corpus import load_corpus
 from streamer.training.data.folds import group, split
-from streamer.training.data.trips import TripKind
 from streamer.training.evaluate.comparison import BASELINES, Variant, ablations, compare
-from streamer.training.evaluate.confusion_plot import plot_confusions
 from streamer.training.evaluate.cross_validation import CrossValidation
-from streamer.training.evaluate.model_spec import ModelSpec
+from streamer.training.evaluate.model_spec import RECURRENT, ModelSpec
 from streamer.training.evaluate.printing import print_tables
-from streamer.training.evaluate.score_tables import score_tables
+from streamer.training.evaluate.reporting import Reporting
 from streamer.training.fit.classifiers import CLASSIFIERS
+from streamer.training.fit.ensemble import require_jax
 
 log = logging.getLogger(__name__)
 
@@ -31,21 +27,17 @@ def evaluate_on_corpus(
     feature_sets: Sequence[str],
     classifiers: Sequence[str],
     modes: Sequence[str],
-    window: float,
-    hop: float,
+    windowing: Windowing,
     seeds: Sequence[int],
     baseline: bool,
-    thorough: bool,
     ablation: bool,
     personal: bool,
-    plot: Path | None,
-    as_json: bool,
+    reporting: Reporting,
 ) -> None:
     """Print the scores of each feature set with each classifier."""
     specs = _specs(feature_sets, classifiers)
-    if plot:
-        check_plot_path(plot)
-    windowing = Windowing(window, hop)
+    if any(spec.is_recurrent for spec in specs):
+        require_jax()
     corpus = load_corpus(folder, modes, windowing)
     groups = group(corpus)
     specs = [spec.with_origin(corpus) for spec in specs]
@@ -67,23 +59,16 @@ def evaluate_on_corpus(
         variants += ablations(specs[0])
     if baseline:
         variants += BASELINES
-    kinds = list(TripKind) if thorough else [TripKind.FIVE_LEGS]
-    results = compare(corpus, groups, variants, windowing, seeds, kinds)
-    if as_json:
-        document = {"modes": corpus.modes, "split": groups.level, "results": results}
-        print(msgspec.json.encode(document).decode())
-    else:
-        print_tables(score_tables(results, corpus.modes, thorough))
-    if plot:
-        plot_confusions(plot, results, corpus.modes)
+    results = compare(corpus, groups, variants, windowing, seeds, reporting.kinds)
+    reporting.report(results, corpus.modes, groups.level)
 
 
 def _specs(feature_sets: Sequence[str], classifiers: Sequence[str]) -> list[ModelSpec]:
     classifiers = [name.lower() for name in classifiers]
-    unknown = set(classifiers) - set(CLASSIFIERS)
+    unknown = set(classifiers) - {RECURRENT, *CLASSIFIERS}
     if unknown:
         raise StreamerError(
-            f"there is no classifier {min(unknown)!r}: choose from forest, svm and mlp"
+            f"there is no classifier {min(unknown)!r}: choose from recurrent, forest, svm and mlp"
         )
     names: list[str] = []
     for name in feature_sets:

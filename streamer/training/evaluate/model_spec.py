@@ -1,15 +1,18 @@
 """What to train: features and a classifier."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from streamer.errors import StreamerError
+from streamer.core.modes import Taxonomy
+from streamer.core.smoothing import usual_smoothing
+from streamer.core.switching import Switching
+from streamer.core.windows import Windowing
 from streamer.features.invariant.names import NAMES as INVARIANT
+from streamer.model.description import RECURRENT_FORMAT, WINDOW_FORMAT, Description
 from streamer.training.data.corpus import Corpus
-from streamer.training.data.examples import Examples
-from streamer.training.fit.classifiers import fit_classifier
-from streamer.training.fit.network import fit_network
 from streamer.training.selection.origin import Origin, find_origin
+
+RECURRENT = "recurrent"
 
 
 class ModelSpec(NamedTuple):
@@ -27,23 +30,28 @@ class ModelSpec(NamedTuple):
         return self.origin.features if self.origin else self.features
 
     @property
+    def is_recurrent(self) -> bool:
+        return self.classifier == RECURRENT
+
+    @property
     def stitched(self) -> bool:
-        """Whether it learns from whole trips, as features with a memory must."""
-        return have_memory(self.features)
+        """Whether it learns from whole trips, as anything with a memory must."""
+        return self.is_recurrent or have_memory(self.features)
 
     def with_origin(self, corpus: Corpus) -> "ModelSpec":
         return self._replace(origin=find_origin(self.name, self.features, corpus))
 
-    def fit(self, examples: Examples, modes: Sequence[str], seed: int) -> Any:
-        lacking = [mode for number, mode in enumerate(modes) if number not in examples.mode]
-        if lacking:
-            raise StreamerError(
-                f"too little of {', '.join(lacking)} is left to learn from: "
-                "record more, or leave it out with --modes"
-            )
-        if self.stitched and self.classifier == "mlp":
-            return fit_network(examples, modes, seed)
-        return fit_classifier(self.classifier, examples, seed)
+    def describe(self, taxonomy: Taxonomy, windowing: Windowing) -> Description:
+        """With the usual constants, and no calibration."""
+        return Description(
+            format=RECURRENT_FORMAT if self.is_recurrent else WINDOW_FORMAT,
+            features=self.features,
+            window=windowing.window,
+            hop=windowing.hop,
+            families=taxonomy.family_of,
+            smoothing=None if self.is_recurrent else usual_smoothing(taxonomy),
+            switching=Switching() if self.is_recurrent else None,
+        )
 
 
 def have_memory(features: Sequence[str]) -> bool:

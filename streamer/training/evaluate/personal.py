@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from streamer.core.samples import Array
-from streamer.core.smoothing import Smoother
 from streamer.engine.table import all_features
 from streamer.errors import StreamerError
 from streamer.learning.learner import Learner
@@ -18,7 +17,9 @@ from streamer.training.data.corpus import Stretch
 from streamer.training.evaluate.cross_validation import CrossValidation
 from streamer.training.evaluate.model_spec import ModelSpec
 from streamer.training.evaluate.score_tables import ScoreTable
-from streamer.training.fit.basis import personal_basis
+from streamer.training.fit.basis import basis_of_examples, basis_of_trips
+from streamer.training.fit.fitted import Fitted
+from streamer.training.fit.stored_trips import choose_trips
 from streamer.training.parallel import run_all
 
 LABELLED_S = 120
@@ -66,7 +67,7 @@ def personal_table(
     best_favour = int(np.sum([one.favoured for one in labelled], axis=0).argmin())
     rows = [
         _row(mode, [one for one in labelled if one.mode == number], best_favour)
-        for number, mode in enumerate(validations[0].corpus.modes)
+        for number, mode in enumerate(validations[0].held_out.corpus.modes)
     ]
     rows.append(_row("all", labelled, best_favour))
     rows.append(_row("others, with two labelled", unlabelled, best_favour))
@@ -91,17 +92,22 @@ def _errors_on_split(
     spec: ModelSpec,
     seed: int,
 ) -> list[_StretchErrors]:
-    if validation.folds.groups.level == "recording":  # no subject is unseen
+    if validation.held_out.folds.groups.level == "recording":  # no subject is unseen
         return []
     jobs = []
-    for fold, estimator in validation.fit_folds(spec).items():
-        basis = personal_basis(validation.examples_without(fold, spec), estimator, seed)
-        description = msgspec.structs.replace(validation.describe(spec), personal=basis)
+    for fold, model in validation.fit_folds(spec).items():
+        if spec.is_recurrent:
+            modes = range(len(model.description.modes))
+            trips = choose_trips(validation.sequences(spec, fold), modes, seed)
+            basis = basis_of_trips(model, trips, seed)
+        else:
+            basis = basis_of_examples(model, validation.examples(spec, fold), seed)
+        description = msgspec.structs.replace(model.description, personal=basis)
         by_subject = defaultdict(list)
-        for stretch in validation.stretches_in(fold):
+        for stretch in validation.held_out.stretches_in(fold):
             if stretch.subject:
                 by_subject[stretch.subject].append(stretch)
-        jobs += [(stretches, description, estimator) for stretches in by_subject.values()]
+        jobs += [(stretches, description, model) for stretches in by_subject.values()]
     errors = run_all("Learning subjects", _errors_of_subject, jobs, threads=True)
     return list(chain.from_iterable(errors))
 
@@ -109,12 +115,13 @@ def _errors_on_split(
 def _errors_of_subject(
     stretches: list[Stretch],
     description: Description,
-    estimator: Any,
+    model: Fitted,
 ) -> list[_StretchErrors]:
     def classified(stretch: Stretch) -> _ClassifiedStretch:
         windows, values = all_features(stretch.samples, description.features, description.windowing)
         mode = description.modes.index(stretch.mode)
-        return _ClassifiedStretch(mode, windows, values, estimator.predict_proba(values))
+        evidence = model.predict_tracks(values, windows["track"])
+        return _ClassifiedStretch(mode, windows, values, evidence.probabilities)
 
     to_label, to_test = _split_for_labelling(stretches, description.window)
     training = [classified(stretch) for stretch in to_label]
@@ -189,11 +196,5 @@ def _favoured(test: _ClassifiedStretch, labelled: list[int], log_odds: float) ->
 def _count_wrong(description: Description, test: _ClassifiedStretch, weights: Array) -> int:
     """The wrong windows after smoothing. `weights` need not sum to 1."""
     probabilities = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-    smoother = Smoother(
-        description.smoothing,
-        description.taxonomy,
-        description.windowing,
-        capacity=1,
-    )
-    predicted = smoother.smooth(test.windows, probabilities).decisions["mode"]
+    predicted = description.decider(1).smooth(test.windows, probabilities).decisions["mode"]
     return int((predicted != test.mode).sum())

@@ -1,5 +1,6 @@
 """Lays scores out as tables of text."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -44,15 +45,25 @@ _WINDOW_COLUMNS = [
     _Column("Window macro F1", "windows.macro_f1", ".3f"),
     _Column("Window accuracy", "windows.accuracy", ".3f"),
 ]
-_STRESS_COLUMNS = [
+_CONFIDENCE_COLUMNS = [
     _Column("Calibration error", "calibration", ".3f"),
     _Column("Of the family", "family_calibration", ".3f"),
-    _Column("Rest from the start as vehicle", "rest_from_the_start_as_vehicle", ".1%"),
-    _Column("In a hand", "rest_in_a_hand_as_vehicle", ".1%"),
+    _Column("Too sure by, at 0.5-0.8", "overconfidence.0", ".3f"),
+    _Column("At 0.8-0.95", "overconfidence.1", ".3f"),
+    _Column("Above", "overconfidence.2", ".3f"),
+]
+_REST_COLUMNS = [
+    _Column("Long rest as a ride", "rest_as_ride", ".1%"),
+    _Column("In a hand", "rest_in_a_hand_as_ride", ".1%"),
+    _Column("Ride legs in 10 h of it", "ride_legs_in_ten_hours", ".1f"),
     _Column("90 s stops kept", "stops_kept", ".1%"),
     _Column("Parked: still in 5 min", "parked_still", ".1%"),
-    _Column("Macro F1 lost at 50 Hz", "lost_at_half_rate", ".3f"),
 ]
+_INTERVAL_COLUMNS = [
+    _Column("From", "macro_f1_interval.0", ".2f"),
+    _Column("To", "macro_f1_interval.1", ".2f"),
+]
+WORST_GROUPS = 5
 
 
 def _trip_columns(field: str) -> list[_Column]:
@@ -62,7 +73,8 @@ def _trip_columns(field: str) -> list[_Column]:
         _Column("Family F1", f"{field}.family_f1", ".3f"),
         _Column("Extra switches/h", f"{field}.extra_switches", ".1f"),
         _Column("Delay (s)", f"{field}.delay", ".1f"),
-        _Column("Rest as vehicle", f"{field}.rest_as_vehicle", ".1%"),
+        _Column("Rest as a ride", f"{field}.rest_as_ride", ".1%"),
+        _Column("Car as bus", f"{field}.car_as_bus", ".1%"),
     ]
 
 
@@ -91,10 +103,50 @@ def score_tables(
             _by_model("Five-leg trips, as legs", results, _trip_columns("legs")),
             _by_model("Rough trips, live", results, _trip_columns("rough")),
             _by_model("Rough trips, as legs", results, _trip_columns("rough_legs")),
-            _by_model("Confidence, rest, stops and rate", results, _STRESS_COLUMNS),
+            _by_model("Five-leg trips at 16 Hz, live", results, _trip_columns("slow")),
+            _by_model("Confidence", results, _CONFIDENCE_COLUMNS),
+            _by_model("Rest and stops", results, _REST_COLUMNS),
+            _by_model("Macro F1 in nine of ten draws of the groups", results, _INTERVAL_COLUMNS),
+            _worst_groups(results),
         ]
     tables.append(_by_mode(results, modes))
     return [table for table in tables if table.rows]
+
+
+def before_and_after(
+    before: Scores, after: Scores, modes: Sequence[str], level: str
+) -> list[ScoreTable]:
+    title = f"On the {level}s left out"
+    rows = []
+    old = before.best_measure
+    new = after.best_measure
+    for number, mode in _recorded(after, modes):
+        numbers = old.recall[number], new.recall[number], old.f1[number], new.f1[number]
+        rows.append([mode, *(f"{one:.2f}" for one in numbers)])
+    overall = old.accuracy, new.accuracy, old.macro_f1, new.macro_f1
+    rows.append(["(accuracy; macro F1)", *(f"{one:.3f}" for one in overall)])
+    header = ["Mode", "Recall before", "Recall after", "F1 before", "F1 after"]
+    return [ScoreTable(title, header, rows)]
+
+
+def _recorded(scores: Scores, modes: Sequence[str]) -> list[tuple[int, str]]:
+    """A model may know modes that the corpus lacks."""
+    confusion = scores.windows.confusion
+    return [(number, mode) for number, mode in enumerate(modes) if any(confusion[number])]
+
+
+def _worst_groups(results: Sequence[ModelScores]) -> ScoreTable:
+    rows = []
+    for result in results:
+        by_group = defaultdict(list)
+        for scores in result.scores:
+            for name, accuracy in (scores.accuracy_by_group or {}).items():
+                by_group[name].append(accuracy)
+        ranked = sorted((float(np.mean(each)), name) for name, each in by_group.items())
+        for accuracy, name in ranked[:WORST_GROUPS]:
+            rows.append([result.features, result.classifier, name, f"{accuracy:.0%}"])
+    header = ["Features", "Classifier", "Group", "Seconds right"]
+    return ScoreTable("The worst groups, on five-leg trips", header, rows)
 
 
 def _by_model(title: str, results: Sequence[ModelScores], columns: list[_Column]) -> ScoreTable:
@@ -112,7 +164,7 @@ def _by_model(title: str, results: Sequence[ModelScores], columns: list[_Column]
 def _by_mode(results: Sequence[ModelScores], modes: Sequence[str]) -> ScoreTable:
     rows = []
     for result in results:
-        for number, mode in enumerate(modes):
+        for number, mode in _recorded(result.scores[0], modes):
             cells = [column.cell(result) for column in _mode_columns(number)]
             rows.append([result.features, result.classifier, mode, *cells])
     titles = [column.title for column in _mode_columns(0)]

@@ -1,28 +1,27 @@
 """Scores a model's out-of-fold probabilities, on windows and on trips."""
 
 from collections.abc import Callable
-from itertools import compress
 
-import msgspec
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
-from streamer.core.modes import VEHICLE_FAMILIES
+from streamer.core.modes import RIDE, VEHICLE_FAMILIES
 from streamer.core.samples import Array
-from streamer.core.smoothing import Smoothed, Smoother, Smoothing
+from streamer.model.description import Description
 from streamer.training.data.trips import PARKED_S, STOP_S, TripKind
-from streamer.training.evaluate.cross_validation import CrossValidation, OutOfFold
+from streamer.training.evaluate.calibration import calibrated, smoothed
+from streamer.training.evaluate.held_out import HeldOut, OutOfFold
 from streamer.training.evaluate.scores import Scores, TripScores
 from streamer.training.evaluate.validation_trips import NO_WINDOW, ValidationTrips
 from streamer.training.measures import (
     NO_PREDICTION,
     ModeScores,
     calibration_error,
+    confidence_bands,
     delays,
     extra_switches,
+    macro_f1_interval,
 )
 
-FEWEST_TO_CALIBRATE = 30  # right seconds, and wrong ones
 RIDE_LEG = 1  # of a trip with a stop
 
 # Gives each window's mode, from its probabilities.
@@ -32,95 +31,72 @@ DecisionRule = Callable[[ValidationTrips, Array], Array]
 class Scorer:
     """The scorer of one model on one split.
 
-    With a `rule` in place of the product's smoother, there are no legs and no
-    confidence to score.
+    With a `rule` in place of the model's own, there are no legs and no confidence to score.
+    With `recalibrate`, each fold's confidence is calibrated on the other folds.
     """
 
     def __init__(
         self,
-        validation: CrossValidation,
+        held_out: HeldOut,
         out_of_fold: OutOfFold,
-        smoothing: Smoothing,
+        description: Description,
         rule: DecisionRule | None = None,
+        recalibrate: bool = True,
     ) -> None:
-        self._validation = validation
+        self._held_out = held_out
         self._plain = out_of_fold.plain
         self._by_kind = out_of_fold.by_kind
-        self._smoothing = smoothing
+        self._description = description
         self._rule = rule
-        self._taxonomy = validation.corpus.taxonomy
+        self._recalibrate = recalibrate
+        self._taxonomy = held_out.corpus.taxonomy
         # Looked up by mode. Each has one more entry, which NO_PREDICTION indexes.
         self._is_vehicle = np.append(self._taxonomy.within(*VEHICLE_FAMILIES), False)
+        self._is_ride = np.append(self._taxonomy.kinds == RIDE, False)
         self._is_still = np.append(self._taxonomy.within("still"), False)
         self._family = np.append(self._taxonomy.family_index, NO_PREDICTION)
 
     def scores(self) -> Scores:
-        truth = self._validation.plain.mode
+        truth = self._held_out.plain.mode
         modes = len(self._taxonomy.modes)
         scores = Scores(windows=ModeScores.of(truth, self._plain.argmax(axis=1), modes))
         if TripKind.FIVE_LEGS in self._by_kind:
             scores.trips = self._live(TripKind.FIVE_LEGS)
+            scores.legs = self._as_legs(TripKind.FIVE_LEGS)
+            self._score_groups(scores)
             if self._rule is None:
-                scores.legs = self._as_legs(TripKind.FIVE_LEGS)
-                scores.calibration, scores.family_calibration = self._calibration_errors()
-            if TripKind.HALF_RATE in self._by_kind:
-                at_half_rate = self._live(TripKind.HALF_RATE).modes.macro_f1
-                scores.lost_at_half_rate = scores.trips.modes.macro_f1 - at_half_rate
+                self._score_confidence(scores)
         if TripKind.ROUGH in self._by_kind:
             scores.rough = self._live(TripKind.ROUGH)
-            if self._rule is None:
-                scores.rough_legs = self._as_legs(TripKind.ROUGH)
-        if TripKind.AT_REST in self._by_kind:
-            rests = self.predictions(TripKind.AT_REST)
-            # A hand is the hardest rest to tell from a ride.
-            in_hand = list(compress(rests, self._by_kind[TripKind.AT_REST].trips.in_hand))
-            scores.rest_from_the_start_as_vehicle = self._share_as_vehicle(rests)
-            scores.rest_in_a_hand_as_vehicle = self._share_as_vehicle(in_hand)
+            scores.rough_legs = self._as_legs(TripKind.ROUGH)
+        if TripKind.SLOW in self._by_kind:
+            scores.slow = self._live(TripKind.SLOW)
+        if TripKind.REST in self._by_kind:
+            self._score_rest(scores)
         if TripKind.STOPS in self._by_kind:
-            scores.stops_kept, scores.parked_still = self._stops()
+            self._score_stops(scores)
         return scores
 
     def predictions(self, kind: TripKind) -> list[Array]:
         """For each trip of this kind, the live prediction at each scored second."""
-        trips, probabilities = self._by_kind[kind]
+        tested = self._by_kind[kind]
         if self._rule:
-            return trips.each_second(self._rule(trips, probabilities))
-        return trips.each_second(self._smoothed(kind, self._smoothing).decisions["mode"])
+            return tested.trips.each_second(self._rule(tested.trips, tested.evidence.probabilities))
+        return tested.trips.each_second(smoothed(self._description, tested).decisions["mode"])
 
-    def calibrated(self, without_fold: int | None = None) -> Smoothing:
-        """The smoothing, with Platt scaling fitted on the five-leg trips."""
-        if TripKind.FIVE_LEGS not in self._by_kind:
-            return self._smoothing
-        trips = self._by_kind[TripKind.FIVE_LEGS].trips
-        used = trips.window != NO_WINDOW
-        if without_fold is not None:
-            used &= trips.fold[trips.window] != without_fold
-        window = trips.window[used]
-        truth = trips.truth[used]
-        smoothed = self._smoothed(TripKind.FIVE_LEGS, self._smoothing)
-        predicted = smoothed.decisions["mode"][window]
-        one_hot = np.eye(len(self._taxonomy.modes))[predicted]
-        mode_odds, family_odds = smoothed.odds[window].T
-
-        of_mode = _platt_scaling(mode_odds, one_hot, predicted == truth)
-        right_family = self._family[predicted] == self._family[truth]
-        of_family = _platt_scaling(family_odds, one_hot, right_family)
-        if of_mode is None or of_family is None:
-            return self._smoothing
-        return msgspec.structs.replace(self._smoothing, calibration=(of_mode, of_family))
-
-    def _smoothed(self, kind: TripKind, smoothing: Smoothing) -> Smoothed:
-        trips, probabilities = self._by_kind[kind]
-        smoother = Smoother(smoothing, self._taxonomy, self._validation.windowing, capacity=1)
-        return smoother.smooth(trips.windows, probabilities)
+    def legs(self, kind: TripKind) -> list[Array]:
+        """For each trip of this kind, its LEG records."""
+        tested = self._by_kind[kind]
+        return tested.trips.legs(tested.evidence.of_window, smoothed(self._description, tested))
 
     def _live(self, kind: TripKind) -> TripScores:
         return self._trip_scores(self._by_kind[kind].trips, self.predictions(kind))
 
-    def _as_legs(self, kind: TripKind) -> TripScores:
-        trips, probabilities = self._by_kind[kind]
-        smoothed = self._smoothed(kind, self._smoothing)
-        return self._trip_scores(trips, trips.with_hindsight(probabilities, smoothed))
+    def _as_legs(self, kind: TripKind) -> TripScores | None:
+        if self._rule:
+            return None
+        trips = self._by_kind[kind].trips
+        return self._trip_scores(trips, trips.each_second_of_legs(self.legs(kind)))
 
     def _trip_scores(self, trips: ValidationTrips, by_trip: list[Array]) -> TripScores:
         switches = 0
@@ -130,46 +106,67 @@ class Scorer:
             waits += delays(seconds.truth, own)
         truth = trips.truth
         predicted = np.concatenate(by_trip)
-        modes = ModeScores.of(truth, predicted, len(self._taxonomy.modes))
+        taxonomy = self._taxonomy
+        modes = ModeScores.of(truth, predicted, len(taxonomy.modes))
         families = ModeScores.of(
-            self._family[truth],
-            self._family[predicted],
-            len(self._taxonomy.families),
+            self._family[truth], self._family[predicted], len(taxonomy.families)
         )
+        occurs = np.isin(range(len(taxonomy.modes)), truth)
+        names = np.array([*taxonomy.modes, ""])
         return TripScores(
             modes=modes,
-            vehicle_f1=_mean(np.array(modes.f1)[self._taxonomy.within(*VEHICLE_FAMILIES)]),
+            vehicle_f1=_mean(np.array(modes.f1)[taxonomy.within(*VEHICLE_FAMILIES) & occurs]),
             family_f1=families.macro_f1,
             extra_switches=3600 * switches / len(truth),
             delay=float(np.median(waits)) if waits else None,
-            rest_as_vehicle=self._share_as_vehicle([predicted[self._is_still[truth]]]),
+            rest_as_ride=_mean(self._is_ride[predicted[self._is_still[truth]]]),
+            car_as_bus=_mean(names[predicted[names[truth] == "car"]] == "bus"),
         )
 
-    def _share_as_vehicle(self, predictions: list[Array]) -> float | None:
-        if not predictions:
-            return None
-        return _mean(self._is_vehicle[np.concatenate(predictions)])
-
-    def _calibration_errors(self) -> tuple[float, float]:
-        """Of the mode and the family. Each fold is scaled by a fit to the other folds."""
+    def _score_groups(self, scores: Scores) -> None:
+        """How much the score depends on which sources, subjects or recordings there are."""
         trips = self._by_kind[TripKind.FIVE_LEGS].trips
-        decisions = self._smoothed(TripKind.FIVE_LEGS, self._smoothing).decisions
-        for fold in np.unique(trips.fold).tolist():
-            smoothed = self._smoothed(TripKind.FIVE_LEGS, self.calibrated(without_fold=fold))
-            own = trips.fold == fold
-            decisions[own] = smoothed.decisions[own]
+        groups = self._held_out.folds.groups
+        group = trips.by_second(groups.of)
+        predicted = np.concatenate(self.predictions(TripKind.FIVE_LEGS))
+        modes = len(self._taxonomy.modes)
+        scores.macro_f1_interval = macro_f1_interval(trips.truth, predicted, group, modes)
+        right = predicted == trips.truth
+        scores.accuracy_by_group = {
+            groups.names[number]: float(right[group == number].mean())
+            for number in np.unique(group)
+        }
+
+    def _score_confidence(self, scores: Scores) -> None:
+        tested = self._by_kind[TripKind.FIVE_LEGS]
+        trips = tested.trips
+        decisions = smoothed(self._description, tested).decisions
+        if self._recalibrate:
+            for fold in np.unique(trips.fold).tolist():
+                description = calibrated(self._description, tested, without_fold=fold)
+                own = trips.fold == fold
+                decisions[own] = smoothed(description, tested).decisions[own]
         used = trips.window != NO_WINDOW
         decided = decisions[trips.window[used]]
         truth = trips.truth[used]
-        right_mode = decided["mode"] == truth
+        right = decided["mode"] == truth
         right_family = decided["family"] == self._family[truth]
-        return (
-            calibration_error(decided["confidence"], right_mode),
-            calibration_error(decided["family_confidence"], right_family),
-        )
+        scores.calibration = calibration_error(decided["confidence"], right)
+        scores.family_calibration = calibration_error(decided["family_confidence"], right_family)
+        scores.overconfidence = confidence_bands(decided["confidence"], right)
 
-    def _stops(self) -> tuple[float | None, float | None]:
-        """Of rides called a vehicle as they stop, the shares that stay it and turn still."""
+    def _score_rest(self, scores: Scores) -> None:
+        trips = self._by_kind[TripKind.REST].trips
+        as_ride = self._is_ride[np.concatenate(self.predictions(TripKind.REST))]
+        in_hand = trips.by_second(lambda stretch: stretch.placement == "hand")
+        scores.rest_as_ride = _mean(as_ride)
+        scores.rest_in_a_hand_as_ride = _mean(as_ride[in_hand])
+        if self._rule is None:
+            rides = self._is_ride[np.concatenate(self.legs(TripKind.REST))["mode"]].sum()
+            scores.ride_legs_in_ten_hours = float(36_000 * rides / len(as_ride))
+
+    def _score_stops(self, scores: Scores) -> None:
+        """Of rides called a vehicle as they stop, the shares that stay it and that turn still."""
         trips = self._by_kind[TripKind.STOPS].trips
         kept = []
         parked = []
@@ -179,16 +176,8 @@ class Scorer:
             if self._is_vehicle[stopped[0]]:
                 kept.append((stopped[: STOP_S + 1] == stopped[0]).all())
                 parked.append(self._is_still[stopped[: PARKED_S + 1]].any())
-        return _mean(np.array(kept)), _mean(np.array(parked))
-
-
-def _platt_scaling(odds: Array, one_hot: Array, right: Array) -> tuple[float, ...] | None:
-    """A slope, and an intercept for each predicted mode. None with too little to fit."""
-    if min(right.sum(), (~right).sum()) < FEWEST_TO_CALIBRATE:
-        return None
-    regression = LogisticRegression(fit_intercept=False, max_iter=500)
-    regression.fit(np.column_stack([odds, one_hot]), right)
-    return tuple(regression.coef_[0].round(4).tolist())
+        scores.stops_kept = _mean(np.array(kept))
+        scores.parked_still = _mean(np.array(parked))
 
 
 def _mean(values: Array) -> float | None:

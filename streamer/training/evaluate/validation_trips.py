@@ -1,14 +1,14 @@
 """Test trips, streamed through the engine once for any number of models to be scored on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from streamer.core.decisions import Smoothed
 from streamer.core.legs import Legs
 from streamer.core.modes import Taxonomy
 from streamer.core.samples import Array
-from streamer.core.smoothing import Smoothed
 from streamer.core.windows import Windowing
 from streamer.engine.table import Featured, all_features
 from streamer.errors import StreamerError
@@ -35,7 +35,7 @@ class StreamedTrip(NamedTuple):
     """One test trip's windows and features, and its truth."""
 
     fold: int
-    in_hand: bool
+    legs: list[Stretch]
     featured: Featured
     seconds: ScoredSeconds
 
@@ -56,7 +56,7 @@ class ValidationTrips:
         self._taxonomy = taxonomy
         self._windowing = windowing
         self.seconds = [trip.seconds for trip in trips]
-        self.in_hand = [trip.in_hand for trip in trips]
+        self._legs = [trip.legs for trip in trips]
 
         counts = [len(trip.featured.windows) for trip in trips]
         self.windows = np.concatenate([trip.featured.windows for trip in trips])
@@ -81,19 +81,29 @@ class ValidationTrips:
             for rows, seconds in zip(self.rows, self.seconds, strict=True)
         ]
 
-    def with_hindsight(self, probabilities: Array, smoothed: Smoothed) -> list[Array]:
-        """For each trip, the mode of the leg that each scored second fell in."""
+    def by_second(self, fact: Callable[[Stretch], object]) -> Array:
+        """A fact about the stretch that each scored second came from."""
+        by_trip = zip(self._legs, self.seconds, strict=True)
+        return np.concatenate([np.array(list(map(fact, legs)))[own.leg] for legs, own in by_trip])
+
+    def legs(self, evidence: Array, smoothed: Smoothed) -> list[Array]:
+        """For each trip, the legs that the engine would cut it into."""
         cutter = Legs(self._taxonomy, self._windowing, capacity=1)
-        predicted = []
+        found = []
         for rows, seconds in zip(self.rows, self.seconds, strict=True):
             finished = cutter.extend(
                 self.windows[rows],
-                probabilities[rows],
+                evidence[rows],
                 smoothed.decisions[rows],
                 smoothed.probabilities[rows],
             )
-            last = cutter.close(0, float(seconds.t[-1]), 0.0)
-            legs = np.concatenate([finished, last])
+            found.append(np.concatenate([finished, cutter.close(0, float(seconds.t[-1]), 0.0)]))
+        return found
+
+    def each_second_of_legs(self, by_trip: list[Array]) -> list[Array]:
+        """For each trip, the mode of the leg that each scored second fell in."""
+        predicted = []
+        for legs, seconds in zip(by_trip, self.seconds, strict=True):
             leg = np.searchsorted(legs["start"], seconds.t - TIME_TOLERANCE_S) - 1
             predicted.append(_looked_up(legs["mode"], leg))
         return predicted
@@ -123,8 +133,7 @@ def stream_trips(
         modes = np.array([taxonomy.modes.index(leg.mode) for leg in legs])
         leg = trip.leg_at(t)
         latest = np.searchsorted(featured.windows["t"], t + TIME_TOLERANCE_S) - 1
-        in_hand = all(leg.in_hand for leg in legs)
-        return StreamedTrip(fold, in_hand, featured, ScoredSeconds(t, modes[leg], leg, latest))
+        return StreamedTrip(fold, legs, featured, ScoredSeconds(t, modes[leg], leg, latest))
 
     streamed = run_all("Streaming trips", stream, trips, threads=True)
     usable = [trip for trip in streamed if trip]

@@ -1,4 +1,4 @@
-"""The shipped model's perceptron."""
+"""The perceptron for features with a memory."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,7 @@ MOST_ROWS_A_ROUND = 12_800
 NEGLIGIBLE_WEIGHT = 1e-10
 
 
-def fit_network(examples: Examples, modes: Sequence[str], seed: int) -> Any:
+def fit_perceptron(examples: Examples, modes: Sequence[str], seed: int) -> Any:
     """Adam on freshly drawn, balanced rows.
 
     The weights are averaged over the second half of the rounds, which steadies them.

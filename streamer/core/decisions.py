@@ -1,0 +1,51 @@
+"""What comes of smoothing a model's answers, by a filter or by a switching rule."""
+
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+from streamer.core.jit import kernel
+from streamer.core.samples import Array
+
+NO_MODE = -1  # before a track's first window
+DECISION = np.dtype(
+    [
+        ("row", "i8"),
+        ("t", "f8"),
+        ("mode", "i8"),
+        ("confidence", "f8"),
+        ("family", "i8"),
+        ("family_confidence", "f8"),
+        ("raw", "i8"),
+    ]
+)
+
+
+class Smoothed(NamedTuple):
+    """The smoothed answers, a row for each window."""
+
+    decisions: Array
+    probabilities: Array
+    odds: Array  # of the mode and of its family, before calibration
+
+    @classmethod
+    def empty(cls, windows: int, modes: int) -> "Smoothed":
+        return cls(np.empty(windows, DECISION), np.empty((windows, modes)), np.empty((windows, 2)))
+
+
+class Decider(Protocol):
+    """The stage that turns every device's evidence into decisions."""
+
+    def smooth(self, windows: Array, evidence: Array) -> Smoothed: ...
+
+    def copy_from(self, other: Self, source: int, row: int) -> None:
+        """Give `row` the state that `source` has in the other."""
+
+
+@kernel
+def largest(values: Array) -> int:
+    best = 0
+    for i in range(len(values)):
+        if values[i] > values[best]:
+            best = i
+    return best
