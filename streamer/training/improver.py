@@ -25,7 +25,7 @@ from streamer.training.fit.model_files import recurrent_model_file
 from streamer.training.trainer import check_output
 
 FOLDS = 3
-MOST_TRIPS = 400  # a short training meets no more
+MOST_TRIPS = 300  # a short training meets no more
 CLEAR_CHANGE = 0.02  # of macro F1; two seeds can differ by less
 
 log = logging.getLogger(__name__)
@@ -61,9 +61,7 @@ def improve_model(
     except StreamerError as error:
         log.warning("The model will have no scores: %s", error)
         folds = one_fold(groups)
-    trips = TrainingTrips(corpus, folds, known.features, known.windowing)
-    study = trips.sequences(seed, most=MOST_TRIPS)
-    comparison = _compare(base, tuner, corpus, folds, study, seed)
+    comparison = _compare(base, tuner, corpus, folds, seed)
     description = msgspec.structs.replace(
         tuner.description,
         training={
@@ -76,6 +74,7 @@ def improve_model(
         scores=comparison.after.for_model_file() if comparison else {},
     )
     log.info("Training on the whole corpus.")
+    study = _training_trips(corpus, folds, tuner, seed)
     stored = tuner.trips_to_store(study, seed)
     graph = recurrent_model_file(tuner.fit(study, seed), description, stored, seed)
     Model(graph)  # loading it checks it
@@ -107,8 +106,15 @@ def _say_what_changes(corpus: Corpus) -> None:
         log.info("Keeping %s, of which there are no recordings here.", ", ".join(kept))
 
 
+def _training_trips(corpus: Corpus, folds: Folds, tuner: FineTuner, seed: int) -> Sequences:
+    """From all of these stretches, since a small study may have its walks in one fold alone."""
+    model = tuner.description
+    trips = TrainingTrips(corpus, one_fold(folds.groups), model.features, model.windowing)
+    return trips.sequences(seed, most=MOST_TRIPS)
+
+
 def _compare(
-    base: Model, tuner: FineTuner, corpus: Corpus, folds: Folds, study: Sequences, seed: int
+    base: Model, tuner: FineTuner, corpus: Corpus, folds: Folds, seed: int
 ) -> Comparison | None:
     if len(folds.numbers) < 2:
         return None
@@ -118,7 +124,9 @@ def _compare(
     tuned = {}
     for fold in folds.numbers:
         log.info("Training without fold %d of %d.", fold + 1, len(folds.numbers))
-        tuned[fold] = tuner.fit(study.without(fold), seed)
+        others = [stretch for stretch in corpus.stretches if folds.of(stretch) != fold]
+        study = _training_trips(corpus._replace(stretches=others), folds, tuner, seed)
+        tuned[fold] = tuner.fit(study, seed)
     scores = []
     for models in untouched, tuned:
         out_of_fold = held_out.predict(models, [TripKind.FIVE_LEGS])

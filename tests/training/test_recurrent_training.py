@@ -44,6 +44,8 @@ def scooter_study(tmp_path_factory):
     for seed, subject in enumerate(["ann", "bob"]):
         write_recording(folder / f"{subject}.parquet", scooter(150, seed))
         lines.append(f"{subject}.parquet,scooter,{subject}")
+    write_recording(folder / "walk.parquet", simulate([("walk", 60)]))
+    lines.append("walk.parquet,walk,ann")  # so that one fold has no walk
     (folder / "manifest.csv").write_text("\n".join(lines))
     return folder
 
@@ -70,7 +72,7 @@ def test_the_graph_computes_what_was_trained_and_gives_its_weights_back():
     np.testing.assert_equal(from_graph(fitted.graph()).members, members)
 
 
-def test_a_study_of_one_new_mode_adds_it_and_keeps_the_others(scooter_study, tmp_path):
+def test_a_study_of_a_new_mode_adds_it_and_keeps_the_others(scooter_study, tmp_path):
     model = tmp_path / "m.onnx"
     result = command("train", scooter_study, "-o", model)
     assert "On the subjects left out, the new model is better" in result.stdout
