@@ -72,8 +72,8 @@ def test_a_list_is_selected_again_in_each_fold_of_its_own_corpus(small_corpus, t
     other = one._replace(features=origin.features[2:3])
     validation = cross_validation(small_corpus, one, other)
     np.testing.assert_array_equal(
-        validation.out_of_fold(one, kinds=[]).plain,
-        validation.out_of_fold(other, kinds=[]).plain,
+        validation.held_out.predict(validation.fit_folds(one), kinds=[]).plain,
+        validation.held_out.predict(validation.fit_folds(other), kinds=[]).plain,
     )
 
     flipped = [
