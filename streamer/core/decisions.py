@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from streamer.core.jit import kernel
+from streamer.core.jit import Record, kernel
 from streamer.core.samples import Array
 
 NO_MODE = -1  # before a track's first window
@@ -26,11 +26,7 @@ class Smoothed(NamedTuple):
 
     decisions: Array
     probabilities: Array
-    odds: Array  # of the mode and of its family, before calibration
-
-    @classmethod
-    def empty(cls, windows: int, modes: int) -> "Smoothed":
-        return cls(np.empty(windows, DECISION), np.empty((windows, modes)), np.empty((windows, 2)))
+    odds: Array | None = None  # from a filter: of the mode and of its family, before calibration
 
 
 class Decider(Protocol):
@@ -40,6 +36,18 @@ class Decider(Protocol):
 
     def copy_from(self, other: Self, source: int, row: int) -> None:
         """Give `row` the state that `source` has in the other."""
+
+
+@kernel
+def record_decision(
+    decision: Record, window: Record, mode: int, family: Array, evidence: Array
+) -> None:
+    """Fill in all but the confidence."""
+    decision.row = window.row
+    decision.t = np.rint(window.t * 1e6) / 1e6
+    decision.mode = mode
+    decision.family = family[mode]
+    decision.raw = largest(evidence)
 
 
 @kernel

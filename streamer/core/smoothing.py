@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 
 from streamer.core.calibration import calibrate, clamp_probability, log_odds
-from streamer.core.decisions import NO_MODE, Smoothed, largest
+from streamer.core.decisions import DECISION, NO_MODE, Smoothed, largest, record_decision
 from streamer.core.jit import Record, kernel
 from streamer.core.modes import FOOT, RIDE, STILL, Taxonomy
 from streamer.core.samples import Array
@@ -104,7 +104,9 @@ class Smoother:
         self._beliefs = np.zeros((capacity, modes))
 
     def smooth(self, windows: Array, evidence: Array) -> Smoothed:
-        out = Smoothed.empty(*evidence.shape)
+        decisions = np.empty(len(windows), DECISION)
+        probabilities = np.empty(evidence.shape)
+        odds = np.empty((len(windows), 2))
         _smooth(
             self._states,
             self._beliefs,
@@ -116,9 +118,11 @@ class Smoother:
             self._scratch,
             windows,
             evidence,
-            *out,
+            decisions,
+            probabilities,
+            odds,
         )
-        return out
+        return Smoothed(decisions, probabilities, odds)
 
     def copy_from(self, other: "Smoother", source: int, row: int) -> None:
         self._states[row] = other._states[source]
@@ -181,11 +185,7 @@ def _smooth(
         _weigh(rules, kind, family, state, evidence[i], scratch)
         _filter(belief, changes, scratch[0], scratch[1])
         state.mode = _choose(rules, kind, belief, state.mode)
-        decision.row = window.row
-        decision.t = np.rint(window.t * 1e6) / 1e6
-        decision.mode = state.mode
-        decision.family = family[state.mode]
-        decision.raw = largest(evidence[i])
+        record_decision(decision, window, state.mode, family, evidence[i])
         log_odds(belief, family, state.mode, odds[i])
         sure = calibrate(belief, family, state.mode, odds[i], calibration, probabilities[i])
         decision.confidence, decision.family_confidence = sure

@@ -10,8 +10,8 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from streamer.core.calibration import clamp_probability, finish_probabilities, log_odds
-from streamer.core.decisions import NO_MODE, Smoothed, largest
+from streamer.core.calibration import clamp_probability, finish_probabilities
+from streamer.core.decisions import DECISION, NO_MODE, Smoothed, largest, record_decision
 from streamer.core.jit import Record, kernel
 from streamer.core.modes import RIDE, STILL, Taxonomy
 from streamer.core.samples import Array
@@ -29,9 +29,8 @@ class Switching(msgspec.Struct, frozen=True):
     threshold: Positive = 4.5
     between_rides: Positive = 15.0  # people walk between vehicles, so this takes more
     margin: Positive = 0.7  # by which a mode must beat the current one to gain
-    still_boost: Positive = (
-        1.25  # on the odds of rest, since calling it a ride is the worst mistake
-    )
+    # On the odds of rest, since calling it a ride is the worst mistake.
+    still_boost: Positive = 1.25
     temperature: Annotated[float, msgspec.Meta(ge=0.25, le=4)] = 1.0  # calibrates the confidence
 
 
@@ -54,7 +53,7 @@ class Switcher:
         self._leads = np.zeros((capacity, modes))
 
     def smooth(self, windows: Array, evidence: Array) -> Smoothed:
-        out = Smoothed.empty(*evidence.shape)
+        out = Smoothed(np.empty(len(windows), DECISION), np.empty(evidence.shape))
         _switch(
             self._states,
             self._leads,
@@ -64,7 +63,8 @@ class Switcher:
             self._scratch,
             windows,
             evidence,
-            *out,
+            out.decisions,
+            out.probabilities,
         )
         return out
 
@@ -85,7 +85,6 @@ def _switch(
     evidence: Array,
     decisions: Array,
     probabilities: Array,
-    odds: Array,
 ) -> None:
     rule = rules[0]
     for i in range(len(windows)):
@@ -100,12 +99,7 @@ def _switch(
         _normalise(boosted)
         state.mode = _choose(rule, kind, boosted, all_leads[window.row], state.mode)
         decision = decisions[i]
-        decision.row = window.row
-        decision.t = np.rint(window.t * 1e6) / 1e6
-        decision.mode = state.mode
-        decision.family = family[state.mode]
-        decision.raw = largest(evidence[i])
-        log_odds(boosted, family, state.mode, odds[i])
+        record_decision(decision, window, state.mode, family, evidence[i])
         for mode in range(len(kind)):
             probabilities[i, mode] = math.exp(math.log(boosted[mode]) / rule.temperature)
         _normalise(probabilities[i])

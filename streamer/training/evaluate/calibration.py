@@ -40,9 +40,9 @@ def calibrated(
     if not _is_enough(right_family):
         return description
     one_hot = np.eye(len(description.modes))[predicted]
+    assert description.smoothing and answers.odds is not None
     mode_odds, family_odds = answers.odds[window].T
     fits = _platt(mode_odds, one_hot, right), _platt(family_odds, one_hot, right_family)
-    assert description.smoothing
     smoothing = msgspec.structs.replace(description.smoothing, calibration=fits)
     return msgspec.structs.replace(description, smoothing=smoothing)
 
