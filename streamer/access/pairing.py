@@ -4,7 +4,7 @@ import socket
 from contextlib import suppress
 from ipaddress import IPv4Address
 from typing import NamedTuple
-from urllib.parse import SplitResult, quote, urlsplit
+from urllib.parse import quote, urlsplit
 
 import msgspec
 import psutil
@@ -19,6 +19,8 @@ _SENSOR_LOGGER_STEPS = (
 _SENSOR_SPOT_STEPS = (
     "Choose the accelerometer and a sampling period of 10000 µs, and leave dedicated topics off."
 )
+
+WEB_PORT = 8000
 
 
 class Endpoints(NamedTuple):
@@ -46,13 +48,14 @@ class Guide(msgspec.Struct):
     scan: str | None = None  # for a QR code
 
 
-def parse_public_url(url: str) -> SplitResult:
+def parse_public_url(url: str) -> str:
+    """The URL, checked and without a closing slash."""
     with suppress(ValueError):
         parts = urlsplit(url)
         is_web = parts.scheme in ("http", "https")
         has_path = bool(parts.path.strip("/"))
         if is_web and parts.hostname and parts.port != 0 and not has_path:
-            return parts
+            return parts._replace(path="").geturl()
     raise StreamerError(
         f"{url!r} will not do as a public URL: write https://HOST or http://HOST:PORT"
     )

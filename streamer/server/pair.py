@@ -7,14 +7,13 @@ import segno
 
 from streamer.access.keyring import ADMIN, SERVICE, Keyring
 from streamer.access.mosquitto import find_mosquitto, logins_writer
-from streamer.access.pairing import Endpoints, guides, lan_address, parse_public_url
+from streamer.access.pairing import WEB_PORT, Endpoints, guides, lan_address, parse_public_url
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import plain_name
 from streamer.mqtt.topics import Topics
 from streamer.server.settings import PairSettings
 from streamer.storage.state import Lan, Places, state_folder
 
-WEB_PORT = 8000
 # For MQTT, and for MQTT over WebSocket.
 PLAIN_PORTS = 1883, 9001
 TLS_PORTS = 8883, 8884
@@ -58,7 +57,7 @@ def _check_paired(names: list[str], keyring: Keyring) -> None:
 def _endpoints(settings: PairSettings, lan: Lan | None) -> Endpoints:
     """What the settings leave open, a running service knows best."""
     if settings.public_url:
-        web = parse_public_url(settings.public_url)._replace(path="").geturl()
+        web = parse_public_url(settings.public_url)
     elif lan and not settings.web_port:
         web = lan.web_url
     else:

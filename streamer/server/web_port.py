@@ -25,7 +25,7 @@ class WebPort:
     def __init__(self, settings: WebSettings, state: Path) -> None:
         self._public_url = None
         if settings.public_url:
-            self._public_url = parse_public_url(settings.public_url)._replace(path="").geturl()
+            self._public_url = parse_public_url(settings.public_url)
         self.keyring = Keyring(state) if settings.needs_logins else None
         self._listener = listen(settings.listen_on, settings.web_port)
         self.url = self._public_url or self._own_url(settings.listen_on)

@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 import uvicorn
 from starlette.applications import Starlette
 
+from streamer.access.pairing import WEB_PORT
 from streamer.errors import StreamerError
 
-WEB_PORT = 8000
 ANY_PORT = 0
 MAX_CONNECTIONS = 700  # leaves room under the usual limit of 1,024 open files
 STOP_S = 5
