@@ -1,4 +1,4 @@
-"""A few training trips, kept in the model file so that further training forgets nothing.
+"""A few training trips, kept in the model file so that further training keeps its modes.
 
 They are features of augmented recordings, rounded to a byte each. No samples can be had from them.
 """
@@ -38,7 +38,7 @@ def choose_trips(sequences: Sequences, modes: Iterable[int], seed: int) -> Seque
 
 
 def store_trips(graph: onnx.ModelProto, trips: Sequences, scaling: Ensemble) -> None:
-    """As constants that no node uses, so serving does not load them."""
+    """As constants that no node uses, so they cost a prediction nothing."""
     steps = scaling.standardised(trips.values) * STEPS_A_DEVIATION
     arrays = {
         "values": steps.round().clip(-127, 127).astype(np.int8),
