@@ -18,7 +18,7 @@ from streamer.engine.devices import DeviceTable
 from streamer.engine.labelled import Adapted, LabelledDevices
 from streamer.engine.labels import Label
 from streamer.engine.learners import Learners
-from streamer.engine.results import Leg, Prediction, State, Status
+from streamer.engine.results import Leg, Prediction, State, Status, UnusableSpan
 from streamer.engine.stream import Featured, FeatureStream
 from streamer.model.model import Model
 
@@ -55,6 +55,8 @@ class Output:
     prediction_tracks: list[int] = field(default_factory=list)
     legs: list[Leg] = field(default_factory=list)
     leg_tracks: list[int] = field(default_factory=list)
+    holes: list[UnusableSpan] = field(default_factory=list)
+    hole_tracks: list[int] = field(default_factory=list)
     track_starts: list[TrackStart] = field(default_factory=list)
 
 

@@ -58,6 +58,15 @@ class Leg(Result):
     end_utc: float | None = None
 
 
+class UnusableSpan(Result):
+    """A hole, in the device's own time: a span with no usable window."""
+
+    device: str
+    start: float
+    end: float
+    reason: str
+
+
 class Accuracy(Result):
     """The agreement with a device's labels. A learner is scored on stretches it has not seen."""
 
