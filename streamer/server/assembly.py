@@ -18,6 +18,7 @@ from streamer.sinks.broker import BrokerSink
 from streamer.sinks.fleet import Fleet
 from streamer.sinks.home_assistant import HomeAssistant
 from streamer.sinks.sink import Sink
+from streamer.storage.history.reader import History
 from streamer.storage.state import Places, state_folder
 from streamer.web.feed import LocalFeed
 from streamer.worker.consumer import Consumer
@@ -54,13 +55,14 @@ class Assembly:
         # NATS drops a client that publishes to a topic with a dot or a space in it.
         check_name = plain_name if self.routes.partitioned else checked_device
         fleet = Fleet()
+        history = History(self._state)
         with ExitStack() as stack:
             engine = Engine(self._model, self._settings.max_devices, self._learners(stack))
             sinks = [*self._sinks(connection, presence, stack), fleet]
             service = Service(engine, sinks, self._hints, check_name)
             consumer = Consumer(connection, presence, self.routes, service)
             consumer.connect(self._settings.wait)
-            yield Worker(consumer, LocalFeed(fleet, consumer, engine.description.families))
+            yield Worker(consumer, LocalFeed(fleet, history, consumer, engine.description.families))
 
     def _learners(self, stack: ExitStack) -> Learners | None:
         if not self._settings.learn:

@@ -11,6 +11,7 @@ from streamer.server.settings import BrokerSettings, WebSettings
 from streamer.server.signals import stop_on_signals
 from streamer.server.web_port import WebPort
 from streamer.sinks.fleet import KINDS
+from streamer.storage.history.reader import History
 from streamer.storage.state import state_folder
 from streamer.web.broker_feed import BrokerFeed
 
@@ -23,7 +24,9 @@ def serve_dashboard(
     families = Model.load(model).description.families
     address = find_broker(mqtt)
     with Connection(address, [topics.every(kind) for kind in KINDS]) as connection:
-        feed = BrokerFeed(connection, topics, families, partitioned)
+        feed = BrokerFeed(
+            History(state_folder(mqtt.state)), connection, topics, families, partitioned
+        )
         stop = stop_on_signals()
         with port.serving(feed, Endpoints(port.url, topics.prefix, address.port)):
             feed.follow(stop)

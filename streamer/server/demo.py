@@ -17,7 +17,7 @@ from streamer.replay.playlist import Playlist
 from streamer.replay.replay import Replay
 from streamer.replay.simulation import COMMUTE, TRAVELLERS, simulate
 from streamer.server.assembly import Assembly
-from streamer.server.settings import Settings, WebSettings
+from streamer.server.settings import BrokerSettings, Settings, WebSettings
 from streamer.server.signals import stop_on_signals
 from streamer.server.watch import show, subscriptions
 from streamer.server.web_port import WebPort
@@ -30,8 +30,14 @@ log = logging.getLogger(__name__)
 
 def run_demo(seconds: float | None, web_port: int | None, save: Path | None) -> None:
     trip = _save_trip(save)
-    port = WebPort(WebSettings(web_port), state=Path())  # on loopback it keeps no state
-    assembly = Assembly(Settings(wait=WAIT_S))
+    # Simulated travellers have no place in the user's own history.
+    with tempfile.TemporaryDirectory(prefix="streamer-") as state:
+        _play(trip, Path(state), seconds, web_port)
+
+
+def _play(trip: Path, state: Path, seconds: float | None, web_port: int | None) -> None:
+    port = WebPort(WebSettings(web_port), state)
+    assembly = Assembly(Settings(wait=WAIT_S, mqtt=BrokerSettings(state=state)))
     topics = assembly.topics
     playlists = [
         Playlist([name], [simulate(plan, seed)])

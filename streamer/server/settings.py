@@ -62,7 +62,7 @@ class BrokerSettings:
     ] = "3.1.1"
     state: Annotated[
         Path | None,
-        setting("STATE", _BROKER, "The folder of secrets and learners. Default: the user's own."),
+        setting("STATE", _BROKER, "The folder of history, secrets and learners."),
     ] = None
 
 
@@ -150,6 +150,16 @@ class ClusterSettings:
 
 
 @dataclass(frozen=True)
+class HistorySettings:
+    """How much of the history is kept."""
+
+    keep: Annotated[
+        float | None,
+        setting("KEEP", None, "Days of history to keep. Default: all.", min=0, metavar="DAYS"),
+    ] = None
+
+
+@dataclass(frozen=True)
 class UnitSettings:
     """What is to be assumed of samples that do not state their units."""
 
@@ -195,6 +205,7 @@ class Settings:
         Literal["text", "json"],
         setting("LOG_FORMAT", None, "Of standard error."),
     ] = "text"
+    history: HistorySettings = HistorySettings()
     mqtt: BrokerSettings = BrokerSettings()
     own_broker: OwnBrokerSettings = OwnBrokerSettings()
     web: WebSettings = WebSettings()

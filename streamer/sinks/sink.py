@@ -1,9 +1,10 @@
 """The interface of whatever takes the service's results."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from streamer.core.samples import Samples
 from streamer.engine.results import Leg, Prediction, Status
+from streamer.timeline.changes import Change
 
 
 class Sink:
@@ -31,6 +32,12 @@ class Sink:
         self, device: str, mode: str, t: float | None, track: int, moved: bool = False
     ) -> None:
         """The true mode from `t` on. If `moved`, it was given before under the previous track."""
+
+    def shed(self, device: str, payload: bytes, utc_offset: float | None) -> None:
+        """A message that there was no time to decode. The offset is its clock's, if known."""
+
+    def changes(self, changes: Sequence[Change]) -> None:
+        """These have been written to the history."""
 
     def track_ended(self, device: str) -> None:
         """The device has ended its track, or has fallen silent."""

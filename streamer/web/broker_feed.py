@@ -15,6 +15,7 @@ from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
 from streamer.service.rejection import NO_BROKER, Reason, Rejection
 from streamer.sinks.fleet import Fleet
+from streamer.storage.history.reader import History
 from streamer.web.feed import Feed
 
 MAX_OUTBOX = 1000
@@ -26,9 +27,14 @@ class BrokerFeed(Feed):
     """A feed that reads results from a broker, and passes posted messages on to it."""
 
     def __init__(
-        self, connection: Connection, topics: Topics, families: dict[str, str], partitioned: bool
+        self,
+        history: History,
+        connection: Connection,
+        topics: Topics,
+        families: dict[str, str],
+        partitioned: bool,
     ) -> None:
-        super().__init__(Fleet(), connection, families)
+        super().__init__(Fleet(), history, connection, families)
         self._topics = topics
         self._partitioned = partitioned
         self._shared_topics = [] if partitioned else shared_topics()

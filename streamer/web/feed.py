@@ -9,6 +9,7 @@ from streamer.engine.results import Status
 from streamer.mqtt.connection import Connection
 from streamer.service.rejection import NO_BROKER, Rejection
 from streamer.sinks.fleet import ChartData, DeviceView, Fleet
+from streamer.storage.history.reader import History
 from streamer.worker.calls import Result
 from streamer.worker.consumer import Consumer
 
@@ -19,8 +20,11 @@ MAX_CHARTS = 50
 class Feed(ABC):
     """The web server's side of a service, whether that is in this process or behind a broker."""
 
-    def __init__(self, fleet: Fleet, connection: Connection, families: dict[str, str]) -> None:
+    def __init__(
+        self, fleet: Fleet, history: History, connection: Connection, families: dict[str, str]
+    ) -> None:
         self.fleet = fleet
+        self.history = history
         self.connection = connection
         self.families = families  # by mode
 
@@ -56,8 +60,10 @@ class Feed(ABC):
 class LocalFeed(Feed):
     """The feed of a service in this process."""
 
-    def __init__(self, fleet: Fleet, consumer: Consumer, families: dict[str, str]) -> None:
-        super().__init__(fleet, consumer.connection, families)
+    def __init__(
+        self, fleet: Fleet, history: History, consumer: Consumer, families: dict[str, str]
+    ) -> None:
+        super().__init__(fleet, history, consumer.connection, families)
         self._consumer = consumer
         self._service = consumer.service
 
