@@ -9,6 +9,7 @@ from streamer.formats.payloads.decoder import Decoded
 from streamer.formats.payloads.readings import Readings, Stated
 from streamer.formats.payloads.scaling import Scaling
 from streamer.formats.payloads.timing import Stamped, Unstamped
+from streamer.formats.units.timebase import Timebase
 
 
 class Converter:
@@ -20,6 +21,18 @@ class Converter:
         self._timing: Stamped | Unstamped | None = None
         self._scaling = Scaling(None)
         self._lost = 0  # samples that were not numbers, or whose time or unit was never told
+
+    @property
+    def timebase(self) -> Timebase | None:
+        """That of the device's stamps, once their unit is known."""
+        return self._timing.timebase if self._timing else None
+
+    @property
+    def pending(self) -> int:
+        """How many samples are held back."""
+        if self._timing is None:
+            return 0
+        return self._timing.pending.count + self._scaling.pending.count
 
     def convert(self, batches: Iterable[Readings], now: float) -> Decoded:
         found: list[Samples] = []

@@ -55,3 +55,17 @@ class Decoder(ABC):
         An infinite `now` ends the stream: give all that can be used, and count the rest as dropped.
         """
         return Decoded()
+
+    @property
+    def time_unit(self) -> str | None:
+        """The unit of the device's own stamps, once it is known."""
+        return "s"
+
+    @property
+    def pending(self) -> int:
+        """How many samples are held back."""
+        return 0
+
+    def to_seconds(self, ticks: float) -> float:
+        """The time that a sample with this stamp gets. It changes nothing."""
+        return ticks

@@ -6,6 +6,7 @@ from typing import Any
 from streamer.formats.hints import Hints
 from streamer.formats.payloads.decoder import Decoded, Decoder
 from streamer.formats.payloads.table import Format
+from streamer.formats.units.timebase import TICKS
 
 
 class DeviceDecoder:
@@ -17,6 +18,27 @@ class DeviceDecoder:
         self._hints = hints
         self._latest: Decoder | None = None
         self._earlier: dict[type[Decoder], Decoder] = {}
+
+    @property
+    def time_unit(self) -> str | None:
+        """The unit of the device's own stamps, once it is known."""
+        return self._latest.time_unit if self._latest else None
+
+    @property
+    def pending(self) -> int:
+        """How many samples are held back."""
+        if self._latest is None:
+            return 0
+        return sum(decoder.pending for decoder in (self._latest, *self._earlier.values()))
+
+    def to_seconds(self, ticks: float) -> float:
+        """The time that a sample with this stamp gets. It changes nothing.
+
+        While the unit is unknown, it is that of the hints, or else seconds.
+        """
+        if self._latest and self._latest.time_unit:
+            return self._latest.to_seconds(ticks)
+        return ticks / TICKS[self._hints.time_unit or "s"]
 
     def feed(self, found: Format, content: Any, now: float) -> Decoded:
         decoder = self._latest

@@ -48,6 +48,19 @@ class JsonDecoder(Decoder):
         self._last_tick = -math.inf
         self._last_x = 0.0
 
+    @property
+    def time_unit(self) -> str | None:
+        timebase = self._converter.timebase
+        return timebase.unit if timebase else None
+
+    @property
+    def pending(self) -> int:
+        return len(self._gathered) + self._converter.pending
+
+    def to_seconds(self, ticks: float) -> float:
+        timebase = self._converter.timebase
+        return timebase.seconds_at(ticks) if timebase else ticks
+
     def feed(self, content: Reading | Readings, now: float) -> Decoded:
         if isinstance(content, Reading):
             return self._gather(content, now)

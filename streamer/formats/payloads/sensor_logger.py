@@ -111,6 +111,18 @@ class PushDecoder(Decoder):
         self._converter = Converter(hints)
         self._begin("")
 
+    @property
+    def time_unit(self) -> str:
+        return "ns"
+
+    @property
+    def pending(self) -> int:
+        queued = sum(map(self._sensors.count_samples, self._queue.waiting.values()))
+        return queued + self._converter.pending
+
+    def to_seconds(self, ticks: float) -> float:
+        return ticks / 1e9
+
     def feed(self, content: Push, now: float) -> Decoded:
         if content.session_id == self._recording_id:
             return self._decode(self._queue.add(content, now), now)
@@ -193,6 +205,9 @@ class _Sensors:
     @property
     def lack_gravity(self) -> bool:
         return not self._chosen and self._useless_pushes >= PUSHES_TO_REFUSE
+
+    def count_samples(self, push: Push) -> int:
+        return sum(entry.name == self._chosen for entry in push.payload)
 
     def total_acceleration(self, push: Push) -> Readings | None:
         if not self._chosen:

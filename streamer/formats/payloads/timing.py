@@ -26,7 +26,7 @@ class Stamped:
     def __init__(self, unit: str | None, now: float) -> None:
         self.pending = Pending()
         self.refusal = ""
-        self._timebase = Timebase(unit) if unit else None
+        self.timebase = Timebase(unit) if unit else None
         self._proven = bool(unit)
         self._doubtful = False
         self._began_at = now
@@ -37,18 +37,18 @@ class Stamped:
     def waiting(self) -> bool:
         if self.refusal:
             return False
-        return self._doubtful or (self._timebase is None and self.pending.count > 0)
+        return self._doubtful or (self.timebase is None and self.pending.count > 0)
 
     def time(self, readings: Readings, now: float) -> Samples | None:
         assert readings.ticks is not None
-        if self._timebase is None:
+        if self.timebase is None:
             self.pending.add(Samples(readings.ticks, readings.xyz))
             return self._guess_unit(now)
-        samples = Samples(self._timebase.seconds(readings.ticks), readings.xyz)
+        samples = Samples(self.timebase.seconds(readings.ticks), readings.xyz)
         return samples if self._proven else self._try_out(samples, now)
 
     def flush(self, now: float) -> Samples | None:
-        if self._timebase is None:
+        if self.timebase is None:
             return self._guess_unit(now)
         return self._check_pace(now)
 
@@ -64,10 +64,10 @@ class Stamped:
         ticks, xyz = self.pending.take()
         unit = guess_time_unit(step)
         self.refusal = ""
-        self._timebase = Timebase(unit)
+        self.timebase = Timebase(unit)
         self._proven = unit == "s"
         self._doubtful = fits_a_slow_logger_too(unit, step, ticks[0])
-        samples = Samples(self._timebase.seconds(ticks), xyz)
+        samples = Samples(self.timebase.seconds(ticks), xyz)
         self._first = samples.t[0]
         self._newest = samples.t[0]
         return samples if self._proven else self._try_out(samples, now)
@@ -83,11 +83,11 @@ class Stamped:
 
     def _check_pace(self, now: float) -> Samples | None:
         """A backlog runs faster than real time, so only a slow clock is refused."""
-        assert self._timebase
+        assert self.timebase
         elapsed = self._newest - self._first
         if elapsed < SLOWEST_PACE * (now - self._began_at) - 1:
             self.refusal = (
-                f"its clock, read as {self._timebase.unit}, runs far slower than real time, "
+                f"its clock, read as {self.timebase.unit}, runs far slower than real time, "
                 "so the rate is too slow or the time is a count of rows: "
                 "sample at 12 Hz or more, or give --time-unit"
             )
@@ -104,6 +104,7 @@ class Unstamped:
 
     refusal = ""
     waiting = False
+    timebase = None
 
     def __init__(self, rate: float | None, now: float) -> None:
         self.pending = Pending()

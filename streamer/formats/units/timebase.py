@@ -1,5 +1,7 @@
 """Turns a logger's timestamps into seconds."""
 
+import copy
+
 import numpy as np
 
 from streamer.core.limits import MAX_RATE_HZ
@@ -75,3 +77,7 @@ class Timebase:
         wrapped = self._wrapped - WRAP * (np.sign(steps) * wraps).cumsum()
         self._wrapped = wrapped[-1]
         return (ticks + wrapped) / per_second
+
+    def seconds_at(self, tick: float) -> float:
+        """The time of one stamp. It changes nothing."""
+        return float(copy.copy(self).seconds(np.array([tick]))[0])
