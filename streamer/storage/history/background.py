@@ -9,16 +9,20 @@ from collections import deque
 from collections.abc import Callable
 from typing import Self
 
+from streamer.errors import StreamerError
 from streamer.formats.wallclock import DAY_S
 from streamer.storage.history.database import Database
 from streamer.storage.history.writer import HistoryWriter
 
 FLUSH_S = 0.25
 PRUNE_S = 600.0
+SCRUB_S = DAY_S  # between two rewritings of the file for what was pruned
 COMPLAIN_S = 60.0
 MAX_QUEUED = 200_000  # writes; a disk that has failed for so long loses the oldest
 
 Write = Callable[[], object]
+
+_FAULTS_OF_THE_FILE = (sqlite3.OperationalError, sqlite3.DatabaseError)  # and not their subclasses
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +34,20 @@ class BackgroundWriter:
     """
 
     def __init__(self, database: Database, keep_days: float | None = None) -> None:
+        if keep_days is not None and not keep_days >= 0:
+            raise StreamerError(f"cannot keep {keep_days:g} days: give --keep a number from 0 up")
+        database.check_writable()
         self.writer = HistoryWriter(database)
         self.after_flush: list[Write] = []  # called on the thread, outside any transaction
         self._database = database
         self._keep_days = keep_days
         self._queue: deque[tuple[Write, Write | None]] = deque(maxlen=MAX_QUEUED)
+        self._failed: list[tuple[Write, Write | None]] = []
         self._pruned_at = -math.inf
+        self._scrubbed_at = -math.inf
+        self._has_pruned_since = False
         self._problem = ""
+        self._has_failed = False  # in this flush
         self._logged_at = -math.inf
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._keep_flushing, name="history")
@@ -53,6 +64,11 @@ class BackgroundWriter:
     def is_stopping(self) -> bool:
         return self._stop.is_set()
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether writes have failed, and wait for another try."""
+        return bool(self._failed)
+
     def add(self, write: Write, when_stored: Write | None = None) -> None:
         """From any thread. `write` may be called again, so twice must be the same as once."""
         self._queue.append((write, when_stored))
@@ -62,14 +78,17 @@ class BackgroundWriter:
 
     def flush(self) -> None:
         """Make all the writes that wait, in one transaction."""
+        self._has_failed = False
         try:
             self._write_queued()
             for step in self.after_flush:
                 step()
+            self._database.scrub_if_due()
             self._prune_if_due()
-            self._problem = ""
         except Exception as error:  # the thread must outlive it, and say so
             self._report(error)
+        if not self._has_failed:
+            self._problem = ""
 
     def _keep_flushing(self) -> None:
         while not self._stop.wait(FLUSH_S):
@@ -78,35 +97,56 @@ class BackgroundWriter:
         self._database.close()
 
     def _write_queued(self) -> None:
-        writes = [self._queue.popleft() for _ in range(len(self._queue))]
+        writes = self._failed + [self._queue.popleft() for _ in range(len(self._queue))]
         if not writes:
             return
         try:
             with self._database.transaction():
                 for write, _ in writes:
-                    self._try(write)
+                    self._try_whole(write)
         except sqlite3.Error:
-            self._queue.extendleft(reversed(writes))
+            self._failed = writes[-MAX_QUEUED:]
             raise
+        self._failed = []
         for _, when_stored in writes:
             if when_stored:
                 self._try(when_stored)
 
-    def _try(self, write: Write) -> None:
+    def _try_whole(self, write: Write) -> None:
         """Only a fault of the file is worth another try. Any other must not cost the rest."""
+        connection = self._database.connection
+        connection.execute("SAVEPOINT write")
         try:
             write()
-        except sqlite3.OperationalError:
-            raise
+        except Exception as error:
+            if type(error) in _FAULTS_OF_THE_FILE:
+                raise
+            connection.execute("ROLLBACK TO write")
+            self._report(error)
+        connection.execute("RELEASE write")
+
+    def _try(self, step: Write) -> None:
+        try:
+            step()
         except Exception as error:
             self._report(error)
 
     def _prune_if_due(self) -> None:
-        if self._keep_days is not None and time.monotonic() - self._pruned_at >= PRUNE_S:
-            self.writer.prune(time.time() - self._keep_days * DAY_S)
-            self._pruned_at = time.monotonic()
+        now = time.monotonic()
+        if self._keep_days is None or now - self._pruned_at < PRUNE_S:
+            return
+        self._has_pruned_since |= self.writer.prune(time.time() - self._keep_days * DAY_S)
+        # Deleted rows are overwritten at once. Only copies from moves between pages can be left.
+        if self._has_pruned_since and now - self._scrubbed_at >= SCRUB_S:
+            self._database.scrub()
+            self._scrubbed_at = now
+            self._has_pruned_since = False
+        elif self._has_pruned_since:
+            self._database.empty_log()
+        self._pruned_at = now
 
     def _report(self, error: Exception) -> None:
+        self._has_failed = True
         is_of_file = isinstance(error, sqlite3.Error)
         cause = str(error) if is_of_file else f"an internal error ({type(error).__name__})"
         self._problem = f"the history is not being written: {cause}"

@@ -1,29 +1,49 @@
 """The history's file: its tables, its version, and a connection for each thread."""
 
+import hashlib
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from streamer.errors import StreamerError
-from streamer.storage.durable import PRIVATE_FILE
+from streamer.storage.durable import PRIVATE_FILE, PRIVATE_FOLDER
 from streamer.storage.state import changing_state
 
 FORMAT = 1
 FILE = "history.sqlite"
 BUSY_S = 60.0
+RETRY_S = 0.05
+_MAY_NOT_WRITE = "let this user write in its folder, or choose another with --state"
+_FIXES = {
+    sqlite3.SQLITE_READONLY: _MAY_NOT_WRITE,
+    sqlite3.SQLITE_CANTOPEN: _MAY_NOT_WRITE,
+    sqlite3.SQLITE_BUSY: "close the program that holds it, and try again",
+    sqlite3.SQLITE_FULL: "free some space",
+}
 
 _TABLES = f"""
 BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS about (  -- one row
+    salt TEXT NOT NULL,
+    unscrubbed INTEGER NOT NULL  -- erasures whose bytes may still be in the file
+);
+INSERT INTO about SELECT hex(randomblob(16)), 0 WHERE NOT EXISTS (SELECT 1 FROM about);
+CREATE TABLE IF NOT EXISTS erased (  -- so that a change on its way brings no device back
+    digest BLOB PRIMARY KEY,  -- of the salt and the name
+    stamp INTEGER NOT NULL
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS devices (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
     worker TEXT,      -- that serves it and has yet to close its leg
     heard REAL,       -- UTC
     checkpoint BLOB,  -- JSON: its state, its clock and its open leg
-    brief BLOB        -- what the engine needs to carry that leg on
+    brief BLOB,       -- what the engine needs to carry that leg on
+    stamp INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE IF NOT EXISTS spans (
     device INTEGER NOT NULL REFERENCES devices ON DELETE CASCADE,
@@ -31,15 +51,17 @@ CREATE TABLE IF NOT EXISTS spans (
     end REAL NOT NULL,
     start REAL NOT NULL,
     entry BLOB NOT NULL,  -- JSON
+    stamp INTEGER NOT NULL,
     PRIMARY KEY (device, layer, end)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS labels (
-    id INTEGER PRIMARY KEY,  -- rises in the order of arrival
+    id INTEGER PRIMARY KEY,
     device INTEGER NOT NULL REFERENCES devices ON DELETE CASCADE,
     start REAL NOT NULL,
     mode TEXT NOT NULL,
     until REAL,
-    correction INTEGER NOT NULL
+    correction INTEGER NOT NULL,
+    stamp INTEGER NOT NULL  -- rises in the order in which they were given
 );
 CREATE INDEX IF NOT EXISTS labels_by_start ON labels (device, start);
 CREATE TABLE IF NOT EXISTS snapshots (  -- all of an idle device's state in the engine
@@ -70,20 +92,22 @@ class Database:
     def __init__(self, state: Path) -> None:
         self.path = state / FILE
         self._threads = threading.local()
-        if not self.path.exists():
-            with changing_state(state):  # SQLite gives its log the file's own permissions
-                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, PRIVATE_FILE))
+        _make_private(self.path)
         with self.explaining():
             (version,) = self.connection.execute("PRAGMA user_version").fetchone()
             if not version:
                 with changing_state(state):  # a change of journal does not wait for other writers
                     self.connection.execute("PRAGMA journal_mode = WAL")
                     self.connection.executescript(_TABLES)
-        if version > FORMAT:
-            raise StreamerError(
-                f"{self.path} has format {version}, and this version reads up to {FORMAT}: "
-                "upgrade streamer"
-            )
+            if version > FORMAT:
+                raise StreamerError(
+                    f"{self.path} has format {version}, and this version reads up to {FORMAT}: "
+                    "upgrade streamer"
+                )
+            self.salt: str = self.connection.execute("SELECT salt FROM about").fetchone()[0]
+        # The same in every process that has this file, and another in a copy of it.
+        identity = f"{self.salt}:{self.path.stat().st_ino}"
+        self.identity = hashlib.sha256(identity.encode()).hexdigest()[:16]
 
     @property
     def connection(self) -> sqlite3.Connection:
@@ -112,19 +136,60 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
-            raise StreamerError(
-                f"cannot use the history in {self.path} ({error}): "
-                "check the disk, or move the file away to start afresh"
-            ) from None
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            fix = _FIXES.get(code, "check the disk, or move the file away to start afresh")
+            raise StreamerError(f"cannot use the history in {self.path} ({error}): {fix}") from None
+
+    def check_writable(self) -> None:
+        """SQLite opens a file that it may not write without a word."""
+        with self.explaining(), self.transaction() as connection:
+            connection.execute("UPDATE about SET salt = salt")
+
+    def note_erasure(self) -> None:
+        """In the erasure's own transaction, so that a kill cannot cost the scrub."""
+        self.connection.execute("UPDATE about SET unscrubbed = unscrubbed + 1")
+
+    def scrub_if_due(self) -> None:
+        if self._unscrubbed():
+            self.scrub()
 
     def scrub(self) -> None:
         """Leave nothing that was deleted in the file's free space or in its log."""
+        erasures = self._unscrubbed()
         self.connection.execute("VACUUM")
-        busy, _, _ = self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if busy:
-            raise sqlite3.OperationalError("another program keeps reading it")
+        self.empty_log()
+        self.connection.execute("UPDATE about SET unscrubbed = 0 WHERE unscrubbed = ?", [erasures])
+
+    def empty_log(self) -> None:
+        """The log holds pages as they were before a deletion."""
+        deadline = time.monotonic() + BUSY_S
+        # SQLite waits for readers and writers, but not for another process that does this.
+        while self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() > deadline:
+                raise sqlite3.OperationalError("another program keeps reading it")
+            time.sleep(RETRY_S)
 
     def close(self) -> None:
         """Close this thread's connection."""
         self.connection.close()
         del self._threads.connection
+
+    def _unscrubbed(self) -> int:
+        return self.connection.execute("SELECT unscrubbed FROM about").fetchone()[0]
+
+
+def _make_private(path: Path) -> None:
+    """Make the file if there is none. SQLite gives a new log the file's own permissions."""
+    folder = path.parent
+    if not os.path.exists(path):  # noqa: PTH110, since Path's raises in a closed folder
+        with suppress(OSError):
+            if not any(folder.iterdir()):  # one that is in other use stays as it is
+                folder.chmod(folder.stat().st_mode & PRIVATE_FOLDER)
+        with changing_state(folder):
+            # Only ever a new file: closing one that is in use would drop SQLite's locks.
+            with suppress(FileExistsError):
+                path.touch(PRIVATE_FILE, exist_ok=False)
+    for one in folder.glob(f"{FILE}*"):  # they may have come from a backup
+        with suppress(OSError):
+            if one.is_file():
+                one.chmod(one.stat().st_mode & PRIVATE_FILE)

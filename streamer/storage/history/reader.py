@@ -79,7 +79,7 @@ class History:
             labels = self.labels(device, start, end)
             open_starts = [label.start for label in labels if label.until is None and label.mode]
             first = min([start - MARGIN_S, *open_starts])
-            layers = _layers(connection, number, first, end + MARGIN_S)
+            layers = read_layers(connection, number, first, end + MARGIN_S)
         return flattened(layers._replace(labels=labels)).touching(start, end)
 
     def labels(self, device: str, start: float, end: float = math.inf) -> list[GivenLabel]:
@@ -91,7 +91,7 @@ class History:
                 SELECT coalesce(max(start), :start) FROM labels
                 WHERE device IN own AND NOT correction AND start BETWEEN :oldest AND :start
             ))
-            ORDER BY id
+            ORDER BY stamp, id
         """
         values = {
             "device": device,
@@ -125,7 +125,7 @@ def read_layer(
     return found
 
 
-def _layers(connection: sqlite3.Connection, device: int, start: float, end: float) -> Layers:
+def read_layers(connection: sqlite3.Connection, device: int, start: float, end: float) -> Layers:
     layers = Layers(**{name: read_layer(connection, device, name, start, end) for name in LAYERS})
     (text,) = connection.execute("SELECT checkpoint FROM devices WHERE id = ?", [device]).fetchone()
     if text is None:
