@@ -5,19 +5,20 @@ from typing import Annotated
 from typer import Option
 
 from streamer.cli.options import ModelFile
-from streamer.server.settings import BrokerSettings, WebSettings
+from streamer.server.settings import BrokerSettings, HistorySettings, WebSettings
 
 
 def dashboard(
     mqtt: BrokerSettings,
     web: WebSettings,
+    history: HistorySettings,
     model: ModelFile = None,
     partitioned: Annotated[
         bool,
         Option("--partitioned", help="The broker is a NATS cluster that maps topics."),
     ] = False,
 ) -> None:
-    """Serve the dashboard from a broker's topics, in front of any number of workers."""
+    """Serve the dashboard and keep the history, in front of any number of workers."""
     from streamer.server.dashboard import serve_dashboard
 
-    serve_dashboard(mqtt, web, model, partitioned)
+    serve_dashboard(mqtt, web, history, model, partitioned)

@@ -21,7 +21,7 @@ def forget(
         Option("--learner", help="Only reset what has been learnt from its labels."),
     ] = False,
 ) -> None:
-    """Remove a participant: recordings, learner, secret and retained messages."""
+    """Remove a participant: history, recordings, learner, secret and retained messages."""
     from streamer.server import forget as withdrawal
 
     if learner:

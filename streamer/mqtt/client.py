@@ -1,5 +1,6 @@
 """Sets up a paho client for an address and a session."""
 
+import hashlib
 from typing import Any, NamedTuple
 
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
@@ -23,8 +24,14 @@ class Session(NamedTuple):
     """
 
     client_id: str
-    will_topic: str
-    will: bytes
+    will_topic: str = ""
+    will: bytes = b""
+
+    @classmethod
+    def named_after(cls, text: str, will_topic: str = "", will: bytes = b"") -> "Session":
+        """With an id of 23 letters and digits, which every broker must take."""
+        digest = hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+        return cls(f"streamer{digest[:15]}", will_topic, will)
 
 
 def new_client(address: Address, session: Session | None) -> BufferedClient:
@@ -50,7 +57,7 @@ def new_client(address: Address, session: Session | None) -> BufferedClient:
         client.tls_set_context(context)
     if address.user:
         client.username_pw_set(address.user, address.password)
-    if session:
+    if session and session.will_topic:
         client.will_set(session.will_topic, session.will, qos=1, retain=True)
     client.connect_timeout = ANSWER_S
     client.max_queued_messages_set(MAX_UNCONFIRMED)

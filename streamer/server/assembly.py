@@ -1,7 +1,7 @@
 """Puts a worker together from its parts. A new sink is added in `_sinks`."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
 from streamer.engine.engine import Engine, warm_up
@@ -16,8 +16,10 @@ from streamer.server.settings import Settings
 from streamer.service.service import Service
 from streamer.sinks.broker import BrokerSink
 from streamer.sinks.fleet import Fleet
+from streamer.sinks.history_topic import HistoryTopic
 from streamer.sinks.home_assistant import HomeAssistant
 from streamer.sinks.sink import Sink
+from streamer.storage.history.database import Database
 from streamer.storage.history.reader import History
 from streamer.storage.state import Places, state_folder
 from streamer.web.feed import LocalFeed
@@ -74,6 +76,9 @@ class Assembly:
     def _sinks(self, connection: Connection, presence: Presence, stack: ExitStack) -> list[Sink]:
         modes = self._model.description.modes
         sinks: list[Sink] = [BrokerSink(connection, self.topics, self._name)]
+        if self._settings.mqtt.broker:
+            with closing(Database(self._state)) as database:
+                sinks.append(HistoryTopic(connection, self.topics, self._name, database.identity))
         if self._settings.home_assistant:
             sinks.append(HomeAssistant(connection, self.topics, modes, presence.state))
         if folder := self._settings.record:

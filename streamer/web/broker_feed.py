@@ -17,6 +17,7 @@ from streamer.service.rejection import NO_BROKER, Reason, Rejection
 from streamer.sinks.fleet import Fleet
 from streamer.storage.history.reader import History
 from streamer.web.feed import Feed
+from streamer.worker.history_follower import HistoryFollower
 
 MAX_OUTBOX = 1000
 RETRY_S = 0.01
@@ -29,12 +30,14 @@ class BrokerFeed(Feed):
     def __init__(
         self,
         history: History,
+        follower: HistoryFollower,
         connection: Connection,
         topics: Topics,
         families: dict[str, str],
         partitioned: bool,
     ) -> None:
         super().__init__(Fleet(), history, connection, families)
+        self._follower = follower
         self._topics = topics
         self._partitioned = partitioned
         self._shared_topics = [] if partitioned else shared_topics()
@@ -55,6 +58,9 @@ class BrokerFeed(Feed):
         except StreamerError as error:
             return Rejection(Reason.BAD_LABEL, str(error))
         return await self._send(self._topics.of(device, "label"), payload)
+
+    def problems(self) -> list[str]:
+        return super().problems() + self._follower.problems()
 
     def follow(self, stop: threading.Event) -> None:
         reconnector = Reconnector(self.connection)

@@ -1,6 +1,5 @@
 """Says whether a worker is online, and keeps two workers from sharing one name."""
 
-import hashlib
 import time
 from contextlib import closing
 
@@ -37,8 +36,7 @@ class Presence:
         self.state = topics.of_worker(name, "state")
         self.ping = topics.of_worker(name, "ping")
         self.pong = topics.of_worker(name, "pong")
-        digest = hashlib.sha256(f"{topics.prefix}/{name}/{salt}".encode()).hexdigest()
-        self.session = Session(f"streamer{digest[:15]}", self.state, OFFLINE)
+        self.session = Session.named_after(f"{topics.prefix}/{name}/{salt}", self.state, OFFLINE)
         self._address = address
         self._topics = topics
         self._name = name

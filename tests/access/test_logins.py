@@ -85,6 +85,7 @@ def test_nothing_else_is_delivered_either_way(lan):
         "streamer/ann/status",
         "streamer/ann/control",
         "streamer/workers/main/state",
+        "streamer/workers/main/history",
     ]
     with (
         phone(lan.port, "streamer.admin", lan.admin) as admin,

@@ -1,0 +1,164 @@
+"""Keeps a dashboard's history, from the changes that the workers publish."""
+
+import hashlib
+import logging
+import math
+import secrets
+import threading
+import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from filelock import BaseFileLock, FileLock, Timeout
+
+from streamer.errors import StreamerError
+from streamer.mqtt.address import Address
+from streamer.mqtt.client import Session
+from streamer.mqtt.connection import Connection, Message
+from streamer.mqtt.reconnect import Reconnector
+from streamer.mqtt.topics import Topics
+from streamer.storage.durable import PRIVATE_FILE
+from streamer.storage.history.background import COMPLAIN_S, BackgroundWriter
+from streamer.storage.history.database import Database
+from streamer.storage.history.messages import KIND, decode_changes
+from streamer.storage.state import changing_state, read_stored, write_private
+
+SESSION_FILE = "dashboard.json"
+SESSION_FORMAT = 1
+TURN_S = 0.25
+RETRY_S = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class _Stored(msgspec.Struct):
+    format: int
+    secret: str  # so that no other client can guess the session's id
+
+
+def stored_session(state: Path, topics: Topics) -> Session | None:
+    """That of the dashboards of this folder, if one has run. A copy of the folder has another."""
+    stored = read_stored(state / SESSION_FILE, _Stored, SESSION_FORMAT)
+    if stored is None:
+        return None
+    return Session.named_after(f"{topics.prefix}/{state.resolve()}/{stored.secret}")
+
+
+def follower_lock(state: Path, topics: Topics) -> BaseFileLock:
+    """Held by the dashboard that has the session."""
+    name = hashlib.sha256(topics.prefix.encode()).hexdigest()[:8]
+    return FileLock(state / f".dashboard-{name}.lock", mode=PRIVATE_FILE, thread_local=False)
+
+
+def _new_session(state: Path, topics: Topics) -> Session:
+    with changing_state(state):
+        if not (state / SESSION_FILE).exists():
+            stored = _Stored(SESSION_FORMAT, secrets.token_hex(16))
+            write_private(state / SESSION_FILE, msgspec.json.encode(stored))
+    session = stored_session(state, topics)
+    assert session is not None
+    return session
+
+
+class HistoryFollower:
+    """A persistent subscription, and inside a `with` block the thread that stores what it brings.
+
+    It has a connection of its own, since a broker may queue all that a session subscribes to.
+    Of several on one folder, one follows and the others stand by.
+    """
+
+    def __init__(
+        self, address: Address, topics: Topics, database: Database, keep_days: float | None
+    ) -> None:
+        state = database.path.parent
+        session = stored_session(state, topics)
+        self._expects_session = session is not None
+        session = session or _new_session(state, topics)
+        self._connection = Connection(address, [topics.of_worker("+", KIND)], 1, session)
+        self._database = database
+        self._writes = BackgroundWriter(database, keep_days)
+        self._lock = follower_lock(state, topics)
+        self._complained_at = -math.inf
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="history")
+
+    def __enter__(self) -> Self:
+        if self._takes_over():
+            self._connection.connect()
+            self._check_session()
+        else:
+            log.info("Another dashboard keeps %s; standing by.", self._database.path)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._connection.wake()
+        self._thread.join()
+        self._lock.release()
+
+    def problems(self) -> list[str]:
+        """Any thread may ask."""
+        problems = self._writes.problems()
+        if not self._thread.is_alive():
+            problems.append("the history is no longer kept: see the log")
+        elif self._lock.is_locked and not self._connection.connected:
+            problems.append("the history's subscription has no broker")
+        for topic in list(self._connection.subscriptions.refused):
+            problems.append(f"the broker refuses the subscription to {topic}")
+        return problems
+
+    def _takes_over(self) -> bool:
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            return False
+        except OSError as error:
+            raise StreamerError(
+                f"cannot write in {self._database.path.parent} ({error.strerror}): "
+                "choose a folder with --state"
+            ) from None
+        return True
+
+    def _run(self) -> None:
+        with closing(self._database), closing(self._connection):
+            while not self._lock.is_locked and not self._takes_over():
+                if self._stop.wait(RETRY_S):
+                    return
+            self._follow()
+
+    def _follow(self) -> None:
+        # What is acknowledged must outlast a power cut too.
+        self._database.connection.execute("PRAGMA synchronous = FULL")
+        reconnector = Reconnector(self._connection)
+        while not self._stop.is_set():
+            if self._writes.is_behind:  # the broker holds the rest until the disk is back
+                self._stop.wait(RETRY_S)
+            else:
+                if reconnector.keep_up():
+                    self._check_session()
+                for message in self._connection.receive(TURN_S):
+                    self._take(message)
+            self._writes.flush()
+
+    def _take(self, message: Message) -> None:
+        source, changes, faults = decode_changes(message.payload)
+        if faults and time.monotonic() - self._complained_at >= COMPLAIN_S:
+            self._complained_at = time.monotonic()
+            log.warning("Left out a change on %r: %s", message.topic[:200], faults[0][:200])
+        acknowledge = partial(self._connection.acknowledge, message.mid, message.qos)
+        if source == self._database.identity:  # its worker writes this very file
+            acknowledge()
+        else:
+            self._writes.add(partial(self._writes.writer.merge, changes), acknowledge)
+
+    def _check_session(self) -> None:
+        if self._expects_session and not self._connection.resumed:
+            log.warning(
+                "The broker has not kept the dashboard's session, "
+                "so the history lacks what the workers published meanwhile."
+            )
+        self._expects_session = True

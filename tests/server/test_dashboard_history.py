@@ -1,0 +1,83 @@
+"""A dashboard's own history, and `forget`, with real processes and a default Mosquitto."""
+
+import time
+
+import httpx
+
+from streamer.storage.history.database import FILE
+from streamer.storage.history.messages import encode_changes
+from streamer.storage.history.reader import History
+from streamer.storage.history.writer import HistoryWriter
+from streamer.timeline.changes import Classified
+from tests.histories import files_with, labelled, leg, outline
+from tests.processes import Listener, Mosquitto, Running, eventually, streamer
+
+NOW = round(time.time())
+
+
+def publish(listener, *payloads):
+    for payload in payloads:
+        listener.send("workers/elsewhere", payload, "history")
+
+
+def message(*changes, source=""):
+    (payload,) = encode_changes(changes, source)
+    return payload
+
+
+def dashboard(broker, *arguments):
+    running = Running("dashboard", "--broker", broker.url, *arguments)
+    running.wait_for("Dashboard")
+    return running
+
+
+def test_a_dashboard_misses_nothing_while_it_is_away(tmp_path, state):
+    history = History(state)
+    first = message(Classified("p", [leg(NOW, NOW + 60, "bus")]), labelled("withdrawn", NOW, "ski"))
+    with (
+        Mosquitto(tmp_path, "allow_anonymous true\nqueue_qos0_messages true") as broker,
+        Listener(broker.url, ["unused"]) as worker,
+    ):
+        with dashboard(broker):
+            publish(worker, first)
+            eventually(lambda: "p" in history)
+        for _ in range(1100):  # these would fill its queue
+            worker.client.publish("streamer/p/mode", b"{}")
+        publish(
+            worker,
+            b"not JSON",
+            message(Classified("p", [leg(NOW, NOW + 60, "car")]), labelled("old", 9, "bus", 99)),
+            message(labelled("shared", NOW, "bus"), source=history.database.identity),
+        )
+        # From another folder, and with no worker to pass it on.
+        streamer("forget", "withdrawn", "--broker", broker.url, "--state", tmp_path / "b", status=1)
+        publish(worker, first, message(labelled("last", NOW, "bus")))
+        with dashboard(broker, "--keep", 1) as again:
+            eventually(lambda: "last" in history)
+            eventually(lambda: not files_with(state, "withdrawn", "ski"))
+            assert outline(history.timeline("p").legs) == [(NOW, NOW + 60, "car")]
+            assert "shared" not in history
+            assert httpx.get(f"{again.web}/healthz").status_code == 200
+            assert "Left out a change" in again.log
+            with dashboard(broker) as second:
+                assert "standing by" in second.log
+                again.stop()
+                publish(worker, message(labelled("taken-over", NOW, "bus")))
+                eventually(lambda: "taken-over" in history)
+            assert "Lost the broker" not in again.log
+
+
+def test_forget_needs_no_service_and_a_damaged_history_holds_up_nothing_else(mosquitto, state):
+    broker = "--broker", mosquitto.url
+    database = History(state).database
+    HistoryWriter(database).apply([labelled("withdrawn", NOW, "ski"), labelled("p", NOW, "bus")])
+    assert streamer("forget", "withdrawn", *broker).stdout == "Removed its history.\n"
+    assert files_with(state, "withdrawn", "ski") == []
+    assert History(state).devices() == ["p"]
+    damaged = state / "damaged"
+    (damaged / "learners" / "p").mkdir(parents=True)
+    (damaged / FILE).write_text("damaged" * 99)
+    done = streamer("forget", "p", *broker, "--state", damaged, status=1)
+    assert "learners" in done.stdout
+    assert done.stderr.startswith("streamer: its history remains")
+    assert len(done.stderr.splitlines()) == 1
