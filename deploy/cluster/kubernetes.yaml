@@ -115,7 +115,7 @@ spec:
       labels: { app: streamer }
     spec:
       automountServiceAccountToken: false
-      securityContext: { runAsNonRoot: true }
+      securityContext: { runAsNonRoot: true, fsGroup: 10001, fsGroupChangePolicy: OnRootMismatch }
       containers:
         - name: streamer
           image: streamer:0.1.0 # build deploy/Dockerfile, and name your own registry here
@@ -135,6 +135,8 @@ spec:
             - { name: STREAMER_HOST, value: 0.0.0.0 }
             - { name: STREAMER_WEB_PORT, value: "8000" }
             - { name: STREAMER_STATE, value: /var/lib/streamer }
+            # The dashboard has the whole history. A worker needs enough for late samples.
+            - { name: STREAMER_KEEP, value: "8" }
             - { name: STREAMER_LOG_FORMAT, value: json }
           # Not a liveness probe: it fails while the broker is away, which a restart would not mend.
           readinessProbe:
@@ -145,6 +147,7 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
           volumeMounts:
+            - { name: state, mountPath: /var/lib/streamer }
             - name: keyring
               mountPath: /var/lib/streamer/secrets.json
               subPath: secrets.json
@@ -152,6 +155,13 @@ spec:
       volumes:
         - name: keyring # the logins of the web port, /metrics among them
           secret: { secretName: streamer-login }
+  volumeClaimTemplates:
+    - metadata:
+        name: state # from which a restarted worker carries its devices on
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: { storage: 10Gi }
 ---
 apiVersion: v1
 kind: Service
@@ -160,5 +170,67 @@ metadata:
 spec:
   clusterIP: None
   selector: { app: streamer }
+  ports:
+    - { name: web, port: 8000 }
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: dashboard
+spec:
+  serviceName: dashboard
+  replicas: 1 # each further one keeps a whole history of its own, from its first start
+  selector:
+    matchLabels: { app: dashboard }
+  template:
+    metadata:
+      labels: { app: dashboard }
+    spec:
+      automountServiceAccountToken: false
+      securityContext: { runAsNonRoot: true, fsGroup: 10001, fsGroupChangePolicy: OnRootMismatch }
+      containers:
+        - name: dashboard
+          image: streamer:0.1.0
+          args: [dashboard, --partitioned]
+          env:
+            - { name: STREAMER_BROKER, value: "mqtts://mqtt.example.org:8883" }
+            - { name: STREAMER_USER, value: streamer.service }
+            - name: STREAMER_PASSWORD
+              valueFrom:
+                secretKeyRef: { name: streamer-login, key: password }
+            - { name: STREAMER_HOST, value: 0.0.0.0 }
+            - { name: STREAMER_WEB_PORT, value: "8000" }
+            - { name: STREAMER_STATE, value: /var/lib/streamer }
+          readinessProbe:
+            httpGet: { path: /healthz, port: 8000 }
+          resources:
+            requests: { cpu: "1", memory: 1Gi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: state, mountPath: /var/lib/streamer }
+            - name: keyring
+              mountPath: /var/lib/streamer/secrets.json
+              subPath: secrets.json
+              readOnly: true
+      volumes:
+        - name: keyring
+          secret: { secretName: streamer-login }
+  volumeClaimTemplates:
+    - metadata:
+        name: state # the history, and the id of the session that feeds it
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: { storage: 20Gi }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: dashboard
+spec:
+  clusterIP: None
+  selector: { app: dashboard }
   ports:
     - { name: web, port: 8000 }

@@ -1,6 +1,7 @@
-"""Deletes stopped workers' sessions, for which NATS would store messages for ever.
+"""Deletes the sessions of stopped workers and dashboards, for which NATS would store for ever.
 
 Usage: retire.py worker-3 ...
+       retire.py --dashboard STATE_FOLDER
 It takes the workers' own STREAMER_BROKER, STREAMER_USER, STREAMER_PASSWORD and STREAMER_CA_FILE.
 """
 
@@ -10,27 +11,47 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import Timeout
 from paho.mqtt import MQTTException
 from paho.mqtt.publish import single
 
 from streamer.errors import StreamerError
 from streamer.mqtt.address import Address
+from streamer.mqtt.client import Session
 from streamer.mqtt.topics import Topics
+from streamer.worker.history_follower import follower_lock, stored_session
 from streamer.worker.presence import NameTaken, Presence
 
 
 def retire(address: Address, name: str) -> None:
     presence = Presence(address, Topics(), name, salt=address.password or "")
-    presence.look_around(for_orphans=False)  # raises if it is still running
-    # Connecting with a clean session discards the stored one.
-    # The empty message clears the retained state.
+    try:
+        presence.look_around(for_orphans=False)
+    except NameTaken:
+        raise StreamerError(f"{name} is still running: stop it first") from None
+    discard(address, presence.session, presence.state)
+
+
+def retire_dashboard(address: Address, state: Path) -> None:
+    session = stored_session(state, Topics())
+    if session is None:
+        raise StreamerError(f"no dashboard has run in {state}: give its state folder")
+    try:
+        with follower_lock(state, Topics()).acquire(timeout=0):
+            discard(address, session, Topics().of_worker("dashboard", "retired"))
+    except Timeout:
+        raise StreamerError("the dashboard is still running: stop it first") from None
+
+
+def discard(address: Address, session: Session, topic: str) -> None:
+    """Connect with a clean session in its place, and clear what is retained on the topic."""
     single(
-        presence.state,
+        topic,
         qos=1,
         retain=True,
         hostname=address.host,
         port=address.port,
-        client_id=presence.session.client_id,
+        client_id=session.client_id,
         auth={"username": address.user, "password": address.password},
         tls=address.tls(),
     )
@@ -48,17 +69,18 @@ def address_from_environment() -> Address:
 
 
 def main() -> None:
-    names = sys.argv[1:]
-    if not names:
-        sys.exit(__doc__)
     logging.disable()  # paho calls its own disconnection an error
-    for name in names:
-        try:
-            retire(address_from_environment(), name)
-        except NameTaken:
-            sys.exit(f"{name} is still running: stop it first")
-        except (StreamerError, MQTTException, OSError) as error:
-            sys.exit(str(error))
+    try:
+        match sys.argv[1:]:
+            case ["--dashboard", state]:
+                retire_dashboard(address_from_environment(), Path(state))
+            case [] | ["--dashboard", *_]:
+                sys.exit(__doc__)
+            case names:
+                for name in names:
+                    retire(address_from_environment(), name)
+    except (StreamerError, MQTTException, OSError) as error:
+        sys.exit(str(error))
 
 
 if __name__ == "__main__":

@@ -139,10 +139,18 @@ class Cluster(ExitStack):
         """Each starts on another node."""
         share = "--partitions", workers, "--workers", workers, "--worker", number
         environment = self.environment | {"ARRIVALS": str(self.folder / f"arrivals-{number}")}
-        options = "--broker", self.url(number), "--wait", 60, *share
+        state = "--state", self.folder / f"worker-{number}"
+        options = "--broker", self.url(number), "--wait", 60, *share, *state
         running = Running("run", *options, command=TAPPED_COMMAND, env=environment)
         self.callback(lambda: print(f"worker-{number}:\n{running.log}"))
         return self.enter_context(running)
+
+    def dashboard(self):
+        running = Running("dashboard", "--partitioned", env=self.environment)
+        self.callback(lambda: print(f"dashboard:\n{running.log}"))
+        self.enter_context(running).wait_for("Dashboard")
+        eventually(lambda: has_every_subscription(running))
+        return running
 
     def arrivals(self, number):
         """The device and the second of each frame that a worker has been given."""

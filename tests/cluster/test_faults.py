@@ -3,6 +3,7 @@
 The tests are the stages of one run; -s prints its figures.
 """
 
+import json
 import signal
 import time
 from collections import Counter
@@ -13,8 +14,11 @@ import pytest
 import streamer
 from streamer.access.keyring import ADMIN
 from streamer.replay.simulation import simulate
+from streamer.storage.history.reader import History
+from tests.clients import phone, send
 from tests.cluster.crowd import Audience, Crowd
 from tests.cluster.nats import Cluster, cpu_seconds, wait_until_subscribed
+from tests.histories import assert_no_overlap
 from tests.processes import eventually
 from tests.streams import assert_same, frames, messages, push_all
 
@@ -24,6 +28,7 @@ RECOVERY_S = 30
 FROZEN_S = 5
 LONGEST_S = 300
 WARM_UP = 4  # predictions
+UNSAVED_S = 10  # of a device's time, which a kill may cost
 
 
 @pytest.fixture(scope="module")
@@ -33,13 +38,15 @@ def site(tmp_path_factory):
     kind = {name: n % len(trips) for n, name in enumerate(DEVICES)}
     with Cluster(tmp_path_factory.mktemp("cluster"), DEVICES) as cluster:
         cluster.start()
+        dashboard = cluster.dashboard()
         workers = [cluster.worker(number, 3) for number in range(3)]
         wait_until_subscribed(*workers)
         with Audience(cluster, ADMIN, cluster.secrets.admin) as audience:
             with Crowd(cluster, {name: encoded[kind[name]] for name in DEVICES}) as crowd:
-                eventually(lambda: all(phone.is_connected() for phone in crowd.phones))
+                eventually(lambda: all(each.is_connected() for each in crowd.phones))
                 yield SimpleNamespace(
                     cluster=cluster,
+                    dashboard=dashboard,
                     workers=workers,
                     crowd=crowd,
                     heard=audience.heard,
@@ -78,6 +85,32 @@ def assert_nothing_lost_or_repeated(site, node):
     late = sum(each['streamer_samples_dropped_total{reason="late"}'] for each in metrics) / 100
     repeats = sum(map(len, arrivals)) - len(acknowledged)
     print(f"So far {len(acknowledged)} messages, {repeats} repeated, {late:g} too late to use.")
+
+
+def assert_history_is_complete(site):
+    """The dashboard has each device's whole time, just as its worker has."""
+    folder = site.cluster.folder
+    history = History(folder / "state")
+    own = [History(folder / f"worker-{number}") for number in range(3)]
+
+    def is_complete(name):
+        (expected,) = [each.timeline(name) for each in own if name in each]
+        seconds = sum(leg.seconds for leg in expected.legs)
+        return history.timeline(name) == expected and seconds >= site.crowd.second - UNSAVED_S
+
+    waiting = set(DEVICES)
+
+    def all_are_complete():
+        waiting.difference_update(list(filter(is_complete, waiting)))
+        time.sleep(0.5)
+        return not waiting
+
+    eventually(all_are_complete, 60)
+    for name in DEVICES:
+        timeline = history.timeline(name)
+        assert_no_overlap(timeline.legs)
+        assert_no_overlap(timeline.holes)
+        assert timeline.legs[-1].end - timeline.legs[0].start <= site.crowd.second + 0.01, name
 
 
 def test_each_device_has_one_worker_and_the_predictions_of_a_single_process(site):
@@ -125,6 +158,27 @@ def test_a_killed_worker_carries_on_once_restarted(site):
     eventually(lambda: min(len(site.heard[0][name]) for name in DEVICES) >= least, 10)
 
 
+def test_the_dashboard_has_the_whole_history_after_that_and_after_its_own_kill(site):
+    assert_history_is_complete(site)
+    site.crowd.play(90)
+    # Frozen first, for longer than the workers leave between two messages.
+    site.dashboard.send_signal(signal.SIGSTOP)
+    eventually(lambda: site.crowd.until - site.crowd.second < 80)
+    site.dashboard.kill()
+    # Nothing repeats a label, so these can only come from the broker's store.
+    ended = time.time() - 3600
+    label = json.dumps({"mode": "bus", "utc": ended - 60, "until_utc": ended})
+    with phone(site.cluster.ports[0], ADMIN, site.cluster.secrets.admin, ca=site.cluster.ca) as own:
+        for name in DEVICES[:30]:
+            send(own, f"streamer/{name}/label", [label])
+    site.crowd.finish(3)
+    site.dashboard = site.cluster.dashboard()
+    assert_history_is_complete(site)
+    history = History(site.cluster.folder / "state")
+    assert [name for name in DEVICES if history.timeline(name).labels] == DEVICES[:30]
+    assert_nothing_lost_or_repeated(site, 0)
+
+
 def test_the_node_that_leads_the_store_is_killed(site):
     site.crowd.play(90)
     time.sleep(2)
@@ -136,3 +190,4 @@ def test_the_node_that_leads_the_store_is_killed(site):
     wait_until_served(site, survivor, killed_at)
     assert_nothing_lost_or_repeated(site, survivor)
     assert any("Lost the broker" in worker.log for worker in site.workers)
+    assert_history_is_complete(site)

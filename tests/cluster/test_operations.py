@@ -10,7 +10,7 @@ from streamer.access.keyring import ADMIN
 from streamer.replay.simulation import simulate
 from tests.clients import phone, send, subscribe
 from tests.cluster.nats import Cluster, wait_until_subscribed
-from tests.processes import Running, eventually
+from tests.processes import eventually
 from tests.streams import frames
 
 DEVICES = [f"d{number}" for number in range(12)]
@@ -49,12 +49,13 @@ def test_a_device_is_kept_to_its_own_topics_and_its_labels_follow_its_samples(cl
         logged_in(cluster, "d0", 1) as own,
         logged_in(cluster, "d1", 2) as other,
     ):
-        subscribe(admin, "streamer/+/+", "streamer/workers/+/state", "part/+/+/+")
+        subscribe(admin, "streamer/+/+", "streamer/workers/+/+", "part/+/+/+")
         for topic in (
             "#",
             "streamer/+/mode",
             "streamer/d1/mode",
             "part/+/d1/accel",
+            "streamer/workers/+/history",
             "streamer/d0/mode",
         ):
             own.subscribe(topic)
@@ -65,6 +66,7 @@ def test_a_device_is_kept_to_its_own_topics_and_its_labels_follow_its_samples(cl
             "d0/mode",
             "d0/control",
             "workers/worker-0/state",
+            "workers/worker-0/history",
         ):
             send(own, f"streamer/{topic}", [b"forged"])
         send(own, "part/0/d1/accel", [b"forged"], retain=True)
@@ -123,11 +125,8 @@ def test_a_worker_is_added_and_retired_behind_one_dashboard(cluster):
     original = cluster.worker(0, 1)
     added = cluster.worker(1, 2)
     wait_until_subscribed(original, added)
-    with (
-        Running("dashboard", "--partitioned", env=cluster.environment) as dashboard,
-        logged_in(cluster, ADMIN) as admin,
-    ):
-        dashboard.wait_for("Dashboard")
+    dashboard = cluster.dashboard()
+    with logged_in(cluster, ADMIN) as admin:
         play(0, 2)
         assert not cluster.arrivals(1)
         cluster.set_partitions(2)
@@ -138,6 +137,11 @@ def test_a_worker_is_added_and_retired_behind_one_dashboard(cluster):
         cluster.set_partitions(1)
         added.stop()
         play(10, 12)
-        assert cluster.store()["state"]["consumer_count"] == 8
+        assert cluster.store()["state"]["consumer_count"] == 9
         assert cluster.script("retire.py", "worker-1").returncode == 0
+        eventually(lambda: cluster.store()["state"]["consumer_count"] == 5, 20)
+        retiring = "retire.py", "--dashboard", cluster.folder / "state"
+        assert "still running" in cluster.script(*retiring).stderr
+        dashboard.stop()
+        assert cluster.script(*retiring).returncode == 0
         eventually(lambda: cluster.store()["state"]["consumer_count"] == 4, 20)
