@@ -11,6 +11,7 @@ import polars as pl
 
 from streamer.errors import StreamerError, about
 from streamer.formats.files.apps import read_raw_chunks
+from streamer.formats.files.ordering import Ordering, ensuring_order
 from streamer.formats.files.rows import OnProgress
 from streamer.formats.files.standard_units import in_standard_units
 from streamer.formats.hints import NO_HINTS, Hints
@@ -36,7 +37,10 @@ def read_recording(path: Path, hints: Hints = NO_HINTS) -> Recording:
 
 
 def read_chunks(
-    path: Path, hints: Hints = NO_HINTS, progress: OnProgress | None = None
+    path: Path,
+    hints: Hints = NO_HINTS,
+    progress: OnProgress | None = None,
+    ordering: Ordering = ensuring_order,
 ) -> Iterator[Recording]:
     try:
         path.stat()  # a missing file gets the same words, whatever its kind
@@ -46,7 +50,7 @@ def read_chunks(
         elif is_samples_part(path):
             yield from read_capture(path)
         else:
-            yield from in_standard_units(read_raw_chunks(path, hints, progress), hints)
+            yield from in_standard_units(read_raw_chunks(path, hints, progress, ordering), hints)
     except OSError as error:
         if error.strerror:
             raise StreamerError(f"{error.strerror}: check the path") from None

@@ -3,10 +3,17 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from streamer.errors import StreamerError
+from streamer.formats.files.ordering import (
+    Ordering,
+    OutOfOrderError,
+    ensuring_order,
+    trusting_order,
+)
 from streamer.formats.files.rows import OnProgress
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
@@ -22,14 +29,18 @@ class _Piece(NamedTuple):
     share_read: float  # of its file
 
 
-_Item = _Piece | StreamerError | None  # an error or None ends a file
+_Item = _Piece | StreamerError | OutOfOrderError | None  # an error or None ends a reading
 
 
 class ReadAhead:
     """A reader of several files in turn, which stays ahead of its caller in a `with` block."""
 
-    def __init__(self, paths: Sequence[Path], hints: Hints) -> None:
-        self._items = _items(paths, hints)
+    def __init__(self, paths: Sequence[Path], hints: Hints, trust_order: bool = False) -> None:
+        """With `trust_order`, a file's chunks come before it is known to be in time order.
+
+        If it is not, `next_file` raises OutOfOrderError, and the next call gives it again, sorted.
+        """
+        self._items = _items(paths, hints, trust_order)
         self._reader = ThreadPoolExecutor(1)
         self._coming = deque(self._read_next() for _ in range(PIECES_AHEAD))
 
@@ -46,7 +57,7 @@ class ReadAhead:
             item = self._coming.popleft().result()
             if item is None:
                 return
-            if isinstance(item, StreamerError):
+            if isinstance(item, Exception):
                 raise item
             if progress:
                 progress(item.share_read)
@@ -56,23 +67,41 @@ class ReadAhead:
         return self._reader.submit(next, self._items, None)
 
 
-def _items(paths: Sequence[Path], hints: Hints) -> Iterator[_Item]:
+def _items(paths: Sequence[Path], hints: Hints, trust_order: bool) -> Iterator[_Item]:
     for path in paths:
         try:
-            yield from _pieces(path, hints)
+            if trust_order and _can_be_read_twice(path):
+                yield from _pieces_on_trust(path, hints)
+            else:
+                yield from _pieces(path, hints, ensuring_order)
         except StreamerError as error:
             yield error
         else:
             yield None
 
 
-def _pieces(path: Path, hints: Hints) -> Iterator[_Piece]:
+def _can_be_read_twice(path: Path) -> bool:
+    """A pipe cannot."""
+    with suppress(OSError):
+        return path.is_file() or path.is_dir()
+    return False
+
+
+def _pieces_on_trust(path: Path, hints: Hints) -> Iterator[_Item]:
+    try:
+        yield from _pieces(path, hints, trusting_order)
+    except OutOfOrderError:
+        yield OutOfOrderError()
+        yield from _pieces(path, hints, ensuring_order)
+
+
+def _pieces(path: Path, hints: Hints, ordering: Ordering) -> Iterator[_Piece]:
     share_read = 0.0
 
     def note_progress(share: float) -> None:
         nonlocal share_read
         share_read = share
 
-    for chunk in read_chunks(path, hints, note_progress):
+    for chunk in read_chunks(path, hints, note_progress, ordering):
         for start in range(0, len(chunk.t), PIECE_SAMPLES):
             yield _Piece(chunk.rows(slice(start, start + PIECE_SAMPLES)), share_read)

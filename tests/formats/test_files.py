@@ -180,7 +180,7 @@ def count_windows(path):
         ("androsensor.csv", 7),
         ("phyphox-ios.csv", 10),
         ("phyphox-semicolon.csv", 21),
-        ("phyphox.zip", 26),
+        ("phyphox.zip", 25),
         ("physics-toolbox-multi.csv", 24),
         ("sensor-logger-android", 69),
         ("sensor-logger.json", 7),

@@ -15,10 +15,11 @@ from streamer.formats.extremes import bounded
 from streamer.formats.files.alongside import Alongside
 from streamer.formats.files.bundles import Bundle, Opener, open_bundle
 from streamer.formats.files.headers import fields_of, header_rule
+from streamer.formats.files.ordering import Ordering
 from streamer.formats.files.rows import OnProgress, RawChunk, SampleReader
 from streamer.formats.files.shl import is_shl, read_shl
 from streamer.formats.files.table_readers import file_table
-from streamer.formats.files.time_of_day import clock_of
+from streamer.formats.files.time_of_day import timing_of
 from streamer.formats.hints import Hints
 
 # Best first. Sensor Logger's "accelerometer" has no gravity; phyphox's has.
@@ -33,35 +34,37 @@ _ACCELERATION_TABLES = (
 _OTHER_SENSORS = "gyro|magn|grav"
 
 
-def read_raw_chunks(path: Path, hints: Hints, progress: OnProgress | None) -> Iterator[RawChunk]:
+def read_raw_chunks(
+    path: Path, hints: Hints, progress: OnProgress | None, ordering: Ordering
+) -> Iterator[RawChunk]:
     if is_shl(path) and not hints.columns:
-        yield from read_shl(path, progress)
+        yield from read_shl(path, progress, ordering)
         return
     with open_bundle(path) as bundle:
         if bundle is None:
-            yield from _read_table(partial(file_table, path), hints, path.name, progress)
+            yield from _read_table(partial(file_table, path), hints, path.name, ordering, progress)
             return
-        clock = clock_of(bundle)
-        for raw in _read_bundle(bundle, hints, path.name, progress):
-            if clock:
-                raw = raw._replace(recording=replace(raw.recording, clock=clock))
+        timing = timing_of(bundle)
+        for raw in _read_bundle(bundle, hints, path.name, ordering, progress):
+            if timing:
+                raw = raw._replace(recording=timing.applied_to(raw.recording))
             yield raw
 
 
 def _read_table(
-    opener: Opener, hints: Hints, name: str, progress: OnProgress | None = None
+    opener: Opener, hints: Hints, name: str, ordering: Ordering, progress: OnProgress | None = None
 ) -> Iterator[RawChunk]:
     with opener(header_rule(hints)) as table:
         fields = fields_of(table.header, hints)
         assert fields
-        chunks = SampleReader(table, fields, hints, name).read(progress)
+        chunks = ordering(SampleReader(table, fields, hints, name).read(progress), hints)
         if _repeats_samples(table.header):
             chunks = map(_without_repeats, chunks)
         yield from chunks
 
 
 def _read_bundle(
-    bundle: Bundle, hints: Hints, name: str, progress: OnProgress | None
+    bundle: Bundle, hints: Hints, name: str, ordering: Ordering, progress: OnProgress | None
 ) -> Iterator[RawChunk]:
     headers = {key: _header(opener, hints) for key, opener in bundle.items()}
     usable = [key for key in bundle if headers[key]]
@@ -71,8 +74,8 @@ def _read_bundle(
     best_is_accelerometer = ranked[:1] == ["accelerometer"]
     if best_is_accelerometer and _is_sensor_logger(headers["accelerometer"]):
         if "gravity" in usable:
-            linear = _read_table(bundle["accelerometer"], hints, name, progress)
-            gravity = _read_table(bundle["gravity"], hints, name)
+            linear = _read_table(bundle["accelerometer"], hints, name, ordering, progress)
+            gravity = _read_table(bundle["gravity"], hints, name, ordering)
             return _with_gravity(linear, gravity)
         ranked.remove("accelerometer")
         if not ranked:
@@ -84,7 +87,7 @@ def _read_bundle(
         raise StreamerError(
             "it has only linear acceleration, with no gravity: record acceleration with g"
         )
-    return _read_table(bundle[best], hints, name, progress)
+    return _read_table(bundle[best], hints, name, ordering, progress)
 
 
 def _header(opener: Opener, hints: Hints) -> list[str]:

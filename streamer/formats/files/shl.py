@@ -11,6 +11,7 @@ from streamer.formats.fields import Fields
 from streamer.formats.files import cells
 from streamer.formats.files.alongside import Alongside
 from streamer.formats.files.delimited import HeaderRule
+from streamer.formats.files.ordering import Ordering
 from streamer.formats.files.rows import OnProgress, RawChunk, SampleReader
 from streamer.formats.files.table_readers import file_table
 from streamer.formats.hints import NO_HINTS
@@ -30,11 +31,12 @@ def is_shl(path: Path) -> bool:
     return path.name.lower().endswith("_motion.txt")
 
 
-def read_shl(path: Path, progress: OnProgress | None) -> Iterator[RawChunk]:
+def read_shl(path: Path, progress: OnProgress | None, ordering: Ordering) -> Iterator[RawChunk]:
     label_file = path.with_name("Label.txt")
     labels = Alongside(_labels(label_file)) if label_file.is_file() else None
     with file_table(path, _rule(len(_MOTION.columns))) as table:
-        for raw in SampleReader(table, _MOTION, NO_HINTS, path.name).read(progress):
+        chunks = SampleReader(table, _MOTION, NO_HINTS, path.name).read(progress)
+        for raw in ordering(chunks, NO_HINTS):
             if labels:
                 raw = raw._replace(recording=_labelled(raw.recording, labels))
             yield raw

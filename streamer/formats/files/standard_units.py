@@ -8,7 +8,6 @@ import numpy as np
 from streamer.core.limits import MAX_RATE_HZ, MIN_RATE_HZ
 from streamer.core.samples import Array, Samples
 from streamer.errors import StreamerError
-from streamer.formats.extremes import bounded
 from streamer.formats.files.rows import RawChunk
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
@@ -29,7 +28,6 @@ def in_standard_units(chunks: Iterator[RawChunk], hints: Hints) -> Iterator[Reco
     opening = _take_opening(chunks)
     stated = opening[0]
     start = Recording.joined([raw.recording for raw in opening]).rows(slice(OPENING_SAMPLES))
-    _check_separators(start.t)
     hinted_time_unit = "s" if hints.rate else hints.time_unit
     time_unit = hinted_time_unit or stated.time_unit or _time_unit(start)
     seconds = Timebase(time_unit).seconds(start.t)
@@ -71,24 +69,6 @@ def _time_unit(start: Recording) -> str:
             f"give --time-unit {unit} for the first, or --rate for the last"
         )
     return unit
-
-
-def _check_separators(ticks: Array) -> None:
-    """Time that goes 980, 990, 1,000 reads as falling back to 1."""
-    ticks = bounded(ticks)
-    before = ticks[:-2]
-    now = ticks[1:-1]
-    after = ticks[2:]
-    step = now - before
-    fell_back = (now < 1000) & (after >= 1) & (after < now)
-    follows_on_in_thousands = (step < 100) & (1000 * after - now < 3 * step)
-    falls = np.flatnonzero(fell_back & follows_on_in_thousands)
-    if len(falls):
-        first = falls[0]
-        raise StreamerError(
-            f"its time goes from {now[first]:g} to {after[first]:.3f}: "
-            "save it without thousands separators"
-        )
 
 
 def _check_stamps(t: Array) -> None:

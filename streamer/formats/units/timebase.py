@@ -1,17 +1,20 @@
 """Turns a logger's timestamps into seconds."""
 
 import copy
+import math
 
 import numpy as np
 
 from streamer.core.limits import MAX_RATE_HZ
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
-from streamer.formats.extremes import bounded
+from streamer.formats.extremes import HUGE, bounded
 from streamer.formats.wallclock import is_utc
 
 TICKS = {"min": 1 / 60, "s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
 WRAP = 2.0**32  # where a 32-bit counter starts again
+FOLLOWS_WITHIN_S = 60.0
+MAX_JUMPS = 5000  # in one chunk, beyond which its stamps are noise
 
 
 def parse_time_unit(text: str) -> str:
@@ -54,30 +57,89 @@ def fits_a_slow_logger_too(unit: str, step: float, first: float) -> bool:
     return TICKS[unit] / step > fastest_sure_hz
 
 
+def wraps_in(ticks: Array) -> Array:
+    """For each step: 1 where a 32-bit counter starts again, -1 where it goes back there, or 0."""
+    steps = np.diff(bounded(ticks))
+    fits = (ticks >= -WRAP / 2) & (ticks < WRAP)
+    wraps = (np.abs(np.abs(steps) - WRAP) < WRAP / 16) & fits[1:] & fits[:-1]
+    return -np.sign(steps) * wraps
+
+
 class Timebase:
-    """A converter of one logger's timestamps, chunk after chunk."""
+    """A converter of one logger's timestamps, which carries on where a 32-bit counter wraps.
+
+    Stamps may come late and in any order. Each stretch of them goes in the turn of the counter in
+    which it follows the last stretch or the newest stamp, or agrees with the time that has passed.
+    """
 
     def __init__(self, unit: str) -> None:
         self.unit = unit
-        self._last: float | None = None
-        self._wrapped = 0.0
+        self._per_second = TICKS[unit]
+        self._tolerance = min(FOLLOWS_WITHIN_S * self._per_second, WRAP / 16)
+        self._may_wrap = unit != "s"
+        self._has_wrapped = False
+        self._offset = 0.0  # ticks, for the wraps before the last stretch
+        # These three have their offsets added, and are infinite until they are known.
+        self._last = -math.inf
+        self._newest = -math.inf
+        self._present = -math.inf  # what the counter should show by now
+        self._heard_at = 0.0
 
-    def seconds(self, ticks: Array) -> Array:
-        """Carries on past the point where a 32-bit counter starts again."""
+    def seconds(self, ticks: Array, now: float | None = None) -> Array:
+        """For a live stream, `now` is when the stamps arrived, on any steady clock."""
         if self.unit == "s" or not len(ticks):
             return ticks
-        per_second = TICKS[self.unit]
-        last = ticks[0] if self._last is None else self._last
-        self._last = ticks[-1]
-        if ticks.max(initial=last) < ticks.min(initial=last) + WRAP / 2:
-            return (ticks + self._wrapped) / per_second
-        steps = np.diff(bounded(np.append(last, ticks)))
-        tolerance = min(60 * per_second, WRAP / 16)
-        wraps = np.abs(np.abs(steps) - WRAP) < tolerance
-        wrapped = self._wrapped - WRAP * (np.sign(steps) * wraps).cumsum()
-        self._wrapped = wrapped[-1]
-        return (ticks + wrapped) / per_second
+        if not self._may_wrap:
+            return ticks / self._per_second
+        if now is not None:
+            self._present += (now - self._heard_at) * self._per_second
+            self._heard_at = now
+        unwrapped = self._unwrapped(ticks)
+        if now is not None:
+            self._present = max(self._present, self._last)
+        return unwrapped / self._per_second
 
     def seconds_at(self, tick: float) -> float:
         """The time of one stamp. It changes nothing."""
         return float(copy.copy(self).seconds(np.array([tick]))[0])
+
+    def _unwrapped(self, ticks: Array) -> Array:
+        if not _fits_32_bits(ticks.item(0)) and not _fits_32_bits(ticks.item(-1)):
+            self._may_wrap = self._has_wrapped
+            return ticks
+        if ticks.max() < ticks.min() + self._tolerance:
+            return self._placed(ticks)
+        jumps = 1 + np.flatnonzero(np.abs(np.diff(bounded(ticks))) > self._tolerance)
+        stretches = np.split(ticks, jumps[:MAX_JUMPS])
+        return np.concatenate([self._placed(stretch) for stretch in stretches])
+
+    def _placed(self, stretch: Array) -> Array:
+        first = stretch.item(0)
+        last = stretch.item(-1)
+        if not _fits_32_bits(first):
+            return stretch
+        self._offset = self._offset_for(first, last)
+        self._has_wrapped |= self._offset != 0
+        if _fits_32_bits(last):
+            self._last = last + self._offset
+            self._newest = max(self._newest, self._last)
+        elif not self._has_wrapped:
+            self._may_wrap = False
+        return stretch + self._offset
+
+    def _offset_for(self, first: float, last: float) -> float:
+        if not self._may_wrap:
+            return 0.0
+        for tick, anchor in (first, self._last), (first, self._newest), (last, self._present):
+            distance = anchor - tick
+            if abs(distance) < HUGE and abs(math.remainder(distance, WRAP)) < self._tolerance:
+                return WRAP * round(distance / WRAP)
+        if self._has_wrapped and self._present > -math.inf:
+            # Samples are more often late than early.
+            return WRAP * math.floor((self._present + WRAP / 8 - first) / WRAP)
+        return self._offset
+
+
+def _fits_32_bits(tick: float) -> bool:
+    """Signed or not."""
+    return -WRAP / 2 <= tick < WRAP
