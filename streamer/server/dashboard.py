@@ -31,7 +31,7 @@ def serve_dashboard(
     families = Model.load(model).description.families
     address = find_broker(mqtt)
     with (
-        HistoryFollower(address, topics, history.database, kept.keep) as follower,
+        HistoryFollower(address, topics, history, kept.keep) as follower,
         Connection(address, [topics.every(kind) for kind in KINDS]) as connection,
     ):
         feed = BrokerFeed(history, follower, connection, topics, families, partitioned)

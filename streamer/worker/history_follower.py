@@ -22,8 +22,8 @@ from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
 from streamer.storage.durable import PRIVATE_FILE
 from streamer.storage.history.background import COMPLAIN_S, BackgroundWriter
-from streamer.storage.history.database import Database
 from streamer.storage.history.messages import KIND, decode_changes
+from streamer.storage.history.reader import History
 from streamer.storage.state import changing_state, read_stored, write_private
 
 SESSION_FILE = "dashboard.json"
@@ -71,11 +71,13 @@ class HistoryFollower:
     """
 
     def __init__(
-        self, address: Address, topics: Topics, database: Database, keep_days: float | None
+        self, address: Address, topics: Topics, history: History, keep_days: float | None
     ) -> None:
+        database = history.database
         state = database.path.parent
         session = stored_session(state, topics)
-        self._expects_session = session is not None
+        with database.explaining():  # a first start that found no broker leaves an id too
+            self._expects_session = session is not None and bool(history.devices())
         session = session or _new_session(state, topics)
         self._connection = Connection(address, [topics.of_worker("+", KIND)], 1, session)
         self._database = database

@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Callable
 from typing import Self
 
-from streamer.errors import StreamerError
 from streamer.formats.wallclock import DAY_S
 from streamer.storage.history.database import Database
 from streamer.storage.history.writer import HistoryWriter
@@ -34,8 +33,6 @@ class BackgroundWriter:
     """
 
     def __init__(self, database: Database, keep_days: float | None = None) -> None:
-        if keep_days is not None and not keep_days >= 0:
-            raise StreamerError(f"cannot keep {keep_days:g} days: give --keep a number from 0 up")
         database.check_writable()
         self.writer = HistoryWriter(database)
         self.after_flush: list[Write] = []  # called on the thread, outside any transaction
