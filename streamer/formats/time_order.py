@@ -62,7 +62,7 @@ def time_order(ticks: Array, xyz: Array, time_unit: str | None = None) -> Array:
         return np.arange(len(ticks))
     rises = np.count_nonzero(ticks[1:] > ticks[:-1])
     falls = np.count_nonzero(ticks[1:] < ticks[:-1])
-    orderly = max(rises, falls) >= ORDERLY_SHARE * (rises + falls)
+    orderly = bool(max(rises, falls) >= ORDERLY_SHARE * (rises + falls))
     if orderly and falls > rises:
         return len(ticks) - 1 - time_order(ticks[::-1], xyz[::-1], time_unit)
     t = _rough_seconds(ticks, time_unit, orderly)

@@ -8,7 +8,8 @@ from streamer.formats.hints import Hints
 from streamer.formats.payloads.decoder import Decoded
 from streamer.formats.payloads.readings import Readings, Stated
 from streamer.formats.payloads.scaling import Scaling
-from streamer.formats.payloads.timing import Stamped, Unstamped
+from streamer.formats.payloads.timing import Stamped
+from streamer.formats.payloads.unstamped import Unstamped
 from streamer.formats.units.timebase import Timebase
 
 
@@ -45,10 +46,10 @@ class Converter:
     def flush(self, now: float) -> Decoded:
         """What has waited long enough. An infinite `now` ends the stream."""
         found: list[Samples] = []
+        if self._timing and self._timing.waiting:
+            self._scale(self._timing.flush(now), found)
         if now == math.inf:
             self._start_afresh()
-        elif self._timing and self._timing.waiting:
-            self._scale(self._timing.flush(now), found)
         return self._result(found)
 
     def _start_afresh(self) -> None:

@@ -5,8 +5,11 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import msgspec
+
 from streamer.errors import StreamerError
 from streamer.formats.fields import find_fields
+from streamer.formats.pauses import Event, Pauses, pauses_of
 from streamer.formats.payloads.native import check_rate, even_times
 from streamer.formats.payloads.readings import Reading, Readings, Stated, readings_of
 from streamer.formats.units.acceleration import SI, parse_unit
@@ -26,6 +29,16 @@ class _Layout(NamedTuple):
     pick: Callable[[dict[str, Any]], tuple[Any, ...]]  # x, y, z, and the time if there is one
     stated: Stated  # by the fields' names
     has_unit_fields: bool
+
+
+class _PhyphoxEvent(msgspec.Struct, rename="camel"):
+    event: str
+    experiment_time: float
+    system_time: float
+
+
+class _PhyphoxClock(msgspec.Struct):
+    events: list[_PhyphoxEvent]
 
 
 def parse_document(document: Any) -> Reading | Readings | None:
@@ -55,7 +68,18 @@ def _from_columns(columns: list[Any], stated: Stated, document: dict[str, Any]) 
         t0 = _number(document["t0"], "t0")
         samples_a_tick = stated.rate / TICKS[stated.time_unit or "s"]
         columns.append(even_times(t0, samples_a_tick, len(columns[0])))
-    return readings_of(columns, stated, end=document.get("end") is True)
+    readings = readings_of(columns, stated, end=document.get("end") is True)
+    if "clock" in document:
+        return readings._replace(pauses=_pauses(document["clock"]))
+    return readings
+
+
+def _pauses(clock: Any) -> Pauses | None:
+    try:
+        events = msgspec.convert(clock, _PhyphoxClock).events
+    except msgspec.ValidationError:  # a field of the same name, from something else
+        return None
+    return pauses_of(Event(one.event, one.experiment_time, one.system_time) for one in events)
 
 
 @lru_cache(maxsize=1024)

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from streamer.formats.hints import Hints
+from streamer.formats.pauses import Pauses
 from streamer.formats.payloads.converter import Converter
 from streamer.formats.payloads.decoder import Decoded, Decoder
 from streamer.formats.payloads.json_shapes import parse_document
@@ -17,6 +18,7 @@ MAX_GATHERED = 1000
 MAX_FLOAT_DIGITS = 308  # a whole number with more does not fit
 
 _decode_json = msgspec.json.Decoder().decode
+_NO_TICKS = np.array([-math.inf])
 _NUMBERS = frozenset((int, float))
 
 
@@ -45,8 +47,9 @@ class JsonDecoder(Decoder):
         self._gathered_stated = Stated()
         self._gathered_since = 0.0
         self._while_gathering = Decoded(waiting=True)
-        self._last_tick = -math.inf
+        self._last_ticks = _NO_TICKS
         self._last_x = 0.0
+        self._pauses: Pauses | None = None
 
     @property
     def time_unit(self) -> str | None:
@@ -58,12 +61,15 @@ class JsonDecoder(Decoder):
         return len(self._gathered) + self._converter.pending
 
     def to_seconds(self, ticks: float) -> float:
+        if self._pauses:
+            ticks = self._pauses.added_to(np.array([ticks])).item()
         timebase = self._converter.timebase
         return timebase.seconds_at(ticks) if timebase else ticks
 
     def feed(self, content: Reading | Readings, now: float) -> Decoded:
         if isinstance(content, Reading):
             return self._gather(content, now)
+        content = self._with_pauses(content)
         fresh = self._without_repeats(content)
         batches = [self._take_gathered(), fresh] if self._gathered else [fresh]
         decoded = self._converter.convert(batches, now)
@@ -108,20 +114,31 @@ class JsonDecoder(Decoder):
         self._gathered = []
         return readings_of(columns, self._gathered_stated)
 
+    def _with_pauses(self, readings: Readings) -> Readings:
+        """A message goes by its own events, so a late one gets the times that it would have had."""
+        pauses = readings.pauses or self._pauses
+        if pauses is None or readings.ticks is None:
+            return readings
+        if self._pauses is None or pauses.latest_utc >= self._pauses.latest_utc:
+            self._pauses = pauses
+        return readings._replace(ticks=pauses.added_to(readings.ticks))
+
     def _without_repeats(self, readings: Readings) -> Readings:
-        """phyphox can send its whole buffer each time: keep what follows the last sample seen."""
+        """phyphox can send its whole buffer each time: keep what its last message did not have."""
         ticks = readings.ticks
         if ticks is None or not len(ticks):
             return readings
-        seen_tick = self._last_tick
+        seen = self._last_ticks
         seen_x = self._last_x
-        self._last_tick = ticks.item(-1)
+        self._last_ticks = ticks
         self._last_x = readings.xyz.item(-1, 0)
-        if not ticks.item(0) <= seen_tick <= self._last_tick:
+        if not ticks.item(0) <= seen.item(-1) <= ticks.item(-1):
             return readings
-        same = np.flatnonzero((ticks == seen_tick) & (readings.xyz[:, 0] == seen_x))
+        same = np.flatnonzero((ticks == seen[-1]) & (readings.xyz[:, 0] == seen_x))
         if not len(same):
             return readings
-        first_new = int(same[0]) + 1
+        resent = ticks[: same[0] + 1]
+        fresh = np.ones(len(ticks), bool)
+        fresh[: len(resent)] = seen[np.searchsorted(seen[:-1], resent)] != resent
         # Its invalid samples are most likely among those that were counted before.
-        return readings._replace(ticks=ticks[first_new:], xyz=readings.xyz[first_new:], invalid=0)
+        return readings._replace(ticks=ticks[fresh], xyz=readings.xyz[fresh], invalid=0)

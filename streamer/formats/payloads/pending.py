@@ -10,13 +10,14 @@ MAX_PENDING_SAMPLES = 40_000
 class Pending:
     """A queue of samples. Past a limit, those that are in it are dropped."""
 
-    def __init__(self) -> None:
+    def __init__(self, limit: int = MAX_PENDING_SAMPLES) -> None:
+        self._limit = limit
         self.count = 0
         self.dropped = 0
         self._parts: list[Samples] = []
 
     def add(self, samples: Samples) -> None:
-        if self.count > MAX_PENDING_SAMPLES:
+        if self.count > self._limit:
             self.drop()
         self._parts.append(samples)
         self.count += len(samples.t)

@@ -9,6 +9,7 @@ import numpy as np
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
 from streamer.formats.extremes import bounded
+from streamer.formats.pauses import Pauses
 from streamer.formats.units.acceleration import Unit
 
 
@@ -28,6 +29,7 @@ class Readings(NamedTuple):
     stated: Stated
     end: bool = False  # of the track
     invalid: int = 0  # samples that were left out
+    pauses: Pauses | None = None  # phyphox's, which `ticks` leave out
 
 
 class Reading(NamedTuple):

@@ -16,6 +16,7 @@ from streamer.formats.units.acceleration import SI
 REORDER_S = 2.5  # how long to wait for a missing push; the app sends one a second
 MAX_WAITING = 32
 MAX_WAITING_ENTRIES = 100_000
+MAX_RECORDINGS = 4  # of one phone, whose pushes can come mixed
 MAX_ANNOTATIONS = 100  # in one push
 PUSHES_TO_REFUSE = 3
 HEAD_BYTES = 400
@@ -108,8 +109,9 @@ class PushDecoder(Decoder):
     """The decoder of one phone's pushes. Each recording that the app starts is told afresh."""
 
     def __init__(self, hints: Hints) -> None:
-        self._converter = Converter(hints)
-        self._begin("")
+        self._hints = hints
+        # By id, with the one last heard from at the end. An earlier one's pushes may come late.
+        self._recordings: dict[str, _RecordingDecoder] = {}
 
     @property
     def time_unit(self) -> str:
@@ -117,27 +119,72 @@ class PushDecoder(Decoder):
 
     @property
     def pending(self) -> int:
-        queued = sum(map(self._sensors.count_samples, self._queue.waiting.values()))
-        return queued + self._converter.pending
+        return sum(recording.pending for recording in self._recordings.values())
 
     def to_seconds(self, ticks: float) -> float:
         return ticks / 1e9
 
     def feed(self, content: Push, now: float) -> Decoded:
-        if content.session_id == self._recording_id:
-            return self._decode(self._queue.add(content, now), now)
-        left_over = self.flush(math.inf)
-        self._begin(content.session_id)
-        return left_over.then(self.feed(content, now))
+        recordings = self._recordings
+        if len(recordings) == 1 and content.session_id in recordings:
+            return recordings[content.session_id].feed(content, now)
+        recording = recordings.pop(content.session_id, None)
+        earlier = Decoded()
+        if recording is None:
+            recording = _RecordingDecoder(self._hints)
+            earlier = self._make_room(now)
+        recordings[content.session_id] = recording
+        decoded = earlier.then(recording.feed(content, now))
+        decoded.waiting |= any(one.waiting for one in recordings.values())
+        return decoded
+
+    def flush(self, now: float) -> Decoded:
+        decoded = Decoded()
+        for recording in self._recordings.values():
+            decoded = decoded.then(recording.flush(now))
+        decoded.waiting |= any(one.waiting for one in self._recordings.values())
+        return decoded
+
+    def _make_room(self, now: float) -> Decoded:
+        """What waits for a missing push goes before a new recording's samples."""
+        decoded = Decoded()
+        if len(self._recordings) >= MAX_RECORDINGS:
+            decoded = self._recordings.pop(next(iter(self._recordings))).flush(math.inf)
+        for recording in self._recordings.values():
+            decoded = decoded.then(recording.stop_waiting(now))
+        return decoded
+
+
+class _RecordingDecoder:
+    """The decoder of the pushes that share a session id."""
+
+    def __init__(self, hints: Hints) -> None:
+        self._converter = Converter(hints)
+        self._queue = _ReorderQueue()
+        self._sensors = _Sensors()
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._queue.waiting)
+
+    @property
+    def pending(self) -> int:
+        queued = sum(map(self._sensors.count_samples, self._queue.waiting.values()))
+        return queued + self._converter.pending
+
+    def feed(self, push: Push, now: float) -> Decoded:
+        is_repeat = push.message_id in self._queue.waiting
+        decoded = self._decode(self._queue.add(push, now), now)
+        if is_repeat:
+            decoded.drops = [*decoded.drops, ("duplicate", self._sensors.count_samples(push))]
+        return decoded
 
     def flush(self, now: float) -> Decoded:
         decoded = self._decode(self._queue.release(now), now)
         return self._completed(decoded.then(self._converter.flush(now)))
 
-    def _begin(self, recording_id: str) -> None:
-        self._recording_id = recording_id
-        self._queue = _ReorderQueue()
-        self._sensors = _Sensors()
+    def stop_waiting(self, now: float) -> Decoded:
+        return self._decode(self._queue.release(math.inf), now)
 
     def _decode(self, pushes: list[Push], now: float) -> Decoded:
         batches = []
@@ -169,7 +216,7 @@ class _ReorderQueue:
     def add(self, push: Push, now: float) -> list[Push]:
         number = push.message_id
         if number is None or (self._next_id is not None and number < self._next_id):
-            return [push]  # a repeat or a straggler, which the engine counts
+            return [push]  # a repeat, or a late one that may fill a hole
         if not self.waiting:
             if self._next_id in (None, number):
                 self._next_id = number + 1
@@ -228,9 +275,11 @@ class _Sensors:
             self._useless_pushes += 1
 
     def _with_gravity(self, linear: Readings, fresh: Readings) -> Readings | None:
+        """A push uses its own gravity, so that it reads the same when late or repeated."""
         assert fresh.ticks is not None and linear.ticks is not None
-        rows = np.column_stack([fresh.ticks, bounded(fresh.xyz)])
-        gravity = np.concatenate([self._last_gravity, rows])
+        gravity = np.column_stack([fresh.ticks, bounded(fresh.xyz)])
+        if not len(gravity):
+            gravity = self._last_gravity
         if not len(gravity):
             return None
         self._last_gravity = gravity[-1:].copy()

@@ -1,16 +1,13 @@
-"""Gives a live stream's samples their times in seconds."""
+"""Gives a live stream's stamps their times in seconds."""
+
+import math
 
 import numpy as np
 
 from streamer.core.samples import Samples
 from streamer.formats.payloads.pending import Pending
 from streamer.formats.payloads.readings import Readings
-from streamer.formats.units.timebase import (
-    Timebase,
-    fits_a_slow_logger_too,
-    guess_time_unit,
-    usual_step,
-)
+from streamer.formats.units.timebase import TICKS, Timebase, guess_time_unit, usual_step
 
 LOOK_S = 3.0  # the longest wait for enough samples to judge by
 STEPS_TO_JUDGE = 8
@@ -28,35 +25,47 @@ class Stamped:
         self.refusal = ""
         self.timebase = Timebase(unit) if unit else None
         self._proven = bool(unit)
-        self._doubtful = False
-        self._began_at = now
-        self._first = 0.0
-        self._newest = 0.0
+        self._heard_at = now
+        self._longest_wait = 0.0
+        self._real_s = 0.0  # since the first message, without outages
+        self._step_s = 0.0
+        self._samples = 0
+        self._oldest = math.inf
+        self._newest = -math.inf
 
     @property
     def waiting(self) -> bool:
-        if self.refusal:
-            return False
-        return self._doubtful or (self.timebase is None and self.pending.count > 0)
+        return not self.refusal and self.timebase is None and self.pending.count > STEPS_TO_JUDGE
 
     def time(self, readings: Readings, now: float) -> Samples | None:
         assert readings.ticks is not None
+        if not self._proven:
+            self._count_real_time(now)
         if self.timebase is None:
             self.pending.add(Samples(readings.ticks, readings.xyz))
-            return self._guess_unit(now)
-        samples = Samples(self.timebase.seconds(readings.ticks), readings.xyz)
-        return samples if self._proven else self._try_out(samples, now)
+            return self._guess_unit(now, overdue=self._real_s >= LOOK_S)
+        samples = Samples(self.timebase.seconds(readings.ticks, now), readings.xyz)
+        return samples if self._proven else self._try_out(samples)
 
     def flush(self, now: float) -> Samples | None:
-        if self.timebase is None:
-            return self._guess_unit(now)
-        return self._check_pace(now)
-
-    def _guess_unit(self, now: float) -> Samples | None:
-        overdue = now - self._began_at >= LOOK_S
-        if not self.pending.count or (self.pending.count <= STEPS_TO_JUDGE and not overdue):
+        """Silence says nothing of a clock's unit or pace, but it leaves equal stamps equal."""
+        if not self.waiting or now - self._heard_at < LOOK_S:
             return None
-        step = usual_step(self.pending.peek().t[:MOST_STEPS])
+        return self._guess_unit(self._heard_at, overdue=True)
+
+    def _count_real_time(self, now: float) -> None:
+        """A long wait counts only once it has happened before, as a slow logger's have."""
+        wait = now - self._heard_at
+        self._heard_at = now
+        if wait <= OUTAGE_S + 2 * self._longest_wait:
+            self._real_s += wait
+        self._longest_wait = max(self._longest_wait, wait)
+
+    def _guess_unit(self, now: float, overdue: bool) -> Samples | None:
+        ticks = _sorted_without_repeats(self.pending.peek())
+        if len(ticks) <= STEPS_TO_JUDGE and not overdue:
+            return None
+        step = usual_step(ticks)
         if step is None:
             if overdue:
                 self.refusal = "its time stands still: send a rising timestamp, or none"
@@ -66,26 +75,20 @@ class Stamped:
         self.refusal = ""
         self.timebase = Timebase(unit)
         self._proven = unit == "s"
-        self._doubtful = fits_a_slow_logger_too(unit, step, ticks[0])
-        samples = Samples(self.timebase.seconds(ticks), xyz)
-        self._first = samples.t[0]
-        self._newest = samples.t[0]
-        return samples if self._proven else self._try_out(samples, now)
+        self._step_s = step / TICKS[unit]
+        samples = Samples(self.timebase.seconds(ticks, now), xyz)
+        return samples if self._proven else self._try_out(samples)
 
-    def _try_out(self, samples: Samples, now: float) -> Samples | None:
-        restarted = samples.t[-1] < self._newest - 1
-        if restarted:
-            self._began_at = now
-            self._first = samples.t[0]
-        self._newest = samples.t[-1]
-        self.pending.add(samples)
-        return self._check_pace(now)
-
-    def _check_pace(self, now: float) -> Samples | None:
+    def _try_out(self, samples: Samples) -> Samples | None:
         """A backlog runs faster than real time, so only a slow clock is refused."""
         assert self.timebase
-        elapsed = self._newest - self._first
-        if elapsed < SLOWEST_PACE * (now - self._began_at) - 1:
+        self.pending.add(samples)
+        self._samples += len(samples.t)
+        self._oldest = min(self._oldest, float(samples.t.min()))
+        self._newest = max(self._newest, float(samples.t.max()))
+        # The count of samples goes on rising when the clock restarts.
+        elapsed = max(self._newest - self._oldest, self._samples * self._step_s)
+        if elapsed < SLOWEST_PACE * self._real_s - 1:
             self.refusal = (
                 f"its clock, read as {self.timebase.unit}, runs far slower than real time, "
                 "so the rate is too slow or the time is a count of rows: "
@@ -93,51 +96,12 @@ class Stamped:
             )
             return None
         self.refusal = ""
-        if elapsed >= PROVEN_S:
-            self._proven = True
-            self._doubtful = False
-        return self.pending.take() if self.pending.count else None
+        self._proven = elapsed >= PROVEN_S
+        return self.pending.take()
 
 
-class Unstamped:
-    """The time of a device with no clock: samples are spaced at their long-run rate of arrival."""
-
-    refusal = ""
-    waiting = False
-    timebase = None
-
-    def __init__(self, rate: float | None, now: float) -> None:
-        self.pending = Pending()
-        self._heard_at = now
-        self._given_rate = rate
-        self._next_t = 0.0
-        self._longest_wait = 0.0
-        self._seconds = 0.0
-        self._samples = 0  # that came during those seconds, which the first message's did not
-        self._is_first = True
-
-    def time(self, readings: Readings, now: float) -> Samples | None:
-        self._measure_rate(len(readings.xyz), now)
-        self.pending.add(Samples(np.zeros(len(readings.xyz)), readings.xyz))
-        if not self._given_rate and self._seconds < LOOK_S:
-            return None
-        rate = self._given_rate or self._samples / self._seconds
-        xyz = self.pending.take().xyz
-        t = self._next_t + np.arange(len(xyz) + 1) / rate
-        self._next_t = t[-1]
-        return Samples(t[:-1], xyz)
-
-    def flush(self, now: float) -> None:
-        """Only more samples can tell the rate."""
-
-    def _measure_rate(self, samples: int, now: float) -> None:
-        wait = now - self._heard_at
-        self._heard_at = now
-        if self._is_first:
-            self._is_first = False
-        elif self._samples and wait > OUTAGE_S + 2 * self._longest_wait:
-            self._next_t += wait  # an outage says nothing of the rate
-        else:
-            self._seconds += wait
-            self._samples += samples
-            self._longest_wait = max(self._longest_wait, wait)
+def _sorted_without_repeats(samples: Samples) -> np.ndarray:
+    """The stamps of the latest samples. Different samples may share one."""
+    latest = slice(-MOST_STEPS, None)
+    rows = np.column_stack([samples.t[latest], samples.xyz[latest]])
+    return np.unique(rows, axis=0)[:, 0]
