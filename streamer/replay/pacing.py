@@ -8,6 +8,7 @@ import msgspec
 
 from streamer.engine.results import Status
 from streamer.errors import StreamerError
+from streamer.formats.wallclock import is_utc
 from streamer.mqtt.connection import Connection, Message
 from streamer.replay.playlist import Cue
 
@@ -30,25 +31,32 @@ class Answers:
     """The consumer's answers to a replay, and the cues that still lack one.
 
     The consumer takes messages in order, so an answer to one accounts for all those before it.
+    Samples from before a device's newest get no prediction: only its status shows that they came.
     """
 
     def __init__(self, connection: Connection, devices: Collection[str]) -> None:
         self.predictions: Counter[str] = Counter()
         self.heard = False
+        self.backdated: set[str] = set()  # the devices that have had such samples
         self._connection = connection
         self._devices = set(devices)
         self._reasons: dict[str, str] = {}  # why a device last gave no predictions
         self._refused: dict[str, float] = {}  # since when
+        self._sent_in_utc: Counter[str] = Counter()  # samples
+        self._passed_over: Counter[str] = Counter()  # samples, by each device's last status
+        self._in_the_past: set[str] = set()  # backdated, and with no prediction since
         self._ahead: deque[Cue] = deque(maxlen=4 * MAX_AHEAD)
 
     def sent(self, cue: Cue) -> None:
         self._ahead.append(cue)
+        if is_utc(cue.clip.first):
+            self._sent_in_utc[cue.device] += cue.clip.samples
         refused_at = self._refused.get(cue.device)
         if refused_at and time.monotonic() - refused_at > REFUSAL_S:
             self.expect_predictions(cue.device)
 
     def expect_predictions(self, device: str) -> None:
-        if not self.predictions[device]:
+        if not self.predictions[device] and device not in self.backdated:
             reason = self._reasons.get(device, "it is shorter than one window")
             raise StreamerError(f"{device} got no predictions: {reason}")
 
@@ -79,7 +87,8 @@ class Answers:
     def _answer_is_due(self) -> bool:
         unbroken: Counter[str] = Counter()
         for cue in self._ahead:
-            if cue.clip.unbroken and cue.device not in self._refused:
+            is_answered = cue.device not in self._refused and cue.device not in self._in_the_past
+            if cue.clip.unbroken and is_answered:
                 unbroken[cue.device] += 1
             else:
                 unbroken[cue.device] = 0
@@ -103,12 +112,14 @@ class Answers:
     def _predicted(self, device: str, t: float) -> None:
         self.predictions[device] += 1
         self._refused.pop(device, None)
+        self._in_the_past.discard(device)
         for place, cue in enumerate(self._ahead):
             if cue.device == device and cue.clip.first - SLACK_S <= t <= cue.clip.last + SLACK_S:
                 self._account(place)
                 return
 
     def _reported(self, device: str, status: Status) -> None:
+        self._note_backdating(device, status)
         if status.state in ("refused", "warming up"):
             self._reasons[device] = status.reason
         if status.state == "refused":
@@ -118,6 +129,17 @@ class Answers:
                 if cue.device == device and cue.clip.ends_track:
                     self._account(place + 1)
                     return
+
+    def _note_backdating(self, device: str, status: Status) -> None:
+        """Only UTC can place a replay among the samples that a device has sent before."""
+        sent = self._sent_in_utc[device]
+        passed_over = status.dropped.get("duplicate", 0) + status.dropped.get("late", 0)
+        has_sent_before = status.samples > sent and not self.predictions[device]
+        is_behind = has_sent_before or passed_over > self._passed_over[device]
+        self._passed_over[device] = passed_over
+        if sent and is_behind and status.state != "refused":
+            self.backdated.add(device)
+            self._in_the_past.add(device)
 
     def _account(self, cues: int) -> None:
         for _ in range(cues):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.core.limits import MAX_GAP_S, TRACK_GAP_S
+from streamer.core.limits import LABEL_GAP_S, MAX_GAP_S
 from streamer.core.samples import Samples
 from streamer.formats.payloads import native
 from streamer.formats.payloads.labels import encode_label
@@ -27,6 +27,7 @@ class Clip(NamedTuple):
     last: float = np.nan
     unbroken: bool = False  # whether it follows the clip before it without a gap
     labels: tuple[bytes, ...] = ()  # to go before it
+    samples: int = 0
 
     @property
     def ends_track(self) -> bool:
@@ -81,10 +82,13 @@ def _elapsed(steps: np.ndarray) -> np.ndarray:
 
 
 def _label_places(mode: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Where the mode changes, and where a track may begin, since a label ends with its track."""
+    """Where the mode changes, to none too, and after a gap that is long enough to end a label.
+
+    A label holds through a shorter gap, and when the clock restarts.
+    """
     changes = mode != np.append("", mode[:-1])
-    new_track = (steps < -MAX_GAP_S) | (steps > TRACK_GAP_S)
-    return np.flatnonzero(changes | (new_track & (mode != "")))
+    lapsed = (steps >= LABEL_GAP_S) & (mode != "")
+    return np.flatnonzero(changes | lapsed)
 
 
 def _spans(elapsed: np.ndarray) -> Iterator[tuple[int, int]]:
@@ -118,4 +122,5 @@ def _cut(recording: Recording, began: float, with_labels: bool) -> Iterator[Clip
             last=t[-1],
             unbroken=not broken[start:end].any(),
             labels=tuple(labels),
+            samples=len(t),
         )

@@ -126,6 +126,8 @@ class Replay:
         self.answers.wait(ahead=0)
         for device in self.devices:
             self.answers.expect_predictions(device)
+        if any(not self.answers.predictions[device] for device in self.answers.backdated):
+            log.info("Samples from before a device's newest only fill holes: see `streamer diary`.")
 
 
 def _staggered(playlist: Playlist, loop: bool) -> Iterator[Cue]:
