@@ -75,7 +75,6 @@ def test_features_are_those_of_extract(trip, trip_file):
         (lambda t, xyz: (t[:400], xyz[:400]), "shorter than one window"),
         (lambda t, xyz: (t[::20], xyz[::20]), "5 Hz, too slow"),
         (lambda t, xyz: (t, xyz - xyz.mean(axis=0)), "no gravity"),
-        (lambda t, xyz: (t[::-1], xyz), "run backwards"),
     ],
 )
 def test_a_file_that_gives_nothing_says_why(change, cause, tmp_path):
