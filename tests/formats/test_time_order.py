@@ -88,8 +88,9 @@ def test_a_clock_that_restarted_stays_in_file_order(first_from, second_from, dis
 
 
 @pytest.mark.parametrize("wild", [-1.7e9, 4e12])
-def test_a_wild_stamp_costs_only_its_row(wild, tmp_path):
-    trip = replace(TRIP, t=np.where(ROWS == 700, wild, TRIP.t))
+@pytest.mark.parametrize("order", [ROWS, DISORDERS["shuffled rows"]])
+def test_a_wild_stamp_costs_only_its_row(wild, order, tmp_path):
+    trip = replace(TRIP, t=np.where(ROWS == 700, wild, TRIP.t)).rows(order)
     assert_reads_as(saved(tmp_path / "a.csv", trip, 1.7e9), TRIP.rows(ROWS != 700), 1.7e9)
 
 

@@ -16,6 +16,8 @@ from streamer.formats.time_order import is_in_order, time_order
 
 IN_MEMORY_BYTES = 2**25
 CHUNK_ROWS = 2**16
+MAX_WILD_STAMPS = 3  # in one chunk
+WILD_STEPS = 10_000  # times the step from the row before to the row after
 _ROW = np.dtype([("t", "f8"), ("xyz", "f4", 3)])
 
 Ordering = Callable[[Iterator[RawChunk], Hints], Iterator[RawChunk]]
@@ -50,13 +52,23 @@ def _checked(chunks: Iterator[RawChunk]) -> Iterator[tuple[RawChunk, bool]]:
     """Each chunk, and whether all is in order so far."""
     before = np.empty(0)
     in_order = True
-    for raw in chunks:
+    for raw in map(_without_wild_stamps, chunks):
         ticks = np.append(before, raw.recording.t)
         before = ticks[-2:]
         if in_order and not is_in_order(ticks):
             _check_separators(ticks)
             in_order = False
         yield raw, in_order
+
+
+def _without_wild_stamps(raw: RawChunk) -> RawChunk:
+    """A few rows that are far from both their neighbours are not worth sorting a file for."""
+    t = raw.recording.t
+    if len(t) < 3 or not 0 < np.count_nonzero(t[1:] < t[:-1]) <= MAX_WILD_STAMPS:
+        return raw
+    across = t[2:] - t[:-2]
+    wild = (across > 0) & (np.abs(t[1:-1] - t[:-2]) > WILD_STEPS * across)
+    return raw._replace(recording=raw.recording.rows(~np.pad(wild, 1)))
 
 
 def _check_separators(ticks: Array) -> None:
