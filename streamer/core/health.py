@@ -7,7 +7,6 @@ import numpy as np
 from streamer.core.jit import Record
 from streamer.core.limits import MAX_RATE_HZ, MIN_RATE_HZ
 
-NO_SAMPLES = "no samples"  # the usual reason for a hole
 DROP_REASONS = ("duplicate", "late", "isolated", "invalid")
 COUNTERS = ("received", "used", "gaps", "restarts", *DROP_REASONS)
 

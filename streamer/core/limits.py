@@ -14,3 +14,5 @@ MAX_DEVICES = 50_000
 MIN_WINDOW_S = 1.0
 MAX_WINDOW_S = 60.0
 MIN_HOP_S = 0.1
+STAY_MINUTES = 15.0  # at rest, which ends a trip
+NO_SAMPLES = "no samples"  # the usual reason for a hole

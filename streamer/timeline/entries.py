@@ -5,8 +5,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from streamer.core.health import NO_SAMPLES
-from streamer.core.limits import MAX_GAP_S
+from streamer.core.limits import MAX_GAP_S, NO_SAMPLES
 from streamer.timeline.spans import Span, touching, united, without
 
 
@@ -51,6 +50,13 @@ class Timeline(NamedTuple):
             touching(self.holes, start, end),
             touching(self.labels, start, end),
         )
+
+    def extent(self) -> Span | None:
+        """From the start of its first entry to the end of its last, if it has any."""
+        filled = [entries for entries in self if entries]
+        if not filled:
+            return None
+        return Span(min(one[0].start for one in filled), max(one[-1].end for one in filled))
 
     def sampled(self) -> list[Span]:
         """The time that has samples, whether they were usable or not."""

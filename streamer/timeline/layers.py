@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from streamer.core.health import NO_SAMPLES
-from streamer.core.limits import MAX_GAP_S
+from streamer.core.limits import MAX_GAP_S, NO_SAMPLES
 from streamer.timeline.entries import DiaryLeg, Hole, Timeline
 from streamer.timeline.labels import GivenLabel, label_spans
 from streamer.timeline.seams import joined
@@ -40,6 +39,21 @@ def flattened(layers: Layers) -> Timeline:
     legs = [_with_holes(leg, holes) for leg in joined(pieces)]
     timeline = Timeline(legs, holes)
     return timeline._replace(labels=label_spans(layers.labels, timeline.sampled()))
+
+
+def part_of(leg: DiaryLeg, start: float, end: float, holes: Sequence[Hole]) -> DiaryLeg:
+    """Some of a leg, with the coverage of that time."""
+    if (start, end) == (leg.start, leg.end):
+        return leg
+    return _with_holes(_apart_from_holes(leg, holes).part(start, end), holes)
+
+
+def parts_within(
+    legs: Sequence[DiaryLeg], start: float, end: float, holes: Sequence[Hole]
+) -> list[DiaryLeg]:
+    """What lies between two times, each part with its own coverage."""
+    found = touching(legs, start, end)
+    return [part_of(leg, max(leg.start, start), min(leg.end, end), holes) for leg in found]
 
 
 def _with_late_legs(live: list[DiaryLeg], late: Sequence[DiaryLeg]) -> list[DiaryLeg]:

@@ -24,6 +24,7 @@ LAYERS: dict[str, msgspec.json.Decoder[Any]] = {
     "late_legs": msgspec.json.Decoder(DiaryLeg),
     "late_samples": msgspec.json.Decoder(Hole),
 }
+_OF_LEGS = "legs", "late_legs"
 _decode_checkpoint = msgspec.json.Decoder(Checkpoint).decode
 
 
@@ -79,8 +80,19 @@ class History:
             labels = self.labels(device, start, end)
             open_starts = [label.start for label in labels if label.until is None and label.mode]
             first = min([start - MARGIN_S, *open_starts])
-            layers = read_layers(connection, number, first, end + MARGIN_S)
+            first, last = _out_to_legs(connection, number, first, end + MARGIN_S)
+            layers = read_layers(connection, number, first, last)
         return flattened(layers._replace(labels=labels)).touching(start, end)
+
+    def last_leg_end(self, device: str) -> float | None:
+        """In UTC. The open leg does not count."""
+        query = """
+            SELECT max(end) FROM spans
+            WHERE device = (SELECT id FROM devices WHERE name = ?) AND layer = ?
+        """
+        connection = self.database.connection
+        ends = [connection.execute(query, [device, layer]).fetchone()[0] for layer in _OF_LEGS]
+        return max((end for end in ends if end is not None), default=None)
 
     def labels(self, device: str, start: float, end: float = math.inf) -> list[GivenLabel]:
         """Those that may bear on this time, in the order of their arrival."""
@@ -123,6 +135,21 @@ def read_layer(
         found.append(decode(entry))
     rows.close()
     return found
+
+
+def _out_to_legs(
+    connection: sqlite3.Connection, device: int, start: float, end: float
+) -> tuple[float, float]:
+    """The span with the nearest leg on each side, since a long hole is known only by those."""
+    of_layer = "FROM spans WHERE device = ? AND layer = ?"
+    before = f"SELECT start {of_layer} AND end <= ? ORDER BY end DESC LIMIT 1"
+    after = f"SELECT end {of_layer} AND end >= ? ORDER BY end LIMIT 1"
+    starts = []
+    ends = []
+    for layer in _OF_LEGS:
+        starts += [at for (at,) in connection.execute(before, [device, layer, start])]
+        ends += [at for (at,) in connection.execute(after, [device, layer, end])]
+    return max(starts, default=start), min(ends, default=end)
 
 
 def read_layers(connection: sqlite3.Connection, device: int, start: float, end: float) -> Layers:
