@@ -6,12 +6,23 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, endurance, live, offline, paho_overrides, paths, readers, training
+from benchmarks import (
+    commands,
+    endurance,
+    history,
+    live,
+    offline,
+    paho_overrides,
+    paths,
+    readers,
+    training,
+)
 from benchmarks.common import load_samples
 
 USUAL = {
     "engine": offline.run,
     "commands": commands.run,
+    "history": history.run,
     "live": live.run,
     "paths": paths.run,
     "paho": paho_overrides.run,

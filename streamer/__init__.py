@@ -7,6 +7,7 @@ from streamer.errors import StreamerError
 
 if TYPE_CHECKING:
     from streamer.api import Classifier, FeatureTable, Leg, Prediction, Recording, extract, read
+    from streamer.diaries.api import diary
     from streamer.transformer import FeatureTransformer
 
 __all__ = [
@@ -17,14 +18,16 @@ __all__ = [
     "Prediction",
     "Recording",
     "StreamerError",
+    "diary",
     "extract",
     "read",
 ]
+_NOT_IN_API = {"FeatureTransformer": "streamer.transformer", "diary": "streamer.diaries.api"}
 
 
 def __getattr__(name: str) -> object:
     # Imported on first use, so that the command line starts without numba.
     if name not in __all__:
         raise AttributeError(f"module 'streamer' has no attribute {name!r}")
-    module = "streamer.transformer" if name == "FeatureTransformer" else "streamer.api"
+    module = _NOT_IN_API.get(name, "streamer.api")
     return getattr(import_module(module), name)

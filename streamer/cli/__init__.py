@@ -12,6 +12,7 @@ from streamer.cli.analyze import analyze
 from streamer.cli.classify import classify
 from streamer.cli.dashboard import dashboard
 from streamer.cli.demo import demo
+from streamer.cli.diary import diary
 from streamer.cli.evaluate import evaluate
 from streamer.cli.features import features
 from streamer.cli.forget import forget
@@ -33,6 +34,7 @@ COMMANDS = (
     replay,
     pair,
     forget,
+    diary,
     classify,
     features,
     train,

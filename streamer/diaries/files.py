@@ -1,0 +1,109 @@
+"""The timelines that a diary needs, from files and folders."""
+
+import logging
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from streamer.core.limits import MAX_GAP_S
+from streamer.diaries.classifying import NoPredictionError, run_engine
+from streamer.diaries.collector import Collector
+from streamer.diaries.merging import merged
+from streamer.diaries.people import by_person
+from streamer.diaries.search import OnFailure, Search
+from streamer.diaries.table import DeviceTimeline, Query
+from streamer.diaries.times import ALL_TIME
+from streamer.errors import StreamerError
+from streamer.formats.hints import Hints
+from streamer.inputs.read_ahead import ReadAhead
+from streamer.model.model import Model
+from streamer.progress import progress
+from streamer.storage.recordings.layout import is_samples_part
+from streamer.timeline.entries import Timeline
+
+log = logging.getLogger(__name__)
+
+
+class FileSource:
+    """A source of timelines that classifies recordings. One that fails costs the others nothing."""
+
+    def __init__(
+        self, hints: Hints, model: Path | None, person: str, on_failure: OnFailure
+    ) -> None:
+        self._hints = hints
+        self._model = Model.load(model)
+        self._person = person
+        self._on_failure = on_failure
+
+    def timelines(self, paths: Sequence[Path], query: Query) -> Iterator[DeviceTimeline]:
+        search = Search(self._hints, self._on_failure)
+        people = by_person([one for path in paths for one in search.under(path)], self._person)
+        people = _chosen(people, query.devices)
+        with ReadAhead([path for own in people.values() for path in own], self._hints) as reader:
+            for device, own in people.items():
+                yield from _timelines(device, self._classified(device, own, reader), query)
+
+    def _classified(
+        self, device: str, paths: Sequence[Path], reader: ReadAhead
+    ) -> dict[Path, Collector]:
+        collectors = {}
+        for path in paths:
+            collector = Collector(self._model.description.taxonomy)
+            try:
+                with progress(path.name) as advance:
+                    chunks = reader.next_file(advance)
+                    for chunk, output in run_engine(self._model, device, chunks, legs_only=True):
+                        collector.add(chunk, output)
+            except StreamerError as error:
+                # The service records whatever comes, so a brief or refused capture is usual.
+                if isinstance(error, NoPredictionError) and is_samples_part(path):
+                    log.warning("%s gives no leg: %s", path, error)
+                else:
+                    self._on_failure(StreamerError(f"{path}: {error}"))
+                    continue
+            collectors[path] = collector
+        return collectors
+
+
+def _chosen(people: dict[str, list[Path]], devices: Sequence[str]) -> dict[str, list[Path]]:
+    for device in devices:
+        if device not in people:
+            names = textwrap.shorten(", ".join(people), 100, placeholder=" ...")
+            raise StreamerError(
+                f"none of the recordings is of {device[:40]!r}: choose from {names or 'others'}"
+            )
+    return {device: people[device] for device in devices or people}
+
+
+def _timelines(
+    device: str, collectors: dict[Path, Collector], query: Query
+) -> Iterator[DeviceTimeline]:
+    """One of all that have a date. Nothing says where the others lie, so each stands alone."""
+    dated = {path: one.in_utc(query.zone) for path, one in collectors.items() if one.is_dated}
+    _warn_of_overlap(device, dated)
+    if dated:
+        yield DeviceTimeline(device, merged([run for runs in dated.values() for run in runs]))
+    for path, collector in collectors.items():
+        if path in dated:
+            continue
+        if query.period == ALL_TIME:
+            log.warning("%s has no date, so its rows have no times.", path)
+            yield DeviceTimeline(device, merged(collector.in_own_time()), is_dated=False)
+        else:
+            log.warning("%s has no date, so it is left out of a diary of a period.", path)
+
+
+def _warn_of_overlap(device: str, dated: dict[Path, list[Timeline]]) -> None:
+    """Exports made at the same time may well be those of two people who share a folder."""
+    exports = [
+        (run.legs[0].start, run.legs[-1].end, path)
+        for path, runs in dated.items()
+        for run in runs
+        if run.legs and not is_samples_part(path)
+    ]
+    for (_, end, first), (start, _, second) in pairwise(sorted(exports)):
+        if start < end - MAX_GAP_S and first != second:
+            text = "%s and %s overlap, and both count as %s: for two people, give --person file."
+            log.warning(text, first, second, device)
+            return
