@@ -8,22 +8,17 @@ import msgspec
 
 from streamer.core.limits import MAX_DEVICES, TRACK_GAP_S
 from streamer.core.samples import Samples
-from streamer.engine.results import Leg, Prediction, Status
+from streamer.engine.results import Prediction, Status
 from streamer.sinks.sink import Sink
 
 RIBBON_S = 1800
 MAX_SPANS = 300
-MAX_LEGS = 200
 MAX_VIEWS = 20 * MAX_DEVICES  # a dashboard can stand in front of many workers
 CHARTED_PREDICTIONS = 300
 CHARTED_MESSAGES = 200
 CHARTED_SAMPLES = 10_000  # of one message
 
-_RESULTS: dict[str, type[Prediction | Status | Leg]] = {
-    "mode": Prediction,
-    "status": Status,
-    "leg": Leg,
-}
+_RESULTS: dict[str, type[Prediction | Status]] = {"mode": Prediction, "status": Status}
 KINDS = tuple(_RESULTS)
 
 
@@ -35,15 +30,14 @@ class Span(NamedTuple):
 
 
 class DeviceView:
-    """The latest that is known of one device. Its lists are replaced, never changed."""
+    """The latest that is known of one device. Its list is replaced, never changed."""
 
-    __slots__ = ("heard", "latest", "legs", "spans", "status")
+    __slots__ = ("heard", "latest", "spans", "status")
 
     def __init__(self) -> None:
         self.latest: Prediction | None = None
         self.status: Status | None = None
         self.heard: float | None = None  # UTC, of the latest prediction's arrival
-        self.legs: list[Leg] = []
         self.spans: list[Span] = []
 
     @property
@@ -104,7 +98,7 @@ class Fleet(Sink):
         self.charts: dict[str, ChartData] = {}
         self.wants_samples_of = self.charts
 
-    def take(self, topic: str, payload: bytes) -> Prediction | Status | Leg | None:
+    def take(self, topic: str, payload: bytes) -> Prediction | Status | None:
         """Take a message from the broker. Gives None for what the service would not have sent."""
         *_, device, kind = topic.split("/")
         if not payload and kind == "status":
@@ -119,10 +113,8 @@ class Fleet(Sink):
             return result
         if isinstance(result, Prediction):
             self.predictions([result])
-        elif isinstance(result, Status):
-            self.status(result)
         else:
-            self.leg(result)
+            self.status(result)
         return result
 
     def predictions(self, predictions: list[Prediction]) -> None:
@@ -137,10 +129,6 @@ class Fleet(Sink):
 
     def status(self, status: Status) -> None:
         self._view(status.device).status = status
-
-    def leg(self, leg: Leg) -> None:
-        view = self._view(leg.device)
-        view.legs = [*view.legs, leg][-MAX_LEGS:]
 
     def samples(self, device: str, samples: Samples, track: int, utc_offset: float) -> None:
         if chart := self.charts.get(device):

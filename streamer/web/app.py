@@ -16,6 +16,7 @@ from starlette.staticfiles import StaticFiles
 from streamer.access.pairing import Endpoints
 from streamer.errors import StreamerError
 from streamer.web.devices import DeviceRoutes
+from streamer.web.diaries import FILES, DiaryRoutes
 from streamer.web.feed import Feed
 from streamer.web.guard import COOKIE, Guard
 from streamer.web.ingest import IngestRoutes
@@ -47,6 +48,7 @@ def make_app(
 ) -> Starlette:
     ingest = IngestRoutes(feed)
     devices = DeviceRoutes(feed, notice)
+    diaries = DiaryRoutes(feed.history)
     pair = PairRoutes(guard.keyring, endpoints, feed.families)
     site = _SiteRoutes(feed, metrics, is_https=endpoints.web.startswith("https"))
     table: list[tuple[str, str, Handler, Access]] = [
@@ -55,7 +57,6 @@ def make_app(
         ("GET", "/api/devices", devices.devices, Access.RESEARCHER),
         ("GET", "/api/overview", devices.overview, Access.RESEARCHER),
         ("GET", "/api/devices/{device}", devices.detail, Access.RESEARCHER),
-        ("GET", "/api/devices/{device}/legs.csv", devices.legs, Access.RESEARCHER),
         ("GET", "/api/devices/{device}/mode", devices.mode, Access.DEVICE),
         ("POST", "/api/devices/{device}/label", ingest.label, Access.DEVICE),
         ("POST", "/api/devices/{device}/pair", pair.pair, Access.RESEARCHER),
@@ -66,6 +67,9 @@ def make_app(
         ("GET", "/metrics", site.metrics, Access.RESEARCHER),
         ("GET", "/healthz", site.health, Access.ANYONE),
     ]
+    for name in FILES:
+        table.append(("GET", f"/api/{name}", diaries.diary, Access.RESEARCHER))
+        table.append(("GET", f"/api/devices/{{device}}/{name}", diaries.diary, Access.RESEARCHER))
     routes = [
         Route(path, _guarded(handler, guard, access), methods=[method])
         for method, path, handler, access in table

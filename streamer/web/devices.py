@@ -1,15 +1,15 @@
 """What the pages and other programs ask about devices."""
 
-import io
 from http import HTTPStatus
 from typing import Any
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
+from streamer.engine.results import State
 from streamer.output.palette import colour
-from streamer.output.writers import LegCsv
-from streamer.web import views
+from streamer.web import recent, views
 from streamer.web.feed import Feed
 from streamer.web.requests import device_of, json_reply, limited_body, number
 from streamer.web.uploads import MAX_UPLOAD_BYTES, UploadPlayer
@@ -51,6 +51,10 @@ class DeviceRoutes:
         chart = self._feed.keep_charting(device)
         status = await self._feed.status(device)
         detail = views.detail(device, self._feed.view(device), status, chart)
+        past = await run_in_threadpool(recent.past_of, self._feed.history, device)
+        if status is None and device not in self._feed.fleet.views:
+            detail |= past.last_state()
+        detail["legs"] = past.legs(is_live=detail["state"] is State.LIVE)
         detail["playing"] = device in self._player.playing
         detail["modes"] = self._modes
         detail["notice"] = self._notice
@@ -58,14 +62,11 @@ class DeviceRoutes:
 
     async def mode(self, request: Request) -> Response:
         device = request.path_params["device"]
-        return json_reply(views.current(device, self._feed.view(device)) | {"modes": self._modes})
-
-    async def legs(self, request: Request) -> Response:
-        legs = self._feed.view(request.path_params["device"]).legs
-        out = io.StringIO()
-        LegCsv(out).write(legs, header_anyway=True)
-        headers = {"Content-Disposition": "attachment; filename=legs.csv"}
-        return Response(out.getvalue(), media_type="text/csv", headers=headers)
+        current = views.current(device, self._feed.view(device))
+        if device not in self._feed.fleet.views:
+            past = await run_in_threadpool(recent.past_of, self._feed.history, device)
+            current |= past.last_state()
+        return json_reply(current | {"modes": self._modes})
 
     async def replay(self, request: Request) -> Response:
         await self._player.start(

@@ -32,6 +32,14 @@ def number(request: Request, name: str, low: float, high: float) -> float | None
     return value
 
 
+def flag(request: Request, name: str) -> bool:
+    """A query parameter that is on or off. Its name alone turns it on."""
+    value = request.query_params.get(name, "0").lower()
+    if value not in ("", "1", "true", "0", "false"):
+        raise StreamerError(f"{name} must be 1 or 0")
+    return value in ("", "1", "true")
+
+
 async def limited_body(request: Request, limit: int) -> AsyncIterator[bytes]:
     too_large = HTTPException(
         HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"it is larger than {limit // 2**20} MiB"

@@ -69,7 +69,6 @@ def detail(name: str, view: DeviceView, status: Status | None, chart: ChartData)
         predictions = [view.latest]
     return summary(name, view, status) | {
         "status": status,
-        "legs": view.legs,
         "predictions": _since_restart(predictions),
         "trace": _trace(list(chart.samples)),
     }

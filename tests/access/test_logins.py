@@ -121,6 +121,8 @@ def test_http_needs_the_right_secret_for_each_thing(lan):
         ("GET", "/api/overview"),
         ("GET", "/api/devices/ann"),
         ("GET", "/api/devices/ann/legs.csv"),
+        ("GET", "/api/devices/ann/trips.json"),
+        ("GET", "/api/days.csv"),
         ("GET", "/metrics"),
         ("POST", "/api/devices/ann/pair"),
         ("POST", "/api/devices/ann/replay"),
