@@ -19,7 +19,7 @@ from tests.processes import Running, error_of, eventually, service, streamer
 from tests.streams import frames
 
 GUIDE = (DEPLOY.parent / "docs" / "field-study.md").read_text()
-PAIR, CHECK, COLLECT, FILL, WITHDRAW = re.findall(r"```sh\n(.*?)```", GUIDE, re.S)
+PAIR, CHECK, COLLECT, COMBINE, REPLAY, WITHDRAW = re.findall(r"```sh\n(.*?)```", GUIDE, re.S)
 TUNNEL = range(15, 25)  # the seconds of a trip that never arrive
 FRAMES = frames(simulate([("walk", 6)]))
 
@@ -96,16 +96,35 @@ def assert_the_researcher_sees(machine, web, devices):
     assert web.post("/api/devices/p01/label", json={"mode": "walk"}, headers=origin).is_success
 
 
-def assert_an_export_fills_the_tunnel(machine, trip, live):
-    exports.sensor_logger(trip, machine.folder / "data" / "p07.zip")
-    machine.shell(FILL)
-    (filled,) = diary(machine.folder / "p07.csv")
-    assert float(live["coverage"]) == pytest.approx(0.75, abs=0.02)
+def collect(machine):
+    machine.shell(COLLECT)
+    return diary(machine.folder / "legs.csv")
+
+
+def leg_of_p07(legs):
+    (leg,) = [leg for leg in legs if leg["device"] == "p07"]
+    return leg
+
+
+def assert_the_tunnel_is_filled(legs, live):
+    filled = leg_of_p07(legs)
     assert float(filled["coverage"]) == pytest.approx(1, abs=0.02)
     live_start = datetime.fromisoformat(live["start_time"])
     filled_start = datetime.fromisoformat(filled["start_time"])
     assert abs((live_start - filled_start).total_seconds()) <= 1
     assert live["mode"] == filled["mode"] == "walk"
+
+
+def assert_an_export_fills_the_tunnel(machine, trip, live):
+    assert float(live["coverage"]) == pytest.approx(0.75, abs=0.02)
+    folder = machine.folder / "data" / "exports" / "p07"
+    folder.mkdir(parents=True)
+    exports.sensor_logger(trip, folder / "monday.zip")
+    machine.shell(COMBINE)
+    assert_the_tunnel_is_filled(diary(machine.folder / "legs.csv"), live)
+    with service(env=machine.environment):
+        machine.shell(REPLAY)
+    assert_the_tunnel_is_filled(collect(machine), live)
 
 
 def assert_withdrawal_leaves_nothing(machine, password):
@@ -114,6 +133,7 @@ def assert_withdrawal_leaves_nothing(machine, password):
     machine.shell(WITHDRAW)
     eventually(lambda: not accepted(machine, "p07", password), 10)
     assert not recorded.exists()
+    assert "p07" not in machine.shell("streamer diary")
 
 
 def test_the_study_from_pairing_to_withdrawal(machine):
@@ -128,11 +148,10 @@ def test_the_study_from_pairing_to_withdrawal(machine):
             assert_each_keeps_to_its_own_topics(phones)
             assert_the_researcher_sees(machine, web, travellers)
 
-        machine.shell(COLLECT)
-        legs = diary(machine.folder / "diaries.csv")
+        legs = collect(machine)
         assert {leg["device"] for leg in legs} == travellers
-        (live,) = [leg for leg in legs if leg["device"] == "p07"]
-        assert_an_export_fills_the_tunnel(machine, trip, live)
+        assert {day["device"] for day in diary(machine.folder / "days.csv")} == travellers
+        assert_an_export_fills_the_tunnel(machine, trip, leg_of_p07(legs))
         assert_withdrawal_leaves_nothing(machine, logins["p07"])
 
         # With the service stopped, Caddy logs the request.
