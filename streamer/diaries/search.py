@@ -15,7 +15,7 @@ from streamer.formats.files.shl import is_shl
 from streamer.formats.files.table_readers import file_table
 from streamer.formats.hints import Hints
 from streamer.storage.recordings import layout
-from streamer.storage.recordings.reader import captures_in
+from streamer.storage.recordings.reader import recordings_in
 
 _TEXT_TABLE = re.compile(r".+\.(csv|tsv|txt)(\.gz)?", re.IGNORECASE)
 _OTHER_SUFFIXES = (".zip", ".parquet", ".xls", ".xlsx")
@@ -67,8 +67,8 @@ class Search:
         try:
             if not path.is_dir():
                 yield from self._file(path, is_given)
-            elif (captures := captures_in(path)) is not None:
-                yield from (Found(capture.first_part, capture.device) for capture in captures)
+            elif (recordings := recordings_in(path)) is not None:
+                yield from (Found(one.path, one.device) for one in recordings)
             elif _is_new(path, self._folders):
                 inside = sorted(one for one in path.iterdir() if not one.name.startswith(_HIDDEN))
         except StreamerError as error:

@@ -5,6 +5,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -16,8 +17,7 @@ from streamer.formats.files.rows import OnProgress
 from streamer.formats.files.standard_units import in_standard_units
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.recording import Recording
-from streamer.storage.recordings.layout import is_samples_part
-from streamer.storage.recordings.reader import StoredCapture, captures_in, read_capture
+from streamer.storage.recordings.reader import is_recorded, read_recorded, recordings_in
 
 _DAMAGE = (
     pl.exceptions.PolarsError,
@@ -33,7 +33,10 @@ _DAMAGE = (
 
 def read_recording(path: Path, hints: Hints = NO_HINTS) -> Recording:
     with about(path):
-        return Recording.joined(list(read_chunks(path, hints)))
+        chunks = list(read_chunks(path, hints))
+        whole = Recording.joined(chunks)
+        # In a recording folder, the clock gains an offset at each restart.
+        return replace(whole, clock=chunks[-1].clock) if is_recorded(path) else whole
 
 
 def read_chunks(
@@ -43,13 +46,10 @@ def read_chunks(
     ordering: Ordering = ensuring_order,
 ) -> Iterator[Recording]:
     try:
-        path.stat()  # a missing file gets the same words, whatever its kind
-        captures = captures_in(path)
-        if captures is not None:
-            yield from read_capture(_only(captures).first_part)
-        elif is_samples_part(path):
-            yield from read_capture(path)
+        if is_recorded(path):
+            yield from read_recorded(path)
         else:
+            path.stat()  # a missing file gets the same words, whatever its kind
             yield from in_standard_units(read_raw_chunks(path, hints, progress, ordering), hints)
     except OSError as error:
         if error.strerror:
@@ -61,25 +61,15 @@ def read_chunks(
 
 
 def by_device(paths: Sequence[Path]) -> dict[str, list[Path]]:
-    """A file is a device, named after it. A recording folder gives each device's captures."""
+    """A file is a device, named after it. A recording folder gives each device's recordings."""
     found: dict[str, list[Path]] = {}
     for path in paths:
-        if captures := captures_in(path):
-            for capture in captures:
-                found.setdefault(capture.device, []).append(capture.first_part)
+        if recordings := recordings_in(path):
+            for recording in recordings:
+                found.setdefault(recording.device, []).append(recording.path)
         else:
             found[_unused_name(path, found)] = [path]
     return found
-
-
-def _only(captures: list[StoredCapture]) -> StoredCapture:
-    if not captures:
-        raise StreamerError(
-            "no samples have been recorded in it: send some to `streamer run --record`"
-        )
-    if len(captures) > 1:
-        raise StreamerError(f"it holds {len(captures)} recordings: give one's samples file")
-    return captures[0]
 
 
 def _unused_name(path: Path, used: Container[str]) -> str:

@@ -13,6 +13,7 @@ import pytest
 
 import streamer
 from streamer.access.keyring import Keyring
+from streamer.engine.results import Leg
 from streamer.inputs.paths import by_device
 from streamer.learning.learner import FORMAT, Stored
 from streamer.model.model import Model
@@ -21,8 +22,10 @@ from streamer.sinks.recorder import Recorder
 from streamer.storage.learners import LearnerStore
 from streamer.storage.recordings.layout import device_folder
 from streamer.storage.state import Lan, Places, learner_folder, read_stored
+from streamer.timeline.labels import GivenLabel
 from tests.processes import json_lines
 from tests.service_bench import Bench
+from tests.storage.recorded import runs_of
 from tests.streams import assert_same, frames
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
@@ -60,15 +63,47 @@ def test_its_recordings_keep_their_samples_labels_and_utc(released, device, suff
     }
 
 
+def test_reading_leaves_its_folder_as_it_was(released):
+    def content():
+        return {file: file.read_bytes() for file in released.rglob("*") if file.is_file()}
+
+    before = content()
+    streamer.read(released / "recording" / "p01")
+    assert content() == before
+
+
 def test_recording_goes_on_in_its_folder_with_the_same_columns(released):
     folder = released / "recording"
+    old = streamer.read(folder / "p01")
     modes = Model.load(released / "model.onnx").description.modes
     with Recorder(folder, modes) as recorder:
-        bench = Bench(sinks=[recorder])
-        bench.send_label("new", "walk")
-        bench.send("new", frames(streamer.read(folder / "p01")))
-    for kind in ("samples", "predictions", "legs", "labels"):
-        assert header_of(folder / "new", kind) == header_of(folder / "p01", kind)
+        Bench(sinks=[recorder]).send("new", frames(old))
+        recorder.leg(Leg("new", "walk", 0, 1, 1, 1))
+        recorder.label("p01", GivenLabel(1.9e9, "run"))
+        recorder.samples("p01", old.rows(slice(100)).samples, 1, 1.9e9)
+    assert json.loads((folder / "recording.json").read_text()) == {"format": 2}
+    for kind in ("samples", "predictions", "legs"):
+        assert header_of(folder / "new", kind) == header_of(RELEASED / "recording" / "p01", kind)
+    assert streamer.read(folder / "p01").mode.tolist() == [*old.mode, *["run"] * 100]
+
+
+def test_a_label_in_utc_corrects_its_recordings(released):
+    folder = released / "recording"
+    device = "Zoë's phone"  # walk from 4 s to the end at 12 s, at 25 Hz
+    began = streamer.read(device_folder(folder, device)).clock.utc(0)
+    with Recorder(folder, ["walk"]) as recorder:
+        recorder.label(device, GivenLabel(began + 2, "still"))
+        recorder.label(device, GivenLabel(began + 6, "run", began + 7, correction=True))
+        recorder.label(device, GivenLabel(began + 8, "", began + 10, correction=True))
+    assert runs_of(streamer.read(device_folder(folder, device)).mode) == [
+        ("", 50),
+        ("still", 50),
+        ("walk", 50),
+        ("run", 25),
+        ("walk", 25),
+        ("", 50),
+        ("walk", 50),
+    ]
 
 
 def test_its_secrets_and_places_are_kept_through_a_change(released):

@@ -1,17 +1,23 @@
 """The format of a recording folder: its version, its paths and the columns of its files.
 
-    DIR/recording.json                          {"format": 1}
+    DIR/recording.json                          {"format": 2}
     DIR/<device>/device.txt                     the device's id
-    DIR/<device>/<day>/<capture>.samples.csv    also .predictions, .legs and .labels
+    DIR/<device>/labels.csv                     its labels, in UTC
+    DIR/<device>/<day>/<capture>.samples.csv    also .predictions and .legs
+    DIR/<device>/<day>/<capture>.index.json     which rows of samples hold which times
+    DIR/<device>/<day>/<capture>.shed.bin       messages that are not decoded yet
 
 A capture is what is recorded of a device until it ends its track or falls silent. It has a
 part of each kind for each UTC day that it touches. A closed part is compressed, as .csv.gz.
+
+Format 1 had no labels.csv, but a part of labels in each capture. Those are still read.
 """
 
 import re
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import ClassVar
 
@@ -20,13 +26,17 @@ import msgspec
 from streamer.core.samples import Array
 from streamer.storage.names import safe_name
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "recording.json"
 PLAIN_SUFFIX = ".csv"
 PARTIAL_SUFFIX = ".part"
+SHED_SUFFIX = ".shed.bin"
+JOINED_SUFFIX = ".joined"
 PART_DEPTH = 3  # device, day, part
 
-_SAMPLES_PART = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]+\.samples\.csv(\.gz)?")
+_CAPTURE = r"\d{8}T\d{6}Z-[0-9a-f]+"
+_SAMPLES_PART = re.compile(_CAPTURE + r"\.(samples\.csv(\.gz)?|shed\.bin)")
+_JOINED = re.compile(_CAPTURE + re.escape(JOINED_SUFFIX))
 
 
 class Row(msgspec.Struct, gc=False):
@@ -86,7 +96,19 @@ class LegRow(Row):
 
 
 class LabelRow(Row):
-    """A row that gives the true mode from `t` on, or from the track's start."""
+    """A row of a device's label log: a label as it was given."""
+
+    kind = "labels"
+
+    start_utc: float
+    until_utc: float | None
+    mode: str
+    correction: int  # 1 if its span had passed when it was given
+    sent_utc: float
+
+
+class TrackLabelRow(Row):
+    """A row of format 1, which gives the true mode from `t` on, or from the track's start."""
 
     kind = "labels"
 
@@ -110,6 +132,10 @@ def id_file(device_folder: Path) -> Path:
     return device_folder / "device.txt"
 
 
+def label_log(device_folder: Path) -> Path:
+    return device_folder / f"{LabelRow.kind}{PLAIN_SUFFIX}"
+
+
 def today() -> str:
     return time.strftime("%Y-%m-%d", time.gmtime())
 
@@ -125,13 +151,30 @@ def part_path(device_folder: Path, day: str, capture: str, kind: str) -> Path:
     return device_folder / day / _part_name(capture, kind)
 
 
+def shed_path(device_folder: Path, day: str, capture: str) -> Path:
+    return device_folder / day / f"{capture}{SHED_SUFFIX}"
+
+
+def joined_path(folder: Path, capture: str) -> Path:
+    """The name of a recording that begins with this capture and has others. It is no file."""
+    return folder / f"{capture}{JOINED_SUFFIX}"
+
+
+def index_path(part: Path) -> Path:
+    return part.with_name(f"{capture_of(part)}.index.json")
+
+
+def plain_samples_path(part: Path) -> Path:
+    return part.with_name(_part_name(capture_of(part), SampleRows.kind))
+
+
 def compressed_path(part: Path) -> Path:
     return part.with_name(f"{part.name}.gz")
 
 
 def partial_path(part: Path) -> Path:
     """Where a part is compressed. A kill can leave it, so *.csv* must not match it."""
-    return part.with_name(f".{part.stem}{PARTIAL_SUFFIX}")
+    return part.with_name(f".{part.stem}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
 
 
 def capture_of(part: Path) -> str:
@@ -156,11 +199,30 @@ def is_samples_part(path: Path) -> bool:
     return is_recording_folder(recording_folder_of(path.resolve()))
 
 
-def samples_parts(folder: Path, depth: int) -> list[Path]:
-    """Those under a folder that lies `depth` levels inside a recording folder."""
-    levels = "*/" * (PART_DEPTH - 1 - depth)
-    files = folder.glob(levels + _part_name("*", SampleRows.kind) + "*")
-    return sorted(file for file in files if _SAMPLES_PART.fullmatch(file.name))
+def is_joined(path: Path) -> bool:
+    return bool(_JOINED.fullmatch(path.name))
+
+
+def is_shed(part: Path) -> bool:
+    return part.name.endswith(SHED_SUFFIX)
+
+
+def is_compressed(part: Path) -> bool:
+    return part.suffix == ".gz"
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return sorted(entry for entry in folder.iterdir() if entry.is_dir())
+
+
+def samples_parts(days: Iterable[Path]) -> list[Path]:
+    """The files of samples and of shed messages in these days' folders, oldest capture first."""
+    found: dict[tuple[str, str], Path] = {}
+    for file in sorted(chain.from_iterable(day.iterdir() for day in days)):
+        # Two forms exist for a moment while one becomes the other. Both hold the same rows.
+        if _SAMPLES_PART.fullmatch(file.name):
+            found.setdefault((capture_of(file), day_of(file)), file)
+    return [found[key] for key in sorted(found)]
 
 
 def parts_of_capture(part: Path, kind: str) -> list[Path]:
@@ -178,6 +240,14 @@ def unfinished_parts(folder: Path) -> Iterator[Path]:
     for file in folder.glob("*/*/*Z-*.*"):
         if file.suffix in (PLAIN_SUFFIX, PARTIAL_SUFFIX):
             yield file
+
+
+def compressed_samples_parts(folder: Path) -> Iterator[Path]:
+    return folder.glob(f"*/*/{_part_name('*Z-*', SampleRows.kind)}.gz")
+
+
+def shed_parts(folder: Path) -> Iterator[Path]:
+    return folder.glob(f"*/*/*Z-*{SHED_SUFFIX}")
 
 
 def _part_name(capture: str, kind: str) -> str:

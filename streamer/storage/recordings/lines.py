@@ -14,7 +14,8 @@ from msgspec.structs import asdict, astuple
 from streamer.core.samples import Samples
 from streamer.engine.results import Leg, Prediction
 from streamer.output.text import cell
-from streamer.storage.recordings.layout import LabelRow, LegRow, PredictionRow, SampleRows
+from streamer.storage.recordings.layout import LabelRow, LegRow, PredictionRow, Row, SampleRows
+from streamer.timeline.labels import GivenLabel
 
 MAX_ROUNDED_S = 1e6  # a larger time has no digits to spare at nanoseconds
 
@@ -29,14 +30,11 @@ class TrackSamples(NamedTuple):
     utc_offset: float
 
 
-class TrackLabel(NamedTuple):
-    """A label, with the track that it was given for."""
+class SentLabel(NamedTuple):
+    """A label, and when it arrived."""
 
-    mode: str
-    t: float | None
-    track: int
-    moved: bool
-    arrived_utc: float
+    label: GivenLabel
+    sent_utc: float
 
 
 def sample_lines(groups: Sequence[Sequence[TrackSamples]]) -> list[memoryview]:
@@ -89,18 +87,22 @@ def leg_lines(legs: Iterable[Leg]) -> bytes:
     return csv_lines(map(astuple, rows))
 
 
-def label_lines(labels: Iterable[TrackLabel]) -> bytes:
+def label_lines(labels: Iterable[SentLabel]) -> bytes:
     rows = (
         LabelRow(
-            t=label.t,
+            start_utc=label.start,
+            until_utc=label.until,
             mode=label.mode,
-            trip=label.track,
-            sent_utc=round(label.arrived_utc, 3),
-            moved=int(label.moved),
+            correction=int(label.correction),
+            sent_utc=round(sent_utc, 3),
         )
-        for label in labels
+        for label, sent_utc in labels
     )
     return csv_lines(map(astuple, rows))
+
+
+def header_line(row: type[Row], modes: Sequence[str] = ()) -> bytes:
+    return csv_lines([row.header(modes)])
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:

@@ -1,8 +1,7 @@
-"""Writes the files of a recording folder. None is kept open, so any number of devices fits."""
+"""Writes a recording folder. What cannot be written is kept, in order, and tried again."""
 
-import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -13,160 +12,277 @@ import msgspec
 
 from streamer.engine.results import Leg, Prediction
 from streamer.errors import StreamerError
+from streamer.formats.hints import Hints
+from streamer.storage.durable import PRIVATE_FOLDER, write_atomically
 from streamer.storage.recordings import layout, lines
-from streamer.storage.recordings.compression import compress, compress_abandoned
-from streamer.storage.recordings.lines import TrackLabel, TrackSamples
+from streamer.storage.recordings.appending import append, append_labels
+from streamer.storage.recordings.backlog import OpenCapture, OpenPart, Recordable, size_of
+from streamer.storage.recordings.compression import ABANDONED_S
+from streamer.storage.recordings.finisher import SHED_SILENCE_S, Finisher
+from streamer.storage.recordings.lines import SentLabel, TrackSamples
+from streamer.storage.recordings.parts import stamp_of
 from streamer.storage.recordings.reader import check_format
+from streamer.storage.recordings.shed import ShedMessage, shed_header, shed_records
 
-PRIVATE_FOLDER = 0o700
-_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+WRITE_BYTES = 2**22  # of waiting items, for one write to one file
+GROUP_BYTES = 2**24  # of waiting items, whose text is made at once
+# After each system call a thread waits its turn at a busy interpreter. Several share that wait.
+APPENDING_THREADS = 16
+APPENDS_A_THREAD = 16
 
-Recordable = TrackSamples | Prediction | Leg | TrackLabel
+_ROWS: dict[type, type[layout.Row]] = {
+    TrackSamples: layout.SampleRows,
+    Prediction: layout.PredictionRow,
+    Leg: layout.LegRow,
+}
 
 
 class WriteFailure(NamedTuple):
-    """An error that kept something out of the recording."""
+    """An error of a write. The system's errors lose nothing, since the write is tried again."""
 
     error: Exception
     lost_samples: int = 0
 
 
-class _OpenPart(NamedTuple):
-    day: str
-    path: Path
-
-
-class OpenCapture:
-    """A capture that is being written."""
-
-    def __init__(self, device: str) -> None:
-        self.device = device
-        self.name = layout.new_capture_name()
-        self.erased = False  # once it is set, nothing more is written
-        self.parts: dict[str, _OpenPart] = {}  # by kind; the writer's own
-
-
-_Groups = dict[OpenCapture, list[Any]]
+class _Write(NamedTuple):
+    capture: OpenCapture
+    items: list[Any]
 
 
 class RecordingWriter:
     """The writer of one recording folder. One thread at a time may use it."""
 
-    def __init__(self, folder: Path, modes: Sequence[str]) -> None:
+    def __init__(self, folder: Path, modes: Sequence[str], hints: Hints) -> None:
         _prepare(folder)
+        self.released_bytes = 0  # the size of all items that have left its memory
         self._folder = folder
         self._modes = modes
-        self._headers = {
-            row.kind: lines.csv_lines([row.header(modes)])
-            for row in (layout.SampleRows, layout.PredictionRow, layout.LegRow, layout.LabelRow)
-        }
-        self._compressor = ThreadPoolExecutor(1, "compressor")
+        self._headers = {kind: lines.header_line(row, modes) for kind, row in _ROWS.items()}
+        self._headers[ShedMessage] = shed_header(hints, modes)
+        self._captures: dict[str, OpenCapture] = {}
+        self._shed_captures: dict[str, OpenCapture] = {}
+        self._busy: dict[OpenCapture, None] = {}  # with something to write, or to be closed
+        self._labels: dict[str, list[SentLabel]] = {}
+        self._finisher = Finisher(folder)
+        self._appenders = ThreadPoolExecutor(APPENDING_THREADS, "appender")
+
+    @property
+    def is_behind(self) -> bool:
+        """There is more to write, and no known reason why it should fail."""
+        return any(not (one.failing or one.device in self._labels) for one in self._busy)
+
+    def unwritten(self) -> Iterator[Recordable | SentLabel]:
+        for labels in self._labels.values():
+            yield from labels
+        for capture in self._busy:
+            for items in capture.waiting.values():
+                yield from items
 
     def start(self) -> None:
-        self._compressor.submit(compress_abandoned, self._folder)
+        self._finisher.start()
 
     def close(self) -> None:
-        """Wait until all finished parts are compressed."""
-        self._compressor.shutdown()
+        for capture in self._busy:
+            self._finish(capture)
+        self._appenders.shutdown()
+        self._finisher.close()
 
-    def write(self, items: Iterable[tuple[OpenCapture, Recordable]]) -> list[WriteFailure]:
-        """Append all that can be, with one write a file."""
-        by_type: dict[type, _Groups] = defaultdict(partial(defaultdict, list))
-        for capture, item in items:
-            by_type[type(item)][capture].append(item)
-        day = layout.today()
-        prediction_lines = partial(lines.prediction_lines, modes=self._modes)
-        return [
-            *self._write_samples(by_type[TrackSamples], day),
-            *self._write_rows(by_type[Prediction], layout.PredictionRow, prediction_lines, day),
-            *self._write_rows(by_type[Leg], layout.LegRow, lines.leg_lines, day),
-            *self._write_rows(by_type[TrackLabel], layout.LabelRow, lines.label_lines, day),
-        ]
+    def add(self, device: str, item: Recordable) -> None:
+        captures = self._captures
+        if type(item) is ShedMessage:
+            captures = self._shed_captures
+            self._finisher.note_shedding()
+        capture = captures.get(device)
+        if capture is None:
+            capture = captures[device] = OpenCapture(device)
+        capture.add(item)
+        self._busy[capture] = None
 
-    def finish(self, capture: OpenCapture) -> None:
-        if capture.erased:
-            return
-        for part in capture.parts.values():
-            self._compressor.submit(compress, part.path)
+    def add_label(self, device: str, label: SentLabel) -> None:
+        self._labels.setdefault(device, []).append(label)
 
-    def _write_samples(self, groups: _Groups, day: str) -> Iterator[WriteFailure]:
-        if not groups:
-            return
-        texts = lines.sample_lines(list(groups.values()))
-        for (capture, chunks), text in zip(groups.items(), texts, strict=True):
-            try:
-                self._append(capture, layout.SampleRows.kind, day, text)
-            except OSError as error:
-                yield WriteFailure(error, lines.count_samples(chunks))
+    def end(self, device: str) -> None:
+        self._end(self._captures, device)
 
-    def _write_rows(
-        self,
-        groups: _Groups,
-        row: type[layout.Row],
-        to_lines: Callable[[list[Any]], bytes],
-        day: str,
-    ) -> Iterator[WriteFailure]:
-        for capture, items in groups.items():
-            try:
-                self._append(capture, row.kind, day, to_lines(items))
-            except Exception as error:  # one device's fault must cost no other its rows
+    def end_all(self) -> None:
+        for device in list(self._captures):
+            self.end(device)
+
+    def erase(self, device: str) -> None:
+        """Write nothing more of what has come from the device."""
+        self._labels.pop(device, None)
+        self._captures.pop(device, None)
+        self._shed_captures.pop(device, None)
+        for capture in [one for one in self._busy if one.device == device]:
+            del self._busy[capture]
+            for kind, items in list(capture.waiting.items()):
+                self.released_bytes += capture.remove(kind, len(items))
+
+    def write(self) -> list[WriteFailure]:
+        """One write to each file that has something waiting."""
+        failures = list(self._write_labels())
+        # On disk, those samples would count under a label that the unwritten one has ended.
+        captures = [one for one in self._busy if one.device not in self._labels]
+        failed: set[OpenCapture] = set()
+        for kind in (TrackSamples, ShedMessage, Prediction, Leg):
+            for group in _groups(captures, kind):
+                failures += self._write_group(group, kind, failed)
+        for capture in captures:
+            capture.failing = capture in failed
+        self._close_finished()
+        return failures
+
+    def _write_labels(self) -> Iterator[WriteFailure]:
+        devices = list(self._labels)
+        errors = self._attempt([partial(self._append_labels, device) for device in devices])
+        for device, error in zip(devices, errors, strict=True):
+            if error:
                 yield WriteFailure(error)
+            if not isinstance(error, OSError):
+                del self._labels[device]
 
-    def _append(self, capture: OpenCapture, kind: str, day: str, text: bytes | memoryview) -> None:
-        if capture.erased:
-            return
+    def _append_labels(self, device: str) -> None:
+        append_labels(self._home(device), self._labels[device])
+
+    def _write_group(
+        self, group: list[_Write], kind: type, failed: set[OpenCapture]
+    ) -> Iterator[WriteFailure]:
+        day = layout.today()
+        errors: Sequence[Exception | None]
+        try:
+            texts = self._texts(group, kind)
+        except Exception as error:
+            if len(group) > 1:  # one device's fault must cost no other its rows
+                for write in group:
+                    yield from self._write_group([write], kind, failed)
+                return
+            errors = [error]
+        else:
+            pairs = zip(group, texts, strict=True)
+            errors = self._attempt(
+                [partial(self._append, write.capture, kind, day, text) for write, text in pairs]
+            )
+        for (capture, items), problem in zip(group, errors, strict=True):
+            if isinstance(problem, OSError):
+                failed.add(capture)
+                yield WriteFailure(problem)
+                continue
+            self.released_bytes += capture.remove(kind, len(items))
+            if problem:  # a bug, which another try would only repeat
+                yield WriteFailure(
+                    problem, lines.count_samples(items) if kind is TrackSamples else 0
+                )
+
+    def _texts(self, group: list[_Write], kind: type) -> Sequence[bytes | memoryview]:
+        if kind is TrackSamples:
+            return lines.sample_lines([write.items for write in group])
+        if kind is Prediction:
+            return [lines.prediction_lines(write.items, self._modes) for write in group]
+        if kind is Leg:
+            return [lines.leg_lines(write.items) for write in group]
+        return [shed_records(write.items) for write in group]
+
+    def _attempt(self, jobs: list[Callable[[], None]]) -> list[Exception | None]:
+        shares = [jobs[at : at + APPENDS_A_THREAD] for at in range(0, len(jobs), APPENDS_A_THREAD)]
+        if len(shares) < 2:
+            return _errors_of(jobs)
+        return [error for errors in self._appenders.map(_errors_of, shares) for error in errors]
+
+    def _append(self, capture: OpenCapture, kind: type, day: str, text: bytes | memoryview) -> None:
         header = self._headers[kind]
+        longest_silence = SHED_SILENCE_S if kind is ShedMessage else ABANDONED_S / 2
+        if capture.parts and time.monotonic() - capture.written_at > longest_silence:
+            self._finish(capture)  # another worker may soon take its files for abandoned
+            capture.name = layout.new_capture_name()
         previous = capture.parts.get(kind)
-        if previous and previous.day == day:
+        if previous and (previous.day == day or kind is ShedMessage):
             with suppress(FileNotFoundError):  # someone removed the folder, so it is made again
-                _append_lines(previous.path, header, text)
+                append(previous.path, header, text)
+                capture.written_at = time.monotonic()
                 return
         path = self._new_part(capture, kind, day)
-        capture.parts[kind] = _OpenPart(day, path)
+        append(path, header, text)
+        capture.written_at = time.monotonic()
+        capture.parts[kind] = OpenPart(day, path)
         if previous and previous.path != path:
-            self._compressor.submit(compress, previous.path)
-        _append_lines(path, header, text)
+            self._finisher.finish(previous.path)
 
-    def _new_part(self, capture: OpenCapture, kind: str, day: str) -> Path:
-        home = layout.device_folder(self._folder, capture.device)
-        home.mkdir(PRIVATE_FOLDER, exist_ok=True)
-        id_file = layout.id_file(home)
-        if not id_file.exists() or not id_file.stat().st_size:
-            id_file.write_text(capture.device, "utf-8")
-        path = layout.part_path(home, day, capture.name, kind)
+    def _new_part(self, capture: OpenCapture, kind: type, day: str) -> Path:
+        home = self._home(capture.device)
+        if kind is ShedMessage:
+            path = layout.shed_path(home, day, capture.name)
+        else:
+            path = layout.part_path(home, day, capture.name, _ROWS[kind].kind)
         path.parent.mkdir(exist_ok=True)
         return path
 
+    def _home(self, device: str) -> Path:
+        home = layout.device_folder(self._folder, device)
+        home.mkdir(PRIVATE_FOLDER, exist_ok=True)
+        id_file = layout.id_file(home)
+        name = device.encode()
+        stamp = stamp_of(id_file)
+        if not stamp or stamp.size < len(name):
+            id_file.write_bytes(name)
+        return home
+
+    def _end(self, captures: dict[str, OpenCapture], device: str) -> None:
+        if capture := captures.pop(device, None):
+            capture.ended = True
+            self._busy[capture] = None
+
+    def _close_finished(self) -> None:
+        if self._finisher.is_calm:
+            for device in list(self._shed_captures):
+                self._end(self._shed_captures, device)
+        for capture in [one for one in self._busy if not one.waiting]:
+            del self._busy[capture]
+            if capture.ended:
+                self._finish(capture)
+        self._finisher.use_spare_time()
+
+    def _finish(self, capture: OpenCapture) -> None:
+        for part in capture.parts.values():
+            self._finisher.finish(part.path)
+        capture.parts.clear()
+
+
+def _groups(captures: list[OpenCapture], kind: type) -> Iterator[list[_Write]]:
+    group: list[_Write] = []
+    size = 0
+    for capture in captures:
+        if kind not in capture.waiting:
+            continue
+        group.append(_Write(capture, capture.first(kind, WRITE_BYTES)))
+        size += sum(map(size_of, group[-1].items))
+        if size >= GROUP_BYTES:
+            yield group
+            group = []
+            size = 0
+    if group:
+        yield group
+
+
+def _errors_of(jobs: list[Callable[[], None]]) -> list[Exception | None]:
+    errors: list[Exception | None] = []
+    for job in jobs:
+        try:
+            job()
+        except Exception as error:
+            errors.append(error)
+        else:
+            errors.append(None)
+    return errors
+
 
 def _prepare(folder: Path) -> None:
-    """Make it a recording folder, or check the one that it is."""
+    """Make it a recording folder of this format, which an older version then refuses to misread."""
     try:
         folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
-        with suppress(FileExistsError), (folder / layout.MARKER).open("xb") as marker:
-            marker.write(msgspec.json.encode({"format": layout.FORMAT}))
+        if not layout.is_recording_folder(folder) or check_format(folder) < layout.FORMAT:
+            marker = msgspec.json.encode({"format": layout.FORMAT})
+            write_atomically(folder / layout.MARKER, marker, 0o644)
     except OSError as error:
         raise StreamerError(
             f"cannot record in {folder}: {error.strerror}; choose another folder"
         ) from None
-    check_format(folder)
-
-
-def _append_lines(path: Path, header: bytes, text: bytes | memoryview) -> None:
-    """Whole lines in one write, or nothing."""
-    # A Python file costs more to open than the write does.
-    descriptor = os.open(path, _APPEND, 0o666)
-    try:
-        size = os.lseek(descriptor, 0, os.SEEK_END)
-        data = text if size else header + text
-        try:
-            written = os.write(descriptor, data)
-            if written < len(data):
-                os.write(descriptor, data[written:])  # raises the cause
-        except OSError:
-            if size:
-                os.ftruncate(descriptor, size)
-            else:
-                path.unlink()
-            raise
-    finally:
-        os.close(descriptor)

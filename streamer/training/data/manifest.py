@@ -7,7 +7,7 @@ from typing import NamedTuple
 from streamer.errors import StreamerError, about
 from streamer.formats.files.delimited import Delimited, HeaderRule
 from streamer.formats.hints import Hints
-from streamer.storage.recordings.reader import captures_in
+from streamer.storage.recordings.reader import recordings_in
 
 MANIFEST = "manifest.csv"
 
@@ -48,15 +48,12 @@ def read_manifest(folder: Path) -> list[ManifestRow]:
             rows = list(_read_rows(path))
             _check(rows)
         return rows
-    recorded = captures_in(folder)
+    recorded = recordings_in(folder)
     if not recorded:
         raise StreamerError(
             f"there is no {path}: a corpus is a folder with one, whose columns are file and mode"
         )
-    return [
-        ManifestRow(str(first_part.relative_to(folder)), subject=device)
-        for device, first_part in recorded
-    ]
+    return [ManifestRow(str(path.relative_to(folder)), subject=device) for device, path in recorded]
 
 
 def _read_rows(path: Path) -> Iterator[ManifestRow]:
