@@ -9,6 +9,7 @@ from streamer.diaries.table import DeviceTimeline, Query
 from streamer.diaries.times import ALL_TIME
 from streamer.diaries.trips import find_trips
 from streamer.errors import StreamerError
+from streamer.formats.device_ids import checked_device
 from streamer.formats.wallclock import DAY_S
 from streamer.storage.history.reader import History, has_history
 from streamer.storage.state import state_folder
@@ -29,7 +30,7 @@ def open_history(state: Path | None, query: Query) -> History:
     history = History(folder)
     with history.database.explaining():
         for device in query.devices:
-            if device not in history:
+            if checked_device(device) not in history:
                 raise StreamerError(
                     f"there is no device {device[:40]!r} in the history: "
                     "`streamer diary --by day` shows them all"

@@ -169,6 +169,7 @@ def test_a_period_is_in_the_zone_and_a_last_date_counts(state, start, end, modes
         ({"by": "week"}, "choose leg, trip or day"),
         ({"by": "day", "holes": True}, "only a diary by leg"),
         ({"device": "q"}, "no device 'q'"),
+        ({"device": "\udcff"}, "cannot be a device id"),
     ],
 )
 def test_a_mistake_is_named(state, options, words):
