@@ -89,6 +89,7 @@ class Recorder(Sink):
         self.track_ended(device)
 
     def erase(self, device: str) -> None:
+        self._writer.withdrawn.add(device)
         self._calls.append((self._writer.erase, device))
 
     def problems(self) -> list[str]:

@@ -27,7 +27,7 @@ from streamer.storage.recordings.shed import ShedMessage, shed_header, shed_reco
 WRITE_BYTES = 2**22  # of waiting items, for one write to one file
 GROUP_BYTES = 2**24  # of waiting items, whose text is made at once
 # After each system call a thread waits its turn at a busy interpreter. Several share that wait.
-APPENDING_THREADS = 16
+APPENDING_THREADS = 64
 APPENDS_A_THREAD = 16
 
 _ROWS: dict[type, type[layout.Row]] = {
@@ -55,6 +55,8 @@ class RecordingWriter:
     def __init__(self, folder: Path, modes: Sequence[str], hints: Hints) -> None:
         _prepare(folder)
         self.released_bytes = 0  # the size of all items that have left its memory
+        # Any thread may add a device here. Writes that are under way then skip it, until `erase`.
+        self.withdrawn: set[str] = set()
         self._folder = folder
         self._modes = modes
         self._headers = {kind: lines.header_line(row, modes) for kind, row in _ROWS.items()}
@@ -110,6 +112,7 @@ class RecordingWriter:
 
     def erase(self, device: str) -> None:
         """Write nothing more of what has come from the device."""
+        self.withdrawn.discard(device)
         self._labels.pop(device, None)
         self._captures.pop(device, None)
         self._shed_captures.pop(device, None)
@@ -142,7 +145,8 @@ class RecordingWriter:
                 del self._labels[device]
 
     def _append_labels(self, device: str) -> None:
-        append_labels(self._home(device), self._labels[device])
+        if device not in self.withdrawn:
+            append_labels(self._home(device), self._labels[device])
 
     def _write_group(
         self, group: list[_Write], kind: type, failed: set[OpenCapture]
@@ -189,6 +193,8 @@ class RecordingWriter:
         return [error for errors in self._appenders.map(_errors_of, shares) for error in errors]
 
     def _append(self, capture: OpenCapture, kind: type, day: str, text: bytes | memoryview) -> None:
+        if capture.device in self.withdrawn:
+            return
         header = self._headers[kind]
         longest_silence = SHED_SILENCE_S if kind is ShedMessage else ABANDONED_S / 2
         if capture.parts and time.monotonic() - capture.written_at > longest_silence:
