@@ -3,12 +3,11 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
-from streamer.core.limits import MAX_GAP_S, TRACK_GAP_S
+from streamer.core.limits import MAX_GAP_S, NO_SAMPLES, TRACK_GAP_S
 from streamer.engine.results import Leg, Status, UnusableSpan
 from streamer.formats.wallclock import is_utc
 from streamer.output.text import duration
 
-NO_SAMPLES = "no samples"
 NOTABLE_S = 15.0  # of holes with one reason
 NOTABLE_SAMPLES = 100
 NOTABLE_SHARE = 0.01  # of all samples
