@@ -12,17 +12,19 @@ import numpy as np
 from streamer.core.candidate import (
     CANDIDATE,
     MEMORY_S,
+    OPENING_S,
     PATIENCE_S,
     Verdict,
     fingerprint,
     judge,
-    slot_of,
+    recalled,
+    remember,
     vote,
 )
 from streamer.core.health import Condition
 from streamer.core.jit import Record, kernel
-from streamer.core.limits import MAX_ACCELERATION, MAX_GAP_S, TRACK_GAP_S
-from streamer.core.pending import Pool, append, release
+from streamer.core.limits import HOLE_S, MAX_ACCELERATION, MAX_GAP_S, TRACK_GAP_S
+from streamer.core.pending import Pool, append, release, set_aside
 from streamer.core.samples import Array, Batch
 
 LONE_CANDIDATES_TO_REFUSE = 3
@@ -32,11 +34,14 @@ CLOCK = np.dtype(
         ("track", "i8"),  # only ever rises, also when the row passes to another device
         ("started", "i8"),
         ("ended", "i8"),
+        ("severed", "i8"),  # the later stages have lost its last samples, as if at a gap
         ("opened", "f8"),  # the first time since the clock last restarted
         ("last", "f8"),
         ("second", "f8"),  # `last`, rounded down
         ("lone", "i8"),  # candidates in a row that were only a sample or two between gaps
         ("marks", "f4", MEMORY_S),  # a fingerprint of each second's first sample; NaN in a hole
+        ("marked_since", "f8"),
+        ("opening_marks", "f4", OPENING_S),
     ],
     align=True,
 )
@@ -46,6 +51,7 @@ RUN = np.dtype(
         ("track", "i8"),
         ("segment", "i8"),
         ("opening", "i8"),
+        ("restarted", "i8"),  # its time has nothing to do with the samples before it
         ("start", "i8"),
         ("end", "i8"),
         ("before", "f8"),
@@ -77,20 +83,26 @@ class Runs(NamedTuple):
 class Clocks:
     """The clock of every device, which accepts each sample, drops it or leaves it pending."""
 
-    def __init__(self, health: Array) -> None:
+    def __init__(self, health: Array, sets_aside: bool = False) -> None:
+        """With `sets_aside`, what is out of order is not dropped but left to the caller."""
         self.health = health
         self.state = np.zeros(len(health), CLOCK)
         self._candidates = np.zeros(len(health), CANDIDATE)
-        self._pool = Pool()
+        self.pool = Pool(sets_aside)
+
+    @property
+    def brief_memory(self) -> list[Array]:
+        """What `resume` can use beyond its arguments."""
+        return [self.state["track"], self.state["ended"], self.state["opening_marks"]]
 
     @property
     def pending(self) -> int:
         """The samples that are neither used nor dropped yet."""
-        return self._pool.reserve(0)
+        return self.pool.reserve(0)
 
     def admit(self, batch: Batch) -> Runs:
         """The samples that can now be used, which may include some that were pending."""
-        most = self._pool.reserve(len(batch.t))
+        most = self.pool.reserve(len(batch.t))
         runs = np.empty(len(batch.t) + 1, RUN)
         t = np.empty(most)
         xyz = np.empty((most, 3), np.float32)
@@ -98,8 +110,8 @@ class Clocks:
             self.state,
             self._candidates,
             self.health,
-            self._pool.state,
-            self._pool.nodes,
+            self.pool.state,
+            self.pool.nodes,
             *batch,
             runs,
             t,
@@ -109,41 +121,59 @@ class Clocks:
 
     def end(self, row: int) -> None:
         """End the track. The clock is remembered, so that a late redelivery is still known."""
-        _end(self.state, self._candidates, self.health, self._pool.state, self._pool.nodes, row)
+        self.dismiss(row)
+        self.state["ended"][row] = True
+        if self.health["condition"][row] < Condition.TOO_SLOW:
+            self.health["condition"][row] = Condition.ENDED
 
-    def newest(self, row: int) -> tuple[float, int]:
-        """The time and track of the newest sample, pending ones included.
+    def restart(self, row: int) -> None:
+        """End the track, and believe whatever time comes next."""
+        self.end(row)
+        self.state["started"][row] = False
 
-        Between tracks, that is -inf and the next track.
-        """
+    def resume(self, row: int, opened: float, last: float, knows_opening: bool) -> None:
+        """Carry on a clock of which no more is known than this."""
+        clock = self.state[row]
+        clock["track"] = max(clock["track"], 1)
+        clock["started"] = True
+        clock["severed"] = True
+        clock["opened"] = opened
+        clock["last"] = last
+        clock["second"] = np.floor(last)
+        clock["marked_since"] = last
+        if not knows_opening:
+            clock["opening_marks"] = np.inf
+
+    def dismiss(self, row: int) -> None:
+        """Wait no longer for the pending samples to prove themselves."""
+        _dismiss_row(
+            self.state, self._candidates, self.health, self.pool.state, self.pool.nodes, row
+        )
+
+    def pending_count(self, row: int) -> int:
+        return self._candidates["length"].item(row)
+
+    def pending_of(self, row: int) -> Array:
+        """A copy of the nodes of the device's pending samples."""
+        return self.pool.read(self._candidates, row)
+
+    def newest(self, row: int) -> float:
+        """The time of the newest sample, pending ones included. Between tracks, that is -inf."""
         clock = self.state[row]
         candidate = self._candidates[row]
         if clock["ended"] or not clock["started"]:
-            return -np.inf, int(clock["track"]) + 1
-        track = int(clock["track"])
+            return -np.inf
         if candidate["length"] > 1 and 0 < candidate["last"] - clock["last"] <= TRACK_GAP_S:
-            return float(candidate["last"]), track
-        return float(clock["last"]), track
+            return float(candidate["last"])
+        return float(clock["last"])
 
-    def newest_pending(self, row: int) -> float | None:
-        candidate = self._candidates[row]
-        return float(candidate["last"]) if candidate["length"] else None
-
-    def may_restart(self, rows: Array) -> Array:
-        """Those of the rows whose pending samples would begin a new track, were they believed."""
-        rows = rows[self._candidates["length"][rows] > 0]
-        step = self._candidates["first"][rows] - self.state["last"][rows]
-        ended = self.state["ended"][rows] > 0
-        return rows[(step <= 0) | (step > TRACK_GAP_S) | ended]
-
-    def count_dropped(self, row: int, reason: str, samples: int) -> None:
-        """Count samples that the caller dropped."""
+    def count(self, row: int, counter: str, samples: int) -> None:
+        """Count samples that the caller used or dropped."""
         self.health["received"][row] += samples
-        self.health[reason][row] += samples
+        self.health[counter][row] += samples
 
     def forget(self, row: int) -> None:
-        self.end(row)
-        self.state["started"][row] = False
+        self.restart(row)
         self.health[row] = 0
 
 
@@ -177,6 +207,7 @@ def _admit(
         candidate = candidates[row]
         health = healths[row]
         health.received += end - start
+        candidate.row = row
         for i in range(start, end):
             now = t[i]
             x = xyz[i, 0]
@@ -234,13 +265,14 @@ def _open(clock: Record, health: Record, runs: Array, count: int, row: int, now:
     run.start = runs[count].end
     run.end = run.start
     restarted = not clock.started or step <= 0
+    run.restarted = restarted
     if restarted or clock.ended or step > TRACK_GAP_S:
         was_open = clock.started > 0 and not clock.ended
         run.opening = Opening.ENDS_TRACK.value if was_open else Opening.NEW_TRACK.value
         if restarted and was_open:
             health.restarts += 1
         clock.track += 1
-    elif step > MAX_GAP_S:
+    elif step > MAX_GAP_S or clock.severed:
         run.opening = Opening.AFTER_GAP.value
         health.gaps += 1
     if run.opening != Opening.CONTINUES.value:
@@ -249,11 +281,16 @@ def _open(clock: Record, health: Record, runs: Array, count: int, row: int, now:
             health.condition = Condition.WARMING_UP.value
     if restarted:
         clock.opened = now
+        clock.last = now
         clock.second = -np.inf
+        clock.marked_since = now
+        for second in range(OPENING_S):
+            clock.opening_marks[second] = np.nan
     run.track = clock.track
     run.segment = health.segment
     clock.started = True
     clock.ended = False
+    clock.severed = False
     clock.lone = 0
     return count + 1
 
@@ -272,11 +309,10 @@ def _accept(
 ) -> None:
     """Add a sample to the run, and remember it if it is the first in its second."""
     if now - clock.second >= 1:
-        second = np.floor(now)
-        for skipped in range(1, int(min(second - clock.second, MEMORY_S))):
-            clock.marks[slot_of(second - skipped)] = np.nan
-        clock.marks[slot_of(second)] = fingerprint(now, x, y, z)
-        clock.second = second
+        mark = fingerprint(now, x, y, z)
+        if now - clock.last > HOLE_S:  # the second's true first sample may yet come
+            mark = np.float32(np.nan)
+        remember(clock, np.floor(now), mark)
     clock.last = now
     t[run.end] = now
     xyz[run.end, 0] = x
@@ -309,11 +345,13 @@ def _contest(
         _count_lone(clock, candidate, health, now)
         _dismiss(clock, candidate, health, pool, nodes)
         _begin_candidate(clock, candidate, now)
+        if recalled(clock, np.floor(now)) == fingerprint(now, x, y, z):
+            candidate.same = 1
     elif np.floor(now) > candidate.last:
         vote(clock, candidate, np.floor(now), fingerprint(now, x, y, z))
     candidate.last = now
     append(pool, nodes, candidate, now, x, y, z)
-    verdict = judge(clock, candidate)
+    verdict = judge(clock, candidate, pool.sets_aside > 0)
     if verdict == Verdict.DROP or now == clock.last:
         _drop_pending(clock, candidate, health, pool, nodes)
     return verdict == Verdict.FOLLOW and candidate.length > 0
@@ -330,6 +368,7 @@ def _count_lone(clock: Record, candidate: Record, health: Record, now: float) ->
         clock.lone = 0
     if clock.lone >= LONE_CANDIDATES_TO_REFUSE:
         health.condition = Condition.TOO_SLOW.value
+        health.fault = health.condition
         health.rate = candidate.length / (now - candidate.first)
 
 
@@ -347,9 +386,13 @@ def _begin_candidate(clock: Record, candidate: Record, now: float) -> None:
 def _drop_pending(
     clock: Record, candidate: Record, health: Record, pool: Record, nodes: Array
 ) -> None:
-    if candidate.first > candidate.since:
+    repeated = candidate.same > 0 or candidate.last == clock.last
+    if pool.sets_aside:
+        health.received -= candidate.length  # the caller counts them once it has judged them
+        set_aside(pool, nodes, candidate, candidate.row, clock.track, repeated)
+    elif candidate.first > candidate.since:
         health.isolated += candidate.length
-    elif candidate.same or candidate.last == clock.last:
+    elif repeated:
         health.duplicate += candidate.length
     else:
         health.late += candidate.length
@@ -363,10 +406,7 @@ def _dismiss(clock: Record, candidate: Record, health: Record, pool: Record, nod
 
 
 @kernel
-def _end(
+def _dismiss_row(
     clocks: Array, candidates: Array, healths: Array, pools: Array, nodes: Array, row: int
 ) -> None:
     _dismiss(clocks[row], candidates[row], healths[row], pools[0], nodes)
-    clocks[row].ended = True
-    if healths[row].condition < Condition.TOO_SLOW.value:
-        healths[row].condition = Condition.ENDED.value

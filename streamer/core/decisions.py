@@ -32,6 +32,11 @@ class Smoothed(NamedTuple):
 class Decider(Protocol):
     """The stage that turns every device's evidence into decisions."""
 
+    @property
+    def memory(self) -> list[Array]:
+        """The arrays, a row a device, that hold all that it remembers."""
+        ...
+
     def smooth(self, windows: Array, evidence: Array) -> Smoothed: ...
 
     def copy_from(self, other: Self, source: int, row: int) -> None:

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from streamer.core.jit import Record
-from streamer.core.limits import MAX_RATE_HZ, MIN_RATE_HZ
+from streamer.core.limits import MAX_RATE_HZ, MIN_RATE_HZ, NO_SAMPLES
 
 DROP_REASONS = ("duplicate", "late", "isolated", "invalid")
 COUNTERS = ("received", "used", "gaps", "restarts", *DROP_REASONS)
@@ -14,6 +14,7 @@ COUNTERS = ("received", "used", "gaps", "restarts", *DROP_REASONS)
 HEALTH = np.dtype(
     [
         ("condition", "i8"),
+        ("fault", "i8"),  # the last refusal since the last usable window, or 0
         ("segment", "i8"),
         ("rate", "f8"),
         ("gravity", "f8"),
@@ -33,10 +34,24 @@ class Condition(IntEnum):
     TOO_FAST = 4
     NO_GRAVITY = 5
     WRONG_UNIT = 6
+    FROZEN = 7
 
     @property
     def refused(self) -> bool:
         return self >= Condition.TOO_SLOW
+
+
+_HOLE_REASONS = {
+    Condition.TOO_SLOW: "rate too slow",
+    Condition.TOO_FAST: "rate too fast",
+    Condition.NO_GRAVITY: "no gravity",
+    Condition.WRONG_UNIT: "wrong unit",
+    Condition.FROZEN: "frozen sensor",
+}
+
+
+def hole_reason(fault: int) -> str:
+    return _HOLE_REASONS.get(Condition(fault), NO_SAMPLES)
 
 
 def explain(health: Record, window_s: float) -> str:
@@ -59,5 +74,6 @@ def explain(health: Record, window_s: float) -> str:
         Condition.WRONG_UNIT: (
             "the samples are far larger than gravity: use m/s², or state the right unit"
         ),
+        Condition.FROZEN: "the sensor gives one value again and again: restart it or its app",
     }
     return reasons[Condition(health["condition"])]

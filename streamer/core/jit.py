@@ -25,7 +25,8 @@ def source_digest(package: Path) -> str:
 
 # numba watches only a kernel's own file, so each version of the sources gets a cache of its own.
 _CACHE_ROOT = Path(numba.config.CACHE_DIR or user_cache_path("streamer"))
-_CACHE = _CACHE_ROOT / source_digest(Path(__file__).parents[1])
+SOURCE_DIGEST = source_digest(Path(__file__).parents[1])
+_CACHE = _CACHE_ROOT / SOURCE_DIGEST
 
 
 def _compiled(function: Function, fastmath: set[str] | bool) -> Function:

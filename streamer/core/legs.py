@@ -14,6 +14,7 @@ import numpy as np
 
 from streamer.core.calibration import clamp_probability
 from streamer.core.jit import Record, kernel
+from streamer.core.limits import LONGEST_HOLD_S, SHORTEST_LEG_S, TRACK_GAP_S
 from streamer.core.modes import RIDE, STILL, Taxonomy
 from streamer.core.samples import Array
 from streamer.core.windows import Windowing
@@ -21,10 +22,8 @@ from streamer.core.windows import Windowing
 CONFIRM_S = 10.0
 # A ride may be held through minutes of rest, so only windows that look like one confirm it.
 CONFIRM_RIDING_S = 20.0
-LONGEST_HOLD_S = 200.0
 CONFIRM_VOTES = 200.0  # between two rides, the lead that a challenger needs in place of time
-SHORTEST_S = 10.0  # a shorter leg joins the next
-SHORTEST_WAIT_S = 30.0  # as does a shorter rest before a ride
+SHORTEST_WAIT_S = 30.0  # a shorter rest before a ride joins it
 LAG = 0.4  # of a window: from a change to the end of the last window that does not show it
 REACH_S = 300.0  # how far back a boundary may move
 LEAD_LIMIT = 30.0
@@ -79,6 +78,10 @@ class Legs:
         self._open = np.zeros(capacity, OPEN)
         self._tallies = np.zeros((capacity, len(self._kind)), TALLY)
 
+    @property
+    def memory(self) -> list[Array]:
+        return [self._open, self._tallies]
+
     def extend(
         self, windows: Array, evidence: Array, decisions: Array, probabilities: Array
     ) -> Array:
@@ -104,6 +107,14 @@ class Legs:
         count = _close(self._open, self._tallies, self._kind, row, end, missing, out)
         return out[:count]
 
+    def so_far(self, rows: Array, ends: Array, missing: Array) -> Array:
+        """What closing these devices' legs would give. They stay open."""
+        out = np.empty(len(rows), LEG)
+        count = _close_all(self._open[rows], self._tallies[rows], self._kind, ends, missing, out)
+        legs = out[:count]
+        legs["row"] = rows[legs["row"]]
+        return legs
+
 
 @kernel
 def _extend(
@@ -124,6 +135,10 @@ def _extend(
         live = decisions[i].mode
         leg = legs[window.row]
         tally = tallies[window.row]
+        if window.hole > TRACK_GAP_S:
+            end = window.t - window_s - window.hole
+            missing = window.missing - window.hole
+            count += _close(legs, tallies, kind, window.row, end, missing, out[count:])
         if leg.track != window.track:
             leg.track = window.track
             leg.mode = live
@@ -145,7 +160,7 @@ def _extend(
             tally[mode].new_sure += probabilities[i, mode]
         if live != leg.mode and _challenger_wins(leg, tally, kind, window.t):
             waited = kind[leg.mode] == STILL and kind[live] == RIDE
-            shortest = SHORTEST_WAIT_S if waited else SHORTEST_S
+            shortest = SHORTEST_WAIT_S if waited else SHORTEST_LEG_S
             if leg.boundary - leg.start >= shortest and _most_probable(tally) != live:
                 _describe(leg, tally, window.row, leg.boundary, leg.boundary_missing, out[count])
                 count += 1
@@ -275,3 +290,13 @@ def _close(
     _describe(leg, tallies[row], row, end, missing, out[0])
     leg.track = 0
     return 1
+
+
+@kernel
+def _close_all(
+    legs: Array, tallies: Array, kind: Array, ends: Array, missing: Array, out: Array
+) -> int:
+    count = 0
+    for row in range(len(legs)):
+        count += _close(legs, tallies, kind, row, ends[row], missing[row], out[count:])
+    return count

@@ -11,14 +11,14 @@ import numpy as np
 from streamer.core.clock import Opening, Runs
 from streamer.core.interpolate import MASK, REACH, RING, RING_FIELDS, cubic, low_pass
 from streamer.core.jit import Record, kernel
-from streamer.core.limits import GRID_HZ, MAX_GAP_S
+from streamer.core.limits import GRID_HZ, HOLE_S, MAX_GAP_S
 from streamer.core.samples import Array
 
 SNAP = 1e-3  # grid steps; epoch timestamps are rounded to about 2e-5
 FAST_SPACING = GRID_HZ / 110  # closer samples than this can alias, so they are filtered
-HOLE_S = 0.25  # a longer step counts against a leg's coverage
 RATE_MEMORY = 5 * GRID_HZ  # grid steps
 RECENT_STEPS = 16  # between samples; their spacing decides whether to filter
+CHANGES_SEEN = 4  # in each block, to tell the sensor's resolution
 # Later stages work on this much at a time, to stay in the CPU's cache.
 CHUNK_SAMPLES = 48 * GRID_HZ
 
@@ -30,7 +30,8 @@ GRID = np.dtype(
         ("left", "i8"),  # the last sample at or before the next grid point
         ("steps", "f8"),  # decaying sums that give the sample rate
         ("span", "f8"),
-        ("missing", "f8"),
+        ("missing", "f8"),  # seconds with no samples, in the unfinished block
+        ("taken_before", "i8"),  # the unfinished block
         *RING_FIELDS,
     ],
     align=True,
@@ -43,7 +44,11 @@ BLOCK = np.dtype(
         ("index", "i8"),  # blocks before this one in its segment
         ("t", "f8"),  # its end
         ("rate", "f8"),
-        ("missing", "f8"),  # seconds of the track so far that had no samples
+        ("samples", "i8"),  # that it was made from
+        ("finest", "f8"),  # the smallest change between its last few samples, apart from none
+        ("missing", "f8"),  # its seconds with no samples; for a window, all of its track's so far
+        ("hole", "f8"),  # for a window: the seconds with no usable one just before its start
+        ("fault", "i8"),  # the refusal that made that hole, or 0
         ("window", "i8"),  # the number, within the chunk, of the window that ends here, or -1
     ],
     align=True,
@@ -68,6 +73,10 @@ class Resampler:
         room = self._chunk + int(3 * MAX_GAP_S * GRID_HZ) // block + 1
         self._info = np.zeros(room, BLOCK)
         self._xyz = np.zeros((room, 3, block), np.float32)
+
+    @property
+    def memory(self) -> list[Array]:
+        return [self.grids, self._unfinished]
 
     def blocks(self, runs: Runs) -> Iterator[Blocks]:
         """The blocks that these runs complete, in chunks. Each chunk is overwritten by the next."""
@@ -104,7 +113,7 @@ def _resample(
             if count >= chunk:
                 return number, i, count
             if i == run.start and run.opening != Opening.CONTINUES.value:
-                _start(grid, run, t[i])
+                _start(grid, t[i])
             now = (t[i] - grid.origin) * GRID_HZ
             _take(grid, now, xyz[i, 0], xyz[i, 1], xyz[i, 2])
             while grid.made <= now + SNAP:
@@ -117,12 +126,10 @@ def _resample(
 
 
 @kernel
-def _start(grid: Record, run: Record, now: float) -> None:
+def _start(grid: Record, now: float) -> None:
     """Begin a segment, with the grid's origin at `now`."""
-    if run.opening >= Opening.NEW_TRACK.value:
-        grid.missing = 0.0
-    else:
-        grid.missing = grid.missing + now - run.before
+    grid.missing = 0.0
+    grid.taken_before = 0
     grid.origin = now
     grid.steps = 0.0
     grid.span = 0.0
@@ -193,8 +200,24 @@ def _finish_block(grid: Record, run: Record, block: Array, info: Record, out: Ar
     info.index = grid.made // length - 1
     info.t = grid.origin + grid.made / GRID_HZ
     info.missing = grid.missing
+    info.samples = grid.taken - grid.taken_before
+    info.finest = _finest_change(grid)
+    grid.missing = 0.0
+    grid.taken_before = grid.taken
     info.rate = GRID_HZ * grid.steps / grid.span
     keep = RATE_MEMORY / (RATE_MEMORY + length)
     grid.steps *= keep
     grid.span *= keep
     grid.filled = 0
+
+
+@kernel
+def _finest_change(grid: Record) -> float:
+    finest = np.inf
+    for sample in range(max(grid.taken - CHANGES_SEEN, 1), grid.taken):
+        for axis in range(3):
+            before = grid.values[(sample - 1) & MASK, axis]
+            change = abs(grid.values[sample & MASK, axis] - before)
+            if 0 < change < finest:
+                finest = change
+    return finest

@@ -1,10 +1,13 @@
 """Samples as they enter the engine."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from streamer.core.limits import MAX_GAP_S
 
 Array = NDArray[Any]
 
@@ -18,6 +21,27 @@ class Samples(NamedTuple):
 
     t: Array
     xyz: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
+        if len(parts) == 1:
+            return parts[0]
+        times, axes = zip(*parts, strict=True)
+        return cls(np.concatenate(times), np.concatenate(axes))
+
+    def in_time_order(self) -> "Samples":
+        """Of several samples with one time, the first is kept."""
+        if (np.diff(self.t) > 0).all():
+            return self
+        t, places = np.unique(self.t, return_index=True)
+        return Samples(t, self.xyz[places])
+
+    def unbroken(self, longest_step: float = MAX_GAP_S) -> Iterator["Samples"]:
+        """Cut at each gap. The times must rise."""
+        cuts = np.flatnonzero(np.diff(self.t) > longest_step) + 1
+        for start, end in pairwise([0, *cuts.tolist(), len(self.t)]):
+            if start < end:
+                yield Samples(self.t[start:end], self.xyz[start:end])
 
     def chunks(self, size: int = 2**16) -> Iterator["Samples"]:
         for start in range(0, len(self.t), size):

@@ -103,6 +103,10 @@ class Smoother:
         self._states = np.zeros(capacity, FILTER)
         self._beliefs = np.zeros((capacity, modes))
 
+    @property
+    def memory(self) -> list[Array]:
+        return [self._states, self._beliefs]
+
     def smooth(self, windows: Array, evidence: Array) -> Smoothed:
         decisions = np.empty(len(windows), DECISION)
         probabilities = np.empty(evidence.shape)

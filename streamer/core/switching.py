@@ -52,6 +52,10 @@ class Switcher:
         self._states = np.zeros(capacity, CURRENT)
         self._leads = np.zeros((capacity, modes))
 
+    @property
+    def memory(self) -> list[Array]:
+        return [self._states, self._leads]
+
     def smooth(self, windows: Array, evidence: Array) -> Smoothed:
         out = Smoothed(np.empty(len(windows), DECISION), np.empty(evidence.shape))
         _switch(

@@ -13,27 +13,20 @@ from functools import cached_property
 import numpy as np
 
 from streamer.core.health import Condition
-from streamer.core.jit import Record, vector_kernel
-from streamer.core.limits import (
-    GRID_HZ,
-    MAX_RATE_HZ,
-    MAX_WINDOW_S,
-    MIN_HOP_S,
-    MIN_RATE_HZ,
-    MIN_WINDOW_S,
-)
+from streamer.core.jit import Record, kernel
+from streamer.core.limits import GRID_HZ, MAX_GAP_S, MAX_WINDOW_S, MIN_HOP_S, MIN_WINDOW_S
 from streamer.core.resample import Blocks
 from streamer.core.samples import Array
+from streamer.core.sensor import SENSOR, condition_of, watch
 from streamer.errors import StreamerError
 
-RATE_SLACK = 1.05  # a sensor set to a limit runs a little off it
-MIN_GRAVITY = 4.5  # m/s²
-MAX_GRAVITY = 45.0  # a phone that is swung round feels up to 30
-GRAVITY_MEMORY_S = 5
-
-# Gravity is the length of each second's mean vector, averaged, so that turning the phone over does
-# not cancel it.
-MEAN = np.dtype([("sum", "f8", 3), ("samples", "i8"), ("seconds", "i8")], align=True)
+COVERAGE = np.dtype(
+    [
+        ("usable_until", "f8"),  # the end of the track's last usable window, or else its start
+        ("missing", "f8"),  # the seconds before that with no samples, or in a hole
+        ("missing_since", "f8"),  # and with no samples since
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -78,73 +71,89 @@ def _check_length(name: str, seconds: float, least: float) -> None:
 
 
 class Windows:
-    """The stage that finds where windows end, and checks each device's rate and gravity."""
+    """The stage that finds where windows end, which are usable, and the holes between those."""
 
     def __init__(self, health: Array, windowing: Windowing) -> None:
+        self.coverage = np.zeros(len(health), COVERAGE)
         self._health = health
-        self._means = np.zeros(len(health), MEAN)
+        self._sensors = np.zeros(len(health), SENSOR)
         self._window_blocks = windowing.blocks
         self._hop_blocks = windowing.hop_samples // windowing.block
+
+    @property
+    def memory(self) -> list[Array]:
+        return [self.coverage, self._sensors]
+
+    def begin_track(self, row: int, t: float, restarted: bool) -> None:
+        self.coverage[row] = (t, 0.0, 0.0)
+        self._health["fault"][row] = 0
+        if restarted:
+            self._sensors["fine_steps"][row] = 0
 
     def mark(self, blocks: Blocks) -> Array:
         """Number the blocks that end a usable window, and return their records."""
         ends = np.empty_like(blocks.info)
         count = _mark(
-            self._means, self._health, *blocks, self._window_blocks, self._hop_blocks, ends
+            self._sensors,
+            self.coverage,
+            self._health,
+            *blocks,
+            self._window_blocks,
+            self._hop_blocks,
+            ends,
         )
         return ends[:count]
 
 
-@vector_kernel
+@kernel
 def _mark(
-    means: Array, healths: Array, info: Array, xyz: Array, window: int, hop: int, ends: Array
+    sensors: Array,
+    coverages: Array,
+    healths: Array,
+    info: Array,
+    xyz: Array,
+    window: int,
+    hop: int,
+    ends: Array,
 ) -> int:
+    block_s = xyz.shape[2] / GRID_HZ
     count = 0
     for number in range(len(info)):
         block = info[number]
         health = healths[block.row]
-        _track_gravity(means[block.row], health, block.index == 0, xyz[number])
+        sensor = sensors[block.row]
+        coverage = coverages[block.row]
+        watch(sensor, health, block, xyz[number])
+        coverage.missing_since += block.missing
         block.window = -1
-        health.rate = block.rate
         beyond_first = block.index + 1 - window
-        if beyond_first >= 0 and beyond_first % hop == 0:
-            health.condition = _condition(health).value
-            if health.condition == Condition.LIVE.value:
-                block.window = count
-                ends[count] = block
-                count += 1
-                if block.segment != health.segment:  # a gap follows in this same batch
-                    health.condition = Condition.WARMING_UP.value
+        if beyond_first < 0 or beyond_first % hop:
+            continue
+        health.condition = condition_of(sensor, health, block.t - window * block_s)
+        if health.condition != Condition.LIVE.value:
+            health.fault = health.condition
+            continue
+        _cover(coverage, health, block, window * block_s, hop * block_s)
+        block.window = count
+        ends[count] = block
+        count += 1
+        if block.segment != health.segment:  # a gap follows in this same batch
+            health.condition = Condition.WARMING_UP.value
     return count
 
 
-@vector_kernel
-def _track_gravity(mean: Record, health: Record, restart: bool, xyz: Array) -> None:
-    if restart:
-        mean.samples = 0
-        mean.seconds = 0
-    for axis in range(3):
-        total = mean.sum[axis] if mean.samples else 0.0
-        for i in range(xyz.shape[1]):
-            total += xyz[axis, i]
-        mean.sum[axis] = total
-    mean.samples += xyz.shape[1]
-    if mean.samples >= GRID_HZ:
-        length = math.sqrt(mean.sum[0] ** 2 + mean.sum[1] ** 2 + mean.sum[2] ** 2) / mean.samples
-        mean.samples = 0
-        mean.seconds = min(mean.seconds + 1, GRAVITY_MEMORY_S)
-        # Capped, so that one spike cannot refuse the device for long.
-        health.gravity += (min(length, 3 * MAX_GRAVITY) - health.gravity) / mean.seconds
-
-
-@vector_kernel
-def _condition(health: Record) -> Condition:
-    if health.rate * RATE_SLACK < MIN_RATE_HZ:
-        return Condition.TOO_SLOW
-    if health.rate > MAX_RATE_HZ * RATE_SLACK:
-        return Condition.TOO_FAST
-    if health.gravity < MIN_GRAVITY:
-        return Condition.NO_GRAVITY
-    if health.gravity > MAX_GRAVITY:
-        return Condition.WRONG_UNIT
-    return Condition.LIVE
+@kernel
+def _cover(coverage: Record, health: Record, window: Record, window_s: float, hop_s: float) -> None:
+    """Count the time since the last usable window, up to the end of this one."""
+    uncovered = window.t - window_s - coverage.usable_until
+    if uncovered > max(hop_s - window_s, 0.0) + MAX_GAP_S:
+        window.hole = uncovered
+        coverage.missing += uncovered
+    else:
+        window.hole = 0.0
+        coverage.missing += coverage.missing_since
+    window.missing = coverage.missing
+    window.fault = health.fault
+    health.fault = 0
+    coverage.missing_since = 0.0
+    coverage.usable_until = window.t

@@ -1,8 +1,8 @@
-"""Samples of any devices in; predictions and finished legs out."""
+"""Samples of any devices in; predictions, finished legs and holes out."""
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from streamer.core.clock import Opening, Runs
 from streamer.core.decisions import Smoothed
-from streamer.core.health import COUNTERS, DROP_REASONS, Condition, explain
+from streamer.core.health import COUNTERS, DROP_REASONS, Condition, explain, hole_reason
 from streamer.core.legs import Legs
 from streamer.core.limits import GRID_HZ
 from streamer.core.samples import Array, Batch, Samples
@@ -18,9 +18,13 @@ from streamer.engine.devices import DeviceTable
 from streamer.engine.labelled import Adapted, LabelledDevices
 from streamer.engine.labels import Label
 from streamer.engine.learners import Learners
+from streamer.engine.output import Gap, Output, SetAside, TrackStart, samples_of, set_aside_of
 from streamer.engine.results import Leg, Prediction, State, Status, UnusableSpan
-from streamer.engine.stream import Featured, FeatureStream
+from streamer.engine.snapshots import Snapshots
+from streamer.engine.stream import Featured, FeatureStream, Tails
 from streamer.model.model import Model
+
+__all__ = ["Engine", "Output", "Positions", "warm_up"]
 
 CHUNKS_AT_ONCE = 8
 _STATES = {
@@ -30,16 +34,6 @@ _STATES = {
 }
 
 
-class TrackStart(NamedTuple):
-    """The first sample of a new track."""
-
-    row: int
-    track: int
-    t: float
-    before: float | None  # the last sample of the track that it cut short, if any
-    labels: list[Label]  # that were taken for that track's, and are this one's
-
-
 class Positions(NamedTuple):
     """For each of some devices, the number of its track and the time of its last used sample."""
 
@@ -47,24 +41,12 @@ class Positions(NamedTuple):
     t: Array
 
 
-@dataclass(slots=True)
-class Output:
-    """What a batch gave. Each result comes with the number of its track."""
-
-    predictions: list[Prediction] = field(default_factory=list)
-    prediction_tracks: list[int] = field(default_factory=list)
-    legs: list[Leg] = field(default_factory=list)
-    leg_tracks: list[int] = field(default_factory=list)
-    holes: list[UnusableSpan] = field(default_factory=list)
-    hole_tracks: list[int] = field(default_factory=list)
-    track_starts: list[TrackStart] = field(default_factory=list)
-
-
 class Engine:
     """The classifier of many devices' streams: clock, resampling, features, model, smoothing, legs.
 
     Each device has a row, which `row` gives. It does no I/O and reads no clock.
-    With `legs_only` it spares the work of making predictions.
+    With `legs_only` it spares the work of making predictions. With `sets_aside` it leaves samples
+    that are out of order to the caller, who counts them.
     """
 
     def __init__(
@@ -73,6 +55,7 @@ class Engine:
         capacity: int,
         learners: Learners | None = None,
         legs_only: bool = False,
+        sets_aside: bool = False,
     ) -> None:
         description = model.description
         taxonomy = description.taxonomy
@@ -84,13 +67,15 @@ class Engine:
         self._legs_only = legs_only
         self._learners = learners
         self._devices = DeviceTable(capacity)
-        self._stream = FeatureStream(description.features, windowing, capacity)
+        self._stream = FeatureStream(description.features, windowing, capacity, sets_aside)
         self._clocks = self._stream.clocks
         self._decider = description.decider(capacity)
         self._legs = Legs(taxonomy, windowing, capacity)
         self._labelled = LabelledDevices(description, self._decider, capacity, learners)
         self._has_predicted = np.zeros(capacity, bool)
         self._forgotten_counts: Counter[str] = Counter()
+        others = [*self._predictor.memory, *self._decider.memory]
+        self.snapshots = Snapshots(self._stream, self._legs.memory, others, model.digest)
 
     def __contains__(self, device: str) -> bool:
         return device in self._devices.rows
@@ -104,55 +89,98 @@ class Engine:
         return row
 
     def push(self, batch: Batch) -> Output:
-        output = Output()
+        whole = Output()
+        for part in self.push_in_parts(batch):
+            whole.add(part)
+        return whole
+
+    def push_in_parts(self, batch: Batch) -> Iterator[Output]:
+        """Pauses before each new track, once all of its device's last one has been given."""
         admitted = self._clocks.admit(batch)
+        set_aside = self._take_set_aside()
         runs = admitted.runs
+        output = Output()
         done = 0
-        for place in (runs["opening"] >= Opening.NEW_TRACK.value).nonzero()[0].tolist():
-            run = runs[place]
-            row = int(run["row"])
-            first = float(admitted.t[run["start"]])
-            last = None
-            labels = []
-            if run["opening"] == Opening.ENDS_TRACK.value:
+        for place in runs["opening"].nonzero()[0].tolist():
+            row, track, _, opening, restarted, start, _, before = runs[place].item()
+            first = admitted.t.item(start)
+            if opening == Opening.AFTER_GAP:
+                output.gaps.append(Gap(row, before, first))
+                continue
+            if opening == Opening.ENDS_TRACK:
                 # The old track must close between its last window and the new one's first.
                 self._classify(admitted._replace(runs=runs[done:place]), output)
                 done = place
-                last = float(run["before"])
-                self._close_leg(row, last, output)
-                labels = self._labelled.change_track(row, last, first)
-            output.track_starts.append(TrackStart(row, int(run["track"]), first, last, labels))
+                self._close_track(row, before, output)
+                self._labelled.change_track(row, before, first)
+            output.set_aside = [one for one in set_aside if one.row == row and one.track < track]
+            set_aside = [one for one in set_aside if one.row != row or one.track >= track]
+            output.next_track = TrackStart(row, first, before, bool(restarted))
+            self._stream.begin_track(row, first, restarted)
+            yield output
+            output = Output()
         if done:
             admitted = admitted._replace(runs=runs[done:])
         self._classify(admitted, output)
-        return output
+        output.set_aside = set_aside
+        yield output
 
-    def label(self, row: int, mode: str, t: float | None) -> tuple[float | None, int]:
-        """The true mode from `t` on, or from the newest sample. Gives that time, and its track."""
-        newest, track = self._clocks.newest(row)
-        if t is None:
-            label = Label(newest, mode, newest, self._clocks.newest_pending(row))
-        else:
-            label = Label(t, mode, newest, t)
-        self._labelled.add_label(row, self._devices.names[row], label)
-        start = label.start if math.isfinite(label.start) else None
-        return start, track
+    def label(self, row: int, mode: str, t: float | None) -> None:
+        """The true mode from `t` on, or from the newest sample."""
+        newest = self._clocks.newest(row)
+        label = Label(newest if t is None else t, mode)
+        on_next_track = Label(-math.inf if t is None else t, mode)
+        self._labelled.labels_of(row, self._devices.names[row]).add(label, newest, on_next_track)
 
-    def count_dropped(self, row: int, reason: str, samples: int) -> None:
-        """Count samples that the caller dropped, under one of DROP_REASONS."""
-        self._clocks.count_dropped(row, reason, samples)
+    def replace_labels(self, row: int, labels: Iterable[Label]) -> None:
+        """They are in time order."""
+        self._labelled.labels_of(row, self._devices.names[row]).replace(labels)
+
+    def teach(self, row: int, mode: str, values: Array, evidence: Array) -> None:
+        """Let the device's learner learn from past windows' features and the model's answers."""
+        self._labelled.teach(row, mode, values, evidence)
+
+    def count(self, row: int, counter: str, samples: int) -> None:
+        """Count samples that the caller dealt with, as "used" or under one of DROP_REASONS."""
+        self._clocks.count(row, counter, samples)
 
     def reset_learner(self, device: str) -> None:
         self._labelled.reset(self._devices.rows.get(device), device)
 
-    def end(self, row: int) -> Output:
-        """End the device's track: its open leg closes at its last sample."""
+    def end(self, row: int, restart: bool = False) -> Output:
+        """End the device's track. After a `restart`, whatever time comes next is believed."""
         output = Output()
-        last = float(self._clocks.state["last"][row])
-        self._clocks.end(row)
-        self._close_leg(row, last, output)
+        if self.has_open_track(row):
+            self._close_track(row, self.last(row), output)
+        if restart:
+            self._stream.health["restarts"][row] += self.has_open_track(row)
+            self._clocks.restart(row)
+        else:
+            self._clocks.end(row)
         self._labelled.end_track(row)
+        output.set_aside = self._take_set_aside()
         return output
+
+    def dismiss(self, row: int) -> list[SetAside]:
+        """Set the device's pending samples aside."""
+        self._clocks.dismiss(row)
+        return self._take_set_aside()
+
+    def so_far(self, rows: Array) -> Output:
+        """The open legs and holes of these devices, as `end` would give them. They stay open."""
+        output = Output()
+        clocks = self._clocks.state
+        rows = rows[(clocks["started"][rows] > 0) & (clocks["ended"][rows] == 0)]
+        lasts = clocks["last"][rows]
+        tails = self._stream.tails(rows, lasts)
+        self._add_legs(self._legs.so_far(rows, tails.ends, tails.missing), output)
+        self._add_tail_holes(rows, lasts, tails, output)
+        return output
+
+    def note_resumed(self, row: int) -> None:
+        """The device has been loaded through `snapshots`."""
+        self._has_predicted[row] = True
+        self._labelled.follow_decider(row)
 
     def forget(self, row: int) -> Output:
         """End the device's track, and free its row."""
@@ -173,13 +201,31 @@ class Engine:
         """A number for each device that changes whenever its state or the kind of reason does."""
         return self._stream.health["condition"][rows]
 
-    def may_restart(self, rows: Array) -> Array:
-        """Those of the rows whose pending samples may yet prove to begin a new track."""
-        return self._clocks.may_restart(rows)
+    def last(self, row: int) -> float:
+        """The time of the device's last used sample."""
+        return self._clocks.state["last"].item(row)
+
+    def opened(self, rows: Array | int) -> Array:
+        """The first time on each device's present clock."""
+        return self._clocks.state["opened"][rows]
+
+    def newest(self, row: int) -> float:
+        """The time of the newest sample, pending ones included. Between tracks, that is -inf."""
+        return self._clocks.newest(row)
+
+    def pending_of(self, row: int) -> Samples:
+        return samples_of(self._clocks.pending_of(row))
+
+    def pending_count(self, row: int) -> int:
+        return self._clocks.pending_count(row)
+
+    def counts(self, row: int) -> tuple[int, int]:
+        """The device's samples that have been used, and dropped."""
+        health = self._stream.health[row]
+        return int(health["used"]), sum(int(health[reason]) for reason in DROP_REASONS)
 
     def has_open_track(self, row: int) -> bool:
-        newest, _ = self._clocks.newest(row)
-        return newest > -math.inf
+        return self._clocks.newest(row) > -math.inf
 
     def has_predicted(self, row: int) -> bool:
         return bool(self._has_predicted[row])
@@ -214,8 +260,7 @@ class Engine:
             dropped={reason: health[reason] for reason in DROP_REASONS},
         )
         if row in self._labelled:
-            newest, _ = self._clocks.newest(row)
-            status.accuracy = self._labelled.accuracy(row, newest)
+            status.accuracy = self._labelled.accuracy(row, self._clocks.newest(row))
         return status
 
     def why_nothing(self, row: int) -> str:
@@ -224,6 +269,7 @@ class Engine:
 
     def _classify(self, admitted: Runs, output: Output) -> None:
         """Features come in chunks that fit the cache. The model is cheaper on more at once."""
+        output.runs = admitted
         chunks = self._stream.features(admitted)
         while some := list(islice(chunks, CHUNKS_AT_ONCE)):
             self._decide(Featured.joined(some), output)
@@ -243,7 +289,8 @@ class Engine:
             if self._learners:
                 self._add_base_modes(predictions, adapted)
             output.predictions += predictions
-            output.prediction_tracks += windows["track"].tolist()
+        if windows["hole"].any():
+            self._add_holes(windows, output)
         legs = self._legs.extend(windows, of_window, smoothed.decisions, smoothed.probabilities)
         self._add_legs(legs, output)
 
@@ -275,11 +322,37 @@ class Engine:
             for place, mode in zip(adapted.places, adapted.base_modes, strict=True):
                 predictions[place].base_mode = self._taxonomy.modes[mode]
 
-    def _close_leg(self, row: int, last: float, output: Output) -> None:
-        self._add_legs(self._legs.close(row, last, self._stream.missing(row)), output)
+    def _take_set_aside(self) -> list[SetAside]:
+        pool = self._clocks.pool
+        return set_aside_of(pool.take_set_aside()) if pool.has_set_aside else []
+
+    def _close_track(self, row: int, last: float, output: Output) -> None:
+        rows = np.array([row])
+        lasts = np.array([last])
+        tails = self._stream.tails(rows, lasts)
+        self._add_legs(self._legs.close(row, tails.ends.item(), tails.missing.item()), output)
+        self._add_tail_holes(rows, lasts, tails, output)
+
+    def _add_tail_holes(self, rows: Array, lasts: Array, tails: Tails, output: Output) -> None:
+        for place in np.flatnonzero(tails.ends < lasts).tolist():
+            hole = self._hole(rows[place], tails.ends[place], lasts[place], tails.faults[place])
+            output.holes.append(hole)
+
+    def _add_holes(self, windows: Array, output: Output) -> None:
+        for window in windows[windows["hole"] > 0]:
+            end = window["t"] - self.description.window
+            output.holes.append(
+                self._hole(window["row"], end - window["hole"], end, window["fault"])
+            )
+
+    def _hole(self, row: int, start: float, end: float, fault: int) -> UnusableSpan:
+        device = self._devices.names[row]
+        return UnusableSpan(
+            device, round(float(start), 6), round(float(end), 6), hole_reason(fault)
+        )
 
     def _add_legs(self, legs: Array, output: Output) -> None:
-        for row, track, mode, start, end, confidence, coverage in legs.tolist():
+        for row, _, mode, start, end, confidence, coverage in legs.tolist():
             leg = Leg(
                 device=self._devices.names[row],
                 mode=self._taxonomy.modes[mode],
@@ -289,14 +362,14 @@ class Engine:
                 coverage=round(coverage, 4),
             )
             output.legs.append(leg)
-            output.leg_tracks.append(track)
 
 
 def warm_up(model: Model) -> None:
     """Compile or load every kernel that the model needs, so that no live message waits for it."""
     t = np.arange(0, model.description.window + 1, 1 / GRID_HZ)
     at_rest = Samples(t, np.tile([0, 0, 9.8], (len(t), 1)))
-    engine = Engine(model, capacity=1)
+    engine = Engine(model, capacity=1, sets_aside=True)
     row = engine.row("warm-up")
-    engine.push(Batch.of([row], [at_rest]))
+    engine.push(Batch.of([row, row], [at_rest, at_rest]))
+    engine.so_far(np.array([row]))
     engine.end(row)

@@ -63,11 +63,25 @@ class LabelledDevices:
         if self._learners and (learner := self._learners.open(name, create=False)):
             self._attach(row, learner)
 
-    def add_label(self, row: int, name: str, label: Label) -> None:
+    def labels_of(self, row: int, name: str) -> Labels:
+        """From now on the device is a labelled one."""
         if row not in self._devices:
             learner = self._learners.open(name, create=True) if self._learners else None
             self._attach(row, learner)
-        self._devices[row].labels.add(label)
+        return self._devices[row].labels
+
+    def teach(self, row: int, mode: str, values: Array, evidence: Array) -> None:
+        """Let the device's learner learn from past windows."""
+        device = self._devices.get(row)
+        if device and device.learner and mode in self._modes:
+            for window, said in zip(values, evidence, strict=True):
+                device.learner.learn(window, said, self._modes.index(mode))
+
+    def follow_decider(self, row: int) -> None:
+        """Make the other two answers start from where the device's own stands."""
+        if self._learners:
+            self._base_decider.copy_from(self._decider, row, row)
+            self._unseen_decider.copy_from(self._decider, row, row)
 
     def release(self, row: int, name: str) -> None:
         """The learner is kept for the device's return."""
@@ -83,12 +97,11 @@ class LabelledDevices:
 
     def end_track(self, row: int) -> None:
         if device := self._devices.get(row):
-            device.labels.clear()
+            device.labels.replace([])
 
-    def change_track(self, row: int, last: float, first: float) -> list[Label]:
-        """Gives the labels that were taken for the old track's, and are the new one's."""
-        device = self._devices.get(row)
-        return device.labels.move_to_next_track(last, first) if device else []
+    def change_track(self, row: int, last: float, first: float) -> None:
+        if device := self._devices.get(row):
+            device.labels.change_track(last, first)
 
     def adapt(self, featured: Featured, evidence: Array) -> Adapted | None:
         """Let each learner correct its device's evidence, and then learn. None if none is here."""
@@ -109,7 +122,7 @@ class LabelledDevices:
             truths.append(truth)
             if device.learner is None:
                 continue
-            if label is not device.stretch:
+            if label != device.stretch:
                 device.learner.begin_stretch()
                 device.stretch = label
             values = featured.values[place]
@@ -150,9 +163,7 @@ class LabelledDevices:
     def _attach(self, row: int, learner: Adapter | None) -> None:
         self._devices[row] = _LabelledDevice(learner)
         self._present[row] = True
-        if learner:
-            self._base_decider.copy_from(self._decider, row, row)
-            self._unseen_decider.copy_from(self._decider, row, row)
+        self.follow_decider(row)
 
     def _detach(self, row: int) -> _LabelledDevice | None:
         self._present[row] = False

@@ -2,9 +2,12 @@
 
 import bisect
 import math
+from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
-MAX_LABELS = 2000  # ahead of the samples
+from streamer.core.limits import LABEL_GAP_S, MAX_LABELS
+
 SLACK_S = 1e-6
 
 
@@ -13,8 +16,6 @@ class Label(NamedTuple):
 
     start: float
     mode: str
-    sent_after: float  # the device's newest sample when it came
-    next_start: float | None  # its start, should the track prove to have ended with that sample
 
 
 class Labels:
@@ -22,12 +23,21 @@ class Labels:
 
     def __init__(self) -> None:
         self._labels: list[Label] = []
+        # Those given since one sample, as they stand should a new track follow that sample.
+        self._fresh: list[Label] = []
+        self._fresh_after = 0.0
 
-    def add(self, label: Label) -> None:
-        labels = self._labels
-        if len(labels) < MAX_LABELS or label.start < labels[-1].start:
-            bisect.insort(labels, label, key=lambda one: one.start)
-            del labels[MAX_LABELS:]
+    def add(self, label: Label, after: float, on_next_track: Label) -> None:
+        """`after` is the device's newest sample."""
+        if after != self._fresh_after:
+            self._fresh = []
+            self._fresh_after = after
+        _insert(self._labels, label)
+        _insert(self._fresh, on_next_track)
+
+    def replace(self, labels: Iterable[Label]) -> None:
+        self._labels = list(labels)
+        self._fresh = []
 
     def covering(self, start: float, end: float) -> Label | None:
         """The label that covers the whole window, if one does."""
@@ -47,17 +57,19 @@ class Labels:
                 return label.mode
         return ""
 
-    def clear(self) -> None:
-        self._labels = []
+    def change_track(self, last: float, first: float) -> None:
+        """The current label holds, unless the gap from the `last` sample to the `first` is long."""
+        if 0 < first - last < LABEL_GAP_S:
+            return
+        fresh = self._fresh if self._fresh_after == last else []
+        if first > last:
+            self.replace(label for label in fresh if not last >= label.start > -math.inf)
+        else:
+            earlier = [label for label in self._labels if label not in fresh]
+            self.replace(earlier)
+            self.replace([Label(-math.inf, self.mode_at(last)), *fresh])
 
-    def move_to_next_track(self, last: float, first: float) -> list[Label]:
-        """Keep those that came after the `last` sample, for the track that begins at `first`."""
-        restarted = first <= last
-        moved = []
-        for label in self._labels:
-            if label.sent_after != last or label.next_start is None:
-                continue
-            if restarted or label.next_start > last:
-                moved.append(Label(label.next_start, label.mode, math.nan, None))
-        self._labels = moved
-        return list(moved)
+
+def _insert(labels: list[Label], label: Label) -> None:
+    bisect.insort(labels, label, key=attrgetter("start"))
+    del labels[MAX_LABELS:]

@@ -58,6 +58,15 @@ class Leg(Result):
     end_utc: float | None = None
 
 
+class Revision(Result):
+    """The legs that replace all of a device's in a span of time."""
+
+    device: str
+    from_utc: float
+    to_utc: float
+    legs: list[Leg]
+
+
 class UnusableSpan(Result):
     """A hole, in the device's own time: a span with no usable window."""
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.core.clock import Clocks, Runs
-from streamer.core.health import HEALTH, Condition, explain
+from streamer.core.health import COUNTERS, HEALTH, Condition, explain
+from streamer.core.limits import MAX_GAP_S
 from streamer.core.resample import Resampler
 from streamer.core.samples import Array
 from streamer.core.windows import Windowing, Windows
@@ -28,16 +29,40 @@ class Featured(NamedTuple):
         return cls(np.concatenate(windows, dtype=windows[0].dtype), np.concatenate(values))
 
 
+class Tails(NamedTuple):
+    """For each of some tracks: where its usable part ends, and what is missing before that."""
+
+    ends: Array
+    missing: Array
+    faults: Array  # why the rest is not usable
+
+
 class FeatureStream:
     """The clocks, resamplers, windows and features of up to `capacity` devices."""
 
-    def __init__(self, names: Sequence[str], windowing: Windowing, capacity: int) -> None:
+    def __init__(
+        self, names: Sequence[str], windowing: Windowing, capacity: int, sets_aside: bool = False
+    ) -> None:
         self.health = np.zeros(capacity, HEALTH)
-        self.clocks = Clocks(self.health)
+        self.clocks = Clocks(self.health, sets_aside)
         self._window_s = windowing.window
+        self._hop_s = windowing.hop
         self._resampler = Resampler(capacity, windowing.block)
         self._windows = Windows(self.health, windowing)
         self._extractor = Extractor(names, windowing, capacity)
+
+    @property
+    def memory(self) -> list[Array]:
+        """The arrays that hold all that is remembered of each device, apart from its counts."""
+        health = [
+            self.health[name] for name in self.health.dtype.names or () if name not in COUNTERS
+        ]
+        stages = self._resampler, self._windows, self._extractor
+        return [self.clocks.state, *health, *(array for one in stages for array in one.memory)]
+
+    @property
+    def brief_memory(self) -> list[Array]:
+        return [*self.clocks.brief_memory, self._windows.coverage, self.health["fault"]]
 
     def features(self, runs: Runs) -> Iterator[Featured]:
         """The windows that `clocks.admit` completed, a chunk at a time."""
@@ -47,9 +72,15 @@ class FeatureStream:
             if len(windows):
                 yield Featured(windows, values)
 
-    def missing(self, row: int) -> float:
-        """The seconds of the device's track that had no samples."""
-        return float(self._resampler.grids["missing"][row])
+    def begin_track(self, row: int, t: float, restarted: bool) -> None:
+        self._windows.begin_track(row, t, restarted)
+
+    def tails(self, rows: Array, lasts: Array) -> Tails:
+        """How these tracks would end, were `lasts` their last samples."""
+        coverage = self._windows.coverage[rows]
+        is_usable = lasts - coverage["usable_until"] <= self._hop_s + MAX_GAP_S
+        ends = np.where(is_usable, lasts, coverage["usable_until"])
+        return Tails(ends, coverage["missing"].copy(), self.health["fault"][rows])
 
     def why_nothing(self, row: int) -> str:
         """Why a whole recording gave no window."""

@@ -34,6 +34,10 @@ class Extractor:
             places = {name: place for place, name in enumerate(self.computed)}
             self._order = np.array([places[name] for name in names])
 
+    @property
+    def memory(self) -> list[Array]:
+        return [array for family in self._families for array in family.memory]
+
     def compute(self, blocks: Blocks, windows: int) -> Array:
         """Take in the blocks, and return a row for each of the windows that they end."""
         parts = [family.compute(blocks, windows) for family in self._families]

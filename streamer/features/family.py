@@ -16,6 +16,11 @@ class Family(Protocol):
 
     def __init__(self, wanted: Sequence[str], windowing: Windowing, capacity: int) -> None: ...
 
+    @property
+    def memory(self) -> list[Array]:
+        """The arrays, a row a device, that hold all that it remembers."""
+        ...
+
     def compute(self, blocks: Blocks, windows: int) -> Array:
         """Take in the blocks, and return a float32 row for each of the windows that they end."""
         ...

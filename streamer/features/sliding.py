@@ -15,6 +15,10 @@ class Sliding:
     ) -> None:
         self._rings = np.zeros((capacity, blocks, channels, width), dtype)
 
+    @property
+    def memory(self) -> list[Array]:
+        return [self._rings]
+
     def slide(self, info: Array, values: Array, windows: int) -> Array:
         """Add `values` (blocks, channels, width), and return the windows that they end.
 

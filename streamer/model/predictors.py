@@ -18,6 +18,11 @@ class Evidence(NamedTuple):
 class Predictor(Protocol):
     """A graph at work for some devices."""
 
+    @property
+    def memory(self) -> list[Array]:
+        """The arrays, a row a device, that hold all that it remembers."""
+        ...
+
     def predict(self, windows: Array, values: Array) -> Evidence:
         """`windows` have a row and a track, and each device's are in time order."""
         ...
@@ -29,6 +34,7 @@ class WindowPredictor:
     def __init__(self, session: Any) -> None:
         self._session = session
         self._input = session.get_inputs()[0].name
+        self.memory: list[Array] = []
 
     def predict(self, windows: Array, values: Array) -> Evidence:
         (probabilities,) = self._session.run([names.PROBABILITIES], {self._input: values})
@@ -46,6 +52,7 @@ class RecurrentPredictor:
         self._modes = modes
         self._states = np.zeros((capacity, shapes[names.STATE][-1]), np.float32)
         self._tracks = np.zeros(capacity, np.int64)
+        self.memory = [self._states, self._tracks]
 
     def predict(self, windows: Array, values: Array) -> Evidence:
         rows = windows["row"]

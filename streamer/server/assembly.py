@@ -1,7 +1,8 @@
 """Puts a worker together from its parts. A new sink is added in `_sinks`."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from streamer.engine.engine import Engine, warm_up
@@ -13,13 +14,15 @@ from streamer.mqtt.address import Address
 from streamer.mqtt.connection import Connection
 from streamer.mqtt.topics import Topics
 from streamer.server.settings import Settings
+from streamer.service.history.historian import Historian
+from streamer.service.history.teacher import Teacher
 from streamer.service.service import Service
 from streamer.sinks.broker import BrokerSink
 from streamer.sinks.fleet import Fleet
 from streamer.sinks.history_topic import HistoryTopic
 from streamer.sinks.home_assistant import HomeAssistant
 from streamer.sinks.sink import Sink
-from streamer.storage.history.database import Database
+from streamer.storage.history.background import BackgroundWriter
 from streamer.storage.history.reader import History
 from streamer.storage.state import Places, state_folder
 from streamer.web.feed import LocalFeed
@@ -59,9 +62,14 @@ class Assembly:
         fleet = Fleet()
         history = History(self._state)
         with ExitStack() as stack:
-            engine = Engine(self._model, self._settings.max_devices, self._learners(stack))
-            sinks = [*self._sinks(connection, presence, stack), fleet]
-            service = Service(engine, sinks, self._hints, check_name)
+            learners = self._learners(stack)
+            engine = Engine(self._model, self._settings.max_devices, learners, sets_aside=True)
+            background = BackgroundWriter(history.database, self._settings.history.keep)
+            historian = Historian(history, background, self._model, self._name)
+            stack.enter_context(background)
+            sinks = [*self._sinks(connection, presence, history, stack), fleet]
+            teacher = self._teacher(history, stack)
+            service = Service(engine, historian, sinks, self._hints, check_name, teacher)
             consumer = Consumer(connection, presence, self.routes, service)
             consumer.connect(self._settings.wait)
             yield Worker(consumer, LocalFeed(fleet, history, consumer, engine.description.families))
@@ -73,18 +81,28 @@ class Assembly:
 
         return stack.enter_context(LearnerStore(self._state, self._model))
 
-    def _sinks(self, connection: Connection, presence: Presence, stack: ExitStack) -> list[Sink]:
+    def _teacher(self, history: History, stack: ExitStack) -> Teacher | None:
+        folder = self._settings.record
+        if not (self._settings.learn and folder):
+            return None
+        from streamer.storage.recordings.reader import read_span  # it imports a table library
+
+        return stack.enter_context(Teacher(self._model, history, partial(read_span, folder)))
+
+    def _sinks(
+        self, connection: Connection, presence: Presence, history: History, stack: ExitStack
+    ) -> list[Sink]:
         modes = self._model.description.modes
         sinks: list[Sink] = [BrokerSink(connection, self.topics, self._name)]
         if self._settings.mqtt.broker:
-            with closing(Database(self._state)) as database:
-                sinks.append(HistoryTopic(connection, self.topics, self._name, database.identity))
+            source = history.database.identity
+            sinks.append(HistoryTopic(connection, self.topics, self._name, source))
         if self._settings.home_assistant:
             sinks.append(HomeAssistant(connection, self.topics, modes, presence.state))
         if folder := self._settings.record:
             from streamer.sinks.recorder import Recorder  # it imports a table library
 
-            sinks.append(stack.enter_context(Recorder(folder, modes)))
+            sinks.append(stack.enter_context(Recorder(folder, modes, self._hints)))
             with Places.changing(self._state) as places:  # so that `forget` finds it
                 places.recordings = sorted({*places.recordings, str(folder.resolve())})
         return sinks

@@ -1,41 +1,62 @@
-"""What the service knows of a device's messages, beside the engine's row."""
+"""What the service knows of a device, beside the engine's row."""
 
-from collections import Counter, deque
+from collections import Counter
+from dataclasses import dataclass
 
-from streamer.core.candidate import LONG_PATIENCE_S
-from streamer.core.samples import Samples
-from streamer.formats.hints import Hints
+from streamer.engine.results import State
 from streamer.formats.payloads.decoder import Decoded
 from streamer.formats.payloads.device_decoder import DeviceDecoder
 from streamer.service.rejection import Reason, Rejection
+from streamer.timeline.changes import Checkpoint
+from streamer.timeline.entries import DiaryLeg
 
-REMEMBERED_BACKLOGS = 20  # what a broker has in flight
-BACKLOG_S = LONG_PATIENCE_S / REMEMBERED_BACKLOGS
 
-
+@dataclass(slots=True, eq=False)
 class Device:
-    """One device in the service. Only its own methods write its fields."""
+    """One device in the service."""
 
-    __slots__ = (
-        "_backlogs",
-        "bad_messages",
-        "decoder",
-        "name",
-        "problem",
-        "refusal",
-        "row",
-        "unit",
-    )
+    name: str
+    row: int
+    decoder: DeviceDecoder
 
-    def __init__(self, name: str, row: int, hints: Hints) -> None:
-        self.name = name
-        self.row = row
-        self.decoder = DeviceDecoder(hints)
-        self.refusal = ""  # why its samples cannot be used, by its latest message
-        self.unit: str | None = None
-        self.problem = ""  # why its last bad message was rejected
-        self.bad_messages: Counter[str] | None = None
-        self._backlogs: deque[int] | None = None
+    # Its messages.
+    refusal: str = ""  # why its samples cannot be used, by its latest message
+    unit: str | None = None
+    stored_time_unit: str | None = None
+    problem: str = ""  # why its last bad message was rejected
+    bad_messages: Counter[str] | None = None
+    state: State = State.WARMING_UP  # as last reported
+    reason: str = ""
+
+    # Its clock.
+    has_clock: bool = False
+    utc_offset: float = 0.0  # UTC less its own time
+    has_ended: bool = False  # it has said so, and sent nothing since
+
+    # Its timeline. Times are in UTC.
+    has_history: bool = False
+    at_seam: bool = False  # its next leg may continue the one before
+    published: float = 0.0  # the end of its `leg` messages
+    published_leg: DiaryLeg | None = None
+    announced: float = 0.0  # the end of its revisions
+
+    @property
+    def time_unit(self) -> str | None:
+        """Of its own stamps."""
+        return self.decoder.time_unit or self.stored_time_unit
+
+    def resume(self, checkpoint: Checkpoint, has_ended: bool) -> None:
+        self.stored_time_unit = checkpoint.time_unit
+        self.state = State.STALE
+        self.reason = checkpoint.reason
+        self.has_clock = True
+        self.utc_offset = checkpoint.offset
+        self.has_ended = has_ended
+        self.has_history = True
+        self.at_seam = checkpoint.leg.seam if checkpoint.leg else True
+        self.published = checkpoint.published
+        if checkpoint.leg and checkpoint.leg.end <= checkpoint.published:
+            self.published_leg = checkpoint.leg
 
     def note_decoded(self, decoded: Decoded) -> bool:
         """True if its samples have just been refused, or accepted again."""
@@ -50,19 +71,3 @@ class Device:
         self.bad_messages[rejection.reason.value] += 1
         if rejection.reason is not Reason.SHED:  # which is no fault of the message
             self.problem = rejection.text
-
-    def is_repeated_backlog(self, samples: Samples) -> bool:
-        """The engine knows a short redelivery, but a long one would pass for a restart."""
-        if not samples.t.item(-1) - samples.t.item(0) >= BACKLOG_S:
-            return False
-        if self._backlogs is None:
-            self._backlogs = deque(maxlen=REMEMBERED_BACKLOGS)
-        digest = hash(samples.t.tobytes() + samples.xyz.tobytes())
-        if digest in self._backlogs:
-            return True
-        self._backlogs.append(digest)
-        return False
-
-    def forget_backlogs(self) -> None:
-        """After the end of a track, the same samples again are a replay."""
-        self._backlogs = None

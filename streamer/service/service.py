@@ -1,77 +1,103 @@
 """The live service, apart from its transport: payloads in; predictions, legs and statuses out."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from streamer.core.health import DROP_REASONS
 from streamer.core.lag import Lags
-from streamer.core.limits import MAX_MESSAGE_BYTES, TRACK_GAP_S
+from streamer.core.limits import MAX_MESSAGE_BYTES, MIN_RATE_HZ, TRACK_GAP_S
 from streamer.core.samples import Batch, Samples
 from streamer.engine.devices import DeviceLimitError
-from streamer.engine.engine import Engine, Output
+from streamer.engine.engine import Engine
 from streamer.engine.results import Status
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.payloads.decoder import Decoded
-from streamer.formats.payloads.labels import parse_label
+from streamer.formats.payloads.labels import LabelMessage, parse_label
 from streamer.formats.payloads.possible import all_possible, only_possible
 from streamer.formats.payloads.table import Format, device_named, parse
+from streamer.service.batcher import Batcher
 from streamer.service.device import Device
+from streamer.service.history.historian import Historian
+from streamer.service.history.teacher import Teacher
+from streamer.service.pipeline import Pipeline
+from streamer.service.receipts import OnReceipt, Receipts
 from streamer.service.registry import STALE_S, Registry
 from streamer.service.rejection import NON_FINITE, OVERSIZED, SHED, Reason, Rejection
-from streamer.service.sample_relay import SampleRelay
 from streamer.service.shedding import Shedder, Work
 from streamer.service.stats import Stats
 from streamer.service.statuses import StatusReporter
 from streamer.service.throttle import ThrottledLog
-from streamer.service.utc import UtcOffsets
 from streamer.sinks.fan_out import FanOut
 from streamer.sinks.sink import Sink
 
 FORGET_S = 600.0
 FORGET_STRAY_S = 60.0  # for an id with no prediction and no label, so that it makes room soon
+# A device with no clock that has sent this many samples at once is waited for, to tell its rate.
+RARE_BATCH = 500
+LONGEST_BATCH_S = 1200.0
 SWEEP_S = 1.0
 FLUSH_S = 0.05
 IDLE_S = 0.2
 
 
+def utc_of_monotonic(now: float) -> float:
+    return now + time.time() - time.monotonic()
+
+
 class Service:
     """The live service. `offer` it the waiting messages, and then `step`.
 
-    Use it from one thread. `now` is any steady clock, in seconds.
+    Use it from one thread. `now` is a steady clock, in seconds, which `utc_of` turns into UTC.
+    The engine must be one that `sets_aside`.
     """
 
     def __init__(
         self,
         engine: Engine,
+        historian: Historian,
         sinks: Sequence[Sink],
         hints: Hints = NO_HINTS,
         check_name: Callable[[str], str] = checked_device,
+        teacher: Teacher | None = None,
+        utc_of: Callable[[float], float] = utc_of_monotonic,
     ) -> None:
         self._engine = engine
+        self._historian = historian
+        self._teacher = teacher
         self._sinks = FanOut(sinks)
-        self._registry = Registry(engine, hints, check_name)
+        self._registry = Registry(engine, hints, check_name, utc_of)
+        self._pipeline = Pipeline(engine, self._registry, historian, self._sinks, teacher)
+        self._batcher = Batcher(self._serve, historian)
+        self._receipts = Receipts(engine, self._pending)
         self._lags = Lags(engine.capacity)
         self._shedder = Shedder(engine, self._registry, self._lags)
-        self._statuses = StatusReporter(engine, self._registry, self._shedder.shed, self._sinks)
-        self._utc = UtcOffsets(engine)
-        self._relay = SampleRelay(engine, self._utc, self._sinks)
+        self._statuses = StatusReporter(
+            engine, self._registry, self._shedder.shed, self._pipeline, self._sinks
+        )
         self._log = ThrottledLog()
         self._rejected: Counter[Reason] = Counter()
-        self._predictions = 0
         self._waiting: set[Device] = set()  # whose decoders have samples pending
-        # The next batch, item by item.
-        self._senders: list[Device] = []
-        self._parts: list[Samples] = []
         self._flushed_at = 0.0
         self._swept_at = 0.0
 
     @property
+    def has_work(self) -> bool:
+        """Whether `step` has more to do at once, even if no message comes."""
+        has_lessons = bool(self._teacher and self._teacher.lessons)
+        has_backlogs = bool(self._batcher.backlogs.queues)
+        return (
+            has_backlogs or has_lessons or self._statuses.has_due or self._pipeline.diarist.has_due
+        )
+
+    @property
     def idle_s(self) -> float:
         """How long `step` can wait if no message comes."""
-        if self._statuses.has_due:
+        if self.has_work:
             return 0.0
         return FLUSH_S if self._waiting else IDLE_S
 
@@ -86,10 +112,11 @@ class Service:
         device = self._registry.get(name) or self._admit(name, now)
         if isinstance(device, Rejection):
             return device
-        if not self._shedder.admits(device, len(payload)):
-            return self._reject(device, SHED, now)
         if len(payload) > MAX_MESSAGE_BYTES:
             return self._reject(device, OVERSIZED, now)
+        if not self._shedder.admits(device, len(payload)):
+            self._sinks.shed(name, payload, device.utc_offset if device.has_clock else None)
+            return self._reject(device, SHED, now)
         try:
             found, content = parsed or parse(payload)
             if content is None:
@@ -98,9 +125,19 @@ class Service:
         except StreamerError as error:
             return self._reject(device, Rejection(Reason.MALFORMED, str(error)), now)
         if not decoded.samples:  # otherwise its batch does this
-            self._registry.mark_heard(device.row, now)
+            self._mark_heard(device, decoded, now)
         self._take(device, decoded, now)
         return None
+
+    def offer_for_receipt(self, name: str, payload: bytes, now: float, reply: OnReceipt) -> None:
+        """Take a message of samples, and `reply` once they have been served."""
+        device = self._registry.get(name) or self._admit(name, now)
+        if isinstance(device, Rejection):
+            reply(device)
+            return
+        self._receipts.open(device, reply)
+        if rejection := self.offer(name, payload, now):
+            self._receipts.refuse_last(device, rejection)
 
     def offer_unnamed(self, payload: bytes, now: float) -> Rejection | None:
         """Take a message from a topic that devices share. The payload must name its device."""
@@ -119,10 +156,10 @@ class Service:
         if isinstance(device, Rejection):
             return device
         try:
-            mode, t = parse_label(payload)
+            message = parse_label(payload)
         except StreamerError as error:
             return self._reject(device, Rejection(Reason.BAD_LABEL, str(error)), now)
-        self._label(device, mode, t, now)
+        self._batcher.in_turn(device, partial(self._label, device, message), now)
         return None
 
     def step(self, now: float) -> None:
@@ -131,14 +168,29 @@ class Service:
             self._flushed_at = now
             for device in list(self._waiting):
                 self._take(device, device.decoder.flush(now), now)
-        self._classify(now)
+        self._batcher.flush(now)
+        if self._batcher.backlogs.queues:
+            self._serve_backlogs(now)
         if now - self._swept_at >= SWEEP_S:
             self._sweep(now)
+        if self._teacher and self._teacher.lessons:
+            self._teach(self._teacher, now)
+        for device in self._pipeline.labeller.take_changed():
+            self._statuses.report(device, now)
         self._statuses.report_due(now)
+        self._receipts.send_all(unserved=self._batcher.backlogs.queues)
+        self._pipeline.diarist.commit(now)
+        self._pipeline.diarist.pass_on_written()
 
     def note_work(self, work: Work, now: float) -> None:
         """What the last batch took, by which an overload is told."""
         self._statuses.report_soon(self._shedder.note_work(work, now))
+
+    def recover(self, now: float) -> None:
+        """Take up the devices of a run that was killed. Their legs close soon, unless they send."""
+        for name in self._historian.interrupted():
+            if not self._registry.get(name):
+                self._admit(name, now, silent_s=TRACK_GAP_S - STALE_S)
 
     def connected(self, orphans: Sequence[str], resumed: bool, now: float) -> None:
         """The broker is there. `orphans` have a status that an earlier run left behind."""
@@ -146,23 +198,34 @@ class Service:
             self._shedder.expect_a_queue(now)
         for name in orphans:
             device = self._registry.get(name) or self._admit(name, now)
-            if isinstance(device, Device):
-                self._end_track(device, now)
+            if isinstance(device, Device) and not device.has_clock:
+                self._engine.end(device.row)
         self._statuses.repeat_all()  # the broker may have lost what was retained
         self._sinks.reconnected()
 
     def reset_learner(self, name: str) -> None:
+        if self._teacher:
+            self._teacher.drop_lessons(name)
         self._engine.reset_learner(name)
 
     def erase(self, name: str, now: float) -> None:
         """The device's owner has withdrawn."""
-        self._engine.reset_learner(name)
-        self._forget(name, now, erase=True)
+        self._batcher.flush(now)
+        self._pipeline.diarist.commit(now)
+        self.reset_learner(name)
+        self._sinks.erase(name)
+        self._historian.erase(name)
+        self._forget(name)
 
     def close(self, now: float) -> None:
-        """Close every open leg, and leave no status behind that would claim a device is live."""
-        for device in list(self._registry):
-            self._end_track(device, now)
+        """Publish the open legs, store all, and leave no status that says a device is live."""
+        devices = list(self._registry)
+        self._finish_messages(devices, now)
+        self._statuses.report_stop(devices, now)
+        self._pipeline.park(devices, now)
+        self._receipts.send_all(unserved=())
+        self._historian.finish()
+        self._pipeline.diarist.pass_on_written()
 
     def status(self, name: str, now: float) -> Status | None:
         """With counts that are fresher than the published ones."""
@@ -172,28 +235,35 @@ class Service:
     def stats(self, now: float) -> Stats:
         """Any thread may ask, but only on the service's own do the counts add up exactly."""
         totals = self._engine.totals()
+        uncounted = self._pipeline.held_samples() + self._batcher.backlogs.samples
         return Stats(
-            samples_received=totals["received"],
+            samples_received=totals["received"] + uncounted,
             samples_used=totals["used"],
-            samples_pending=self._engine.pending_samples(),
+            samples_pending=self._engine.pending_samples() + uncounted,
             samples_dropped={reason: totals[reason] for reason in DROP_REASONS},
             gaps=totals["gaps"],
             clock_restarts=totals["restarts"],
-            predictions=self._predictions,
+            predictions=self._pipeline.predictions,
             rejected=dict(self._rejected),
             devices=len(self._registry),
             devices_shed=len(self._shedder.shed),
             lag_s=self._lags.seconds(now),
-            problems=self._sinks.problems() + self._engine.problems(),
+            problems=self._sinks.problems() + self._engine.problems() + self._historian.problems(),
         )
 
-    def _admit(self, name: str, now: float) -> Device | Rejection:
+    def _admit(self, name: str, now: float, silent_s: float = STALE_S) -> Device | Rejection:
+        """A device that has a history carries on from it, and counts as silent until it sends."""
         try:
             device = self._registry.add(name, now)
         except StreamerError as error:
             reason = Reason.FULL if isinstance(error, DeviceLimitError) else Reason.BAD_ID
             rejection = Rejection(reason, str(error))
             return self._reject_unknown(f"the device {name[:40]!r}", rejection, now)
+        if saved := self._historian.saved(name):
+            pending = self._pipeline.resume(device, saved, now)
+            if pending and len(pending.t):
+                self._pipeline.push(Batch.of([device.row], [pending]), now)
+            self._registry.mark_silent(device, saved.checkpoint.heard, silent_s, now)
         self._shedder.note_new(device)
         if device in self._shedder.shed:
             self._statuses.report_soon([device])
@@ -215,6 +285,11 @@ class Service:
                 self._statuses.report(device, now)
         return rejection
 
+    def _mark_heard(self, device: Device, decoded: Decoded, now: float) -> None:
+        pending = 0 if decoded.refusal or decoded.waiting else device.decoder.pending
+        allowance = min(pending / MIN_RATE_HZ, LONGEST_BATCH_S) if pending >= RARE_BATCH else 0.0
+        self._registry.mark_heard(device.row, now + allowance)
+
     def _take(self, device: Device, decoded: Decoded, now: float) -> None:
         self._enqueue(device, decoded, now)
         if decoded.waiting:
@@ -225,7 +300,9 @@ class Service:
         if not decoded.samples:  # otherwise its batch brings the first status
             changed = changed or not self._statuses.has_reported(device)
         if decoded.end:
-            self._end_track(device, now)
+            last_sent = [one.t.item(-1) for one in decoded.samples if len(one.t)] or [None]
+            self._close_decoder(device, now)
+            self._batcher.in_turn(device, partial(self._end_track, device, last_sent[-1]), now)
         elif changed:
             self._statuses.report(device, now)
 
@@ -233,106 +310,113 @@ class Service:
         for annotation in decoded.labels:
             mode = annotation.text.strip().lower()
             if mode in self._engine.description.modes:
-                self._label(device, mode, annotation.t, now)
+                message = LabelMessage(mode, t=annotation.t)
+                self._batcher.in_turn(device, partial(self._label, device, message), now)
         for reason, count in decoded.drops:
-            self._engine.count_dropped(device.row, reason, count)
+            self._engine.count(device.row, reason, count)
         for samples in decoded.samples:
-            if not len(samples.t):
-                continue
-            if device.is_repeated_backlog(samples):
-                self._engine.count_dropped(device.row, "duplicate", len(samples.t))
-            else:
-                self._senders.append(device)
-                self._parts.append(samples)
+            if len(samples.t):
+                self._batcher.add(device, samples)
 
-    def _label(self, device: Device, mode: str, t: float | None, now: float) -> None:
-        if device in self._senders:  # the label comes after those samples
-            self._classify(now)
-        start, track = self._engine.label(device.row, mode, t)
-        self._sinks.label(device.name, mode, start, track)
-        if not self._engine.has_open_track(device.row):
+    def _close_decoder(self, device: Device, now: float) -> None:
+        self._waiting.discard(device)
+        device.stored_time_unit = device.time_unit
+        self._enqueue(device, device.decoder.close(), now)
+
+    def _label(self, device: Device, message: LabelMessage, now: float) -> None:
+        self._pipeline.labeller.offer(device, message, now)
+        if not device.has_clock:
             self._registry.mark_heard(device.row, now)
+
+    def _end_track(self, device: Device, last_sent: float | None, now: float) -> None:
+        self._pipeline.end_track(device, last_sent, now)
         self._statuses.report(device, now)
 
-    def _classify(self, now: float) -> None:
-        devices = self._senders
-        parts = self._parts
-        if not devices:
-            return
-        self._senders = []
-        self._parts = []
-        batch = Batch.of([device.row for device in devices], parts)
+    def _serve(
+        self,
+        devices: list[Device],
+        parts: list[Samples],
+        batch: Batch,
+        now: float,
+        newest_queued: float | None,
+    ) -> None:
         if not all_possible(batch):
-            for device, samples in zip(devices, parts, strict=True):
-                self._enqueue_possible(device, samples, now)
-            self._classify(now)
-            return
-        output = self._engine.push(batch)
-        for start in output.track_starts:
-            name = self._registry.at(start.row).name
-            for label in start.labels:
-                self._sinks.label(name, label.mode, label.start, start.track, moved=True)
-            self._utc.begin_track(name, start)
-        self._relay.relay(devices, batch.rows, parts, output.track_starts, now)
-        self._publish(output)
-        self._registry.mark_heard(batch.rows, now)
+            pairs = zip(devices, parts, strict=True)
+            possible = [(one.row, self._possible(one, samples, now)) for one, samples in pairs]
+            possible = [(row, samples) for row, samples in possible if len(samples.t)]
+            if not possible:
+                return
+            batch = Batch.of(*zip(*possible, strict=True))
+        self._pipeline.push(batch, now, newest_queued)
         self._statuses.report_changed(batch.rows, now)
         self._lags.note(batch.rows, *self._engine.positions(batch.rows), now)
 
-    def _enqueue_possible(self, device: Device, samples: Samples, now: float) -> None:
-        """The engine would drop the others too, but no sink is to see them."""
+    def _possible(self, device: Device, samples: Samples, now: float) -> Samples:
         possible = only_possible(samples)
-        if not len(possible.t):
-            self._reject(device, NON_FINITE, now)
-            return
-        self._engine.count_dropped(device.row, "invalid", len(samples.t) - len(possible.t))
-        self._senders.append(device)
-        self._parts.append(possible)
+        if len(possible.t):
+            self._engine.count(device.row, "invalid", len(samples.t) - len(possible.t))
+        else:
+            self._receipts.refuse_last(device, self._reject(device, NON_FINITE, now))
+        return possible
 
-    def _publish(self, output: Output) -> None:
-        self._utc.stamp(output)
-        self._predictions += len(output.predictions)
-        if output.predictions:
-            self._sinks.predictions(output.predictions)
-        for leg in output.legs:
-            self._sinks.leg(leg)
+    def _serve_backlogs(self, now: float) -> None:
+        if self._batcher.backlogs.has_room:
+            self._shedder.expect_a_queue(now, seconds=2 * SWEEP_S)
+        self._batcher.serve_backlogs(now)
 
-    def _end_track(self, device: Device, now: float) -> None:
-        self._waiting.discard(device)
-        self._enqueue(device, device.decoder.close(), now)
-        self._classify(now)
-        self._relay.release(device)
-        self._publish(self._engine.end(device.row))
-        self._statuses.report(device, now)
-        self._sinks.track_ended(device.name)
-        device.forget_backlogs()
+    def _pending(self, device: Device) -> int:
+        return device.decoder.pending + self._pipeline.pending(device)
 
-    def _forget(self, name: str, now: float, erase: bool = False) -> None:
-        self._classify(now)
+    def _teach(self, teacher: Teacher, now: float) -> None:
+        lesson = teacher.lessons.popleft()
+        if device := self._registry.get(lesson.device):
+            self._engine.teach(device.row, lesson.mode, lesson.values, lesson.evidence)
+            self._statuses.report_soon([device])
+
+    def _finish_messages(self, devices: list[Device], now: float) -> None:
+        for device in devices:
+            self._close_decoder(device, now)
+        self._batcher.flush(now)
+        self._batcher.serve_backlogs(now, all_of_them=True)
+
+    def _forget(self, name: str) -> None:
         if device := self._registry.get(name):
+            self._receipts.send(device)
             self._waiting.discard(device)
-            self._relay.release(device)
-            self._shedder.forget(device)
-            self._statuses.forget(device)
-            self._utc.forget(name)
+            for part in self._batcher, self._pipeline, self._shedder, self._statuses:
+                part.forget(device)
             self._registry.remove(device)
-        if erase:
-            self._sinks.erase(name)
         self._sinks.forgotten(name)
 
     def _sweep(self, now: float) -> None:
         before = self._swept_at
         self._swept_at = now
-        engine = self._engine
-        fell_silent = self._registry.fell_silent
-        self._statuses.report_soon(fell_silent(STALE_S, before, now))
-        for device in fell_silent(FORGET_STRAY_S, before, now):
-            if not (engine.has_predicted(device.row) or engine.is_labelled(device.row)):
-                self._forget(device.name, now)
-        for device in fell_silent(TRACK_GAP_S, before, now):
-            if engine.has_open_track(device.row):  # otherwise a label may await the first sample
-                self._end_track(device, now)
-        for device in fell_silent(FORGET_S, before, now):
-            self._forget(device.name, now)
+        fell_silent = partial(self._registry.fell_silent, before=before, now=now)
+        stale = fell_silent(STALE_S)
+        for device in stale:
+            self._pipeline.fell_silent(device, now)
+        self._statuses.report_soon(stale)
+        if gone := fell_silent(TRACK_GAP_S):
+            self._pipeline.diarist.publish_open_legs([one for one in gone if one.has_clock])
+            for device in gone:
+                self._sinks.track_ended(device.name)
+        strays = [device for device in fell_silent(FORGET_STRAY_S) if self._is_stray(device)]
+        self._let_go(list(dict.fromkeys([*strays, *fell_silent(FORGET_S)])), now)
+        self._pipeline.sweep(now)
         self._statuses.refresh_some()
-        self._relay.release_overdue(now)
+
+    def _is_stray(self, device: Device) -> bool:
+        is_known = device.has_history or self._engine.has_predicted(device.row)
+        return not (is_known or self._engine.is_labelled(device.row))
+
+    def _let_go(self, devices: list[Device], now: float) -> None:
+        """They leave memory. What is stored of them stays."""
+        devices = [device for device in devices if device not in self._batcher.backlogs.queues]
+        if not devices:
+            return
+        for device in devices:
+            self._close_decoder(device, now)
+        self._batcher.flush(now)
+        self._pipeline.park(devices, now)
+        for device in devices:
+            self._forget(device.name)

@@ -79,9 +79,9 @@ class Shedder:
         self.shed.discard(device)
         self._loads.pop(device, None)
 
-    def expect_a_queue(self, now: float) -> None:
+    def expect_a_queue(self, now: float, seconds: float = QUEUE_S) -> None:
         """A queue looks like an overload until each device has been heard twice."""
-        self._queue_until = now + QUEUE_S
+        self._queue_until = max(self._queue_until, now + seconds)
 
     def note_work(self, work: Work, now: float) -> list[Device]:
         """Call this after each batch. Gives the devices that it has shed or let back in."""

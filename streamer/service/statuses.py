@@ -9,6 +9,7 @@ from streamer.core.samples import Array
 from streamer.engine.engine import Engine
 from streamer.engine.results import State, Status
 from streamer.service.device import Device
+from streamer.service.pipeline import Pipeline
 from streamer.service.registry import Registry
 from streamer.service.rejection import SHED
 from streamer.sinks.sink import Sink
@@ -36,12 +37,19 @@ class StatusReporter:
     """The source of every status. It remembers what it has said, so as not to repeat it."""
 
     def __init__(
-        self, engine: Engine, registry: Registry, shed: Container[Device], sink: Sink
+        self,
+        engine: Engine,
+        registry: Registry,
+        shed: Container[Device],
+        pipeline: Pipeline,
+        sink: Sink,
     ) -> None:
         self._engine = engine
         self._registry = registry
         self._shed = shed
+        self._pipeline = pipeline
         self._sink = sink
+        self._has_stopped = False
         self._reported: dict[Device, int] = {}  # a hash of what matters in each last status
         self._conditions = np.full(engine.capacity, _LOOK_AGAIN, np.int8)  # as of those
         self._due: OrderedDict[Device, None] = OrderedDict()
@@ -72,6 +80,15 @@ class StatusReporter:
         if essence != self._reported.get(device):
             self._reported[device] = essence
             self._sink.status(status)
+        if status.state is not device.state:
+            self._pipeline.diarist.save_soon(device)
+        device.state = status.state
+        device.reason = status.reason
+
+    def report_stop(self, devices: Iterable[Device], now: float) -> None:
+        self._has_stopped = True
+        for device in devices:
+            self.report(device, now)
 
     def report_changed(self, rows: Array, now: float) -> None:
         """These have just been through the engine."""
@@ -106,7 +123,12 @@ class StatusReporter:
         shed = device in self._shed
         silent = self._registry.is_silent(device, now)
         status.state, status.reason = decide_state(status, device, shed, silent)
+        if self._has_stopped and status.state in (State.WARMING_UP, State.LIVE):
+            status.state = State.STALE
+            status.reason = "the service has stopped"
         status.unit = device.unit
+        if status.accuracy:
+            status.accuracy.label = self._pipeline.labeller.current(device, now)
         if device.bad_messages:
             status.bad_messages = dict(device.bad_messages)
         return status

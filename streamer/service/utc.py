@@ -1,56 +1,69 @@
-"""Ties each track's clock to UTC."""
+"""Ties each device's clock to UTC."""
 
-import time
+from typing import NamedTuple
 
-from streamer.engine.engine import Engine, Output, TrackStart
-from streamer.formats.wallclock import is_utc
-from streamer.service.registry import STALE_S
+from streamer.core.limits import TRACK_GAP_S
+from streamer.engine.engine import Engine
+from streamer.engine.output import TrackStart
+from streamer.formats.wallclock import DAY_S, is_utc
+from streamer.service.device import Device
+from streamer.service.registry import Registry
+from streamer.service.restarts import PACE_S, keeps_time
 
-REMEMBERED_TRACKS = 4  # of each device
+STEP_S = 0.01  # between the last sample of one clock and the first of the next, at the least
+
+
+class _Doubt(NamedTuple):
+    """A device that has come back after a gap with a time from long ago."""
+
+    t: float
+    since: float
 
 
 class UtcOffsets:
-    """The seconds from each track's clock to UTC. An offset is fixed when it is first needed."""
+    """The rule for offsets. One is fixed when a clock is first heard, and lasts as long as it."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, registry: Registry) -> None:
         self._engine = engine
-        self._offsets: dict[str, dict[int, float]] = {}  # by device and track
+        self._registry = registry
+        self._doubts: dict[Device, _Doubt] = {}
 
-    def offset(self, device: str, track: int, t: float = 0.0) -> float:
-        """The track's newest sample is taken to be from now. If the track is over, that is `t`."""
-        try:
-            return self._offsets[device][track]
-        except KeyError:
-            position = self._engine.positions(self._engine.row(device))
-        newest = float(position.t) if position.track == track else t
-        offset = 0.0 if is_utc(newest) else round(time.time() - newest, 3)
-        self._keep(device, track, offset)
-        return offset
+    def is_another_clock(self, device: Device, start: TrackStart, now: float) -> bool:
+        if start.restarted or not device.has_clock or is_utc(start.before) != is_utc(start.t):
+            return True
+        latest = max(self._registry.utc_of(now), start.before + device.utc_offset) + DAY_S
+        return not is_utc(start.t) and start.t + device.utc_offset > latest
 
-    def begin_track(self, device: str, start: TrackStart) -> None:
-        """A long gap in a backlog is on the same clock. Live, it is the clock jumping."""
-        before = start.before
-        if before is None or before >= start.t or is_utc(before) != is_utc(start.t):
+    def begin_clock(
+        self, device: Device, first: float, newest: float, after: float, now: float
+    ) -> None:
+        """Its newest sample is taken to be from now, but its first is never before `after`."""
+        utc_now = self._registry.utc_of(now)
+        self._doubts.pop(device, None)
+        device.has_clock = True
+        if not is_utc(first):
+            device.utc_offset = round(max(utc_now - newest, after + STEP_S - first), 3)
             return
-        earlier = self._offsets.get(device, {}).get(start.track - 1)
-        if earlier is None:
-            self._keep(device, start.track - 1, self.offset(device, start.track, start.t))
-        elif abs(before + earlier - time.time()) > STALE_S:
-            self._keep(device, start.track, earlier)
+        device.utc_offset = 0.0
+        if first < after and device.published > utc_now + TRACK_GAP_S:
+            device.published = utc_now  # the clock before was ahead, and has been put right
 
-    def stamp(self, output: Output) -> None:
-        for prediction, track in zip(output.predictions, output.prediction_tracks, strict=True):
-            prediction.utc = prediction.t + self.offset(prediction.device, track, prediction.t)
-        for leg, track in zip(output.legs, output.leg_tracks, strict=True):
-            offset = self.offset(leg.device, track, leg.end)
-            leg.start_utc = round(leg.start + offset, 3)
-            leg.end_utc = round(leg.end + offset, 3)
+    def note_gap(self, device: Device, newest: float, now: float) -> None:
+        """What follows is a backlog, or else the device has restarted and run for a while."""
+        is_late = newest + device.utc_offset < self._registry.utc_of(now) - TRACK_GAP_S
+        if is_late and not is_utc(newest):
+            self._doubts[device] = _Doubt(newest, now)
 
-    def forget(self, device: str) -> None:
-        self._offsets.pop(device, None)
+    def restarted_unseen(self, now: float) -> list[Device]:
+        """Those whose late samples have since come at the pace of live ones."""
+        found = []
+        for device, doubt in list(self._doubts.items()):
+            elapsed = now - self._registry.since_advance(device, now) - doubt.since
+            if elapsed >= PACE_S:
+                del self._doubts[device]
+                if keeps_time(self._engine.last(device.row) - doubt.t, elapsed):
+                    found.append(device)
+        return found
 
-    def _keep(self, device: str, track: int, offset: float) -> None:
-        offsets = self._offsets.setdefault(device, {})
-        offsets[track] = offset
-        if len(offsets) > REMEMBERED_TRACKS:
-            del offsets[min(offsets)]
+    def forget(self, device: Device) -> None:
+        self._doubts.pop(device, None)

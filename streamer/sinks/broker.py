@@ -2,7 +2,7 @@
 
 import msgspec
 
-from streamer.engine.results import Leg, Prediction, Status
+from streamer.engine.results import Leg, Prediction, Revision, Status
 from streamer.mqtt.connection import Connection
 from streamer.mqtt.topics import Topics
 from streamer.sinks.sink import Sink
@@ -11,7 +11,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 class BrokerSink(Sink):
-    """The sink for the `mode`, `leg` and `status` topics."""
+    """The sink for the `mode`, `leg`, `diary` and `status` topics."""
 
     def __init__(self, connection: Connection, topics: Topics, worker: str) -> None:
         self._connection = connection
@@ -26,6 +26,10 @@ class BrokerSink(Sink):
 
     def leg(self, leg: Leg) -> None:
         self._connection.publish_surely(self._topics.of(leg.device, "leg"), _encode(leg))
+
+    def revision(self, revision: Revision) -> None:
+        topic = self._topics.of(revision.device, "diary")
+        self._connection.publish_surely(topic, _encode(revision))
 
     def status(self, status: Status) -> None:
         status.worker = self._worker

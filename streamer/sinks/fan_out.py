@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from streamer.core.samples import Samples
-from streamer.engine.results import Leg, Prediction, Status
+from streamer.engine.results import Leg, Prediction, Revision, Status
 from streamer.sinks.sink import Sink
+from streamer.timeline.changes import Change
+from streamer.timeline.labels import GivenLabel
 
 REPORTED_S = 60.0  # a fault counts as a problem for this long, and is logged this rarely
 
@@ -31,9 +33,6 @@ class FanOut(Sink):
     def wants_any_samples(self) -> bool:
         return any(sink.wants_samples_of for sink in self._sinks)
 
-    def wants_samples(self, device: str) -> bool:
-        return any(device in sink.wants_samples_of for sink in self._sinks)
-
     def predictions(self, predictions: list[Prediction]) -> None:
         self._call_all("predictions", predictions)
 
@@ -48,10 +47,19 @@ class FanOut(Sink):
             if device in sink.wants_samples_of:
                 self._call(sink, "samples", device, samples, track, utc_offset)
 
-    def label(
-        self, device: str, mode: str, t: float | None, track: int, moved: bool = False
-    ) -> None:
-        self._call_all("label", device, mode, t, track, moved)
+    def shed(self, device: str, payload: bytes, utc_offset: float | None) -> None:
+        for sink in self._sinks:
+            if device in sink.wants_samples_of:
+                self._call(sink, "shed", device, payload, utc_offset)
+
+    def label(self, device: str, label: GivenLabel) -> None:
+        self._call_all("label", device, label)
+
+    def revision(self, revision: Revision) -> None:
+        self._call_all("revision", revision)
+
+    def changes(self, changes: Sequence[Change]) -> None:
+        self._call_all("changes", changes)
 
     def track_ended(self, device: str) -> None:
         self._call_all("track_ended", device)

@@ -77,7 +77,7 @@ class Recorder(Sink):
     def leg(self, leg: Leg) -> None:
         self._add(leg.device, leg)
 
-    def label(self, device: str, label: GivenLabel) -> None:  # type: ignore[override, unused-ignore]
+    def label(self, device: str, label: GivenLabel) -> None:
         # A later label replaces an earlier one, also if the computer's clock was set back.
         self._labelled_utc = max(self._labelled_utc, time.time())
         self._calls.append((self._writer.add_label, device, SentLabel(label, self._labelled_utc)))

@@ -3,8 +3,9 @@
 from collections.abc import Container, Sequence
 
 from streamer.core.samples import Samples
-from streamer.engine.results import Leg, Prediction, Status
+from streamer.engine.results import Leg, Prediction, Revision, Status
 from streamer.timeline.changes import Change
+from streamer.timeline.labels import GivenLabel
 
 
 class Sink:
@@ -22,16 +23,17 @@ class Sink:
     def leg(self, leg: Leg) -> None:
         """A leg has finished."""
 
+    def revision(self, revision: Revision) -> None:
+        """The legs of some past time have changed."""
+
     def status(self, status: Status) -> None:
         """A device's status says something new."""
 
     def samples(self, device: str, samples: Samples, track: int, utc_offset: float) -> None:
-        """Decoded samples, all of one track."""
+        """Decoded samples with no repeats, as they are judged: late ones come out of order."""
 
-    def label(
-        self, device: str, mode: str, t: float | None, track: int, moved: bool = False
-    ) -> None:
-        """The true mode from `t` on. If `moved`, it was given before under the previous track."""
+    def label(self, device: str, label: GivenLabel) -> None:
+        """A label has been given, or the device has ended its track and so its label."""
 
     def shed(self, device: str, payload: bytes, utc_offset: float | None) -> None:
         """A message that there was no time to decode. The offset is its clock's, if known."""

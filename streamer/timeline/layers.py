@@ -32,7 +32,7 @@ class Layers(NamedTuple):
 def flattened(layers: Layers) -> Timeline:
     refused = [span for span in layers.late_samples if span.reason]
     holes = overlaid(without(layers.holes, layers.late_samples), refused)
-    live = [_apart_from_holes(leg, layers.holes) for leg in layers.legs]
+    live = [apart_from_holes(leg, layers.holes) for leg in layers.legs]
     pieces = _with_late_legs(live, layers.late_legs)
     holes = overlaid(_between(pieces, holes), holes)
     holes = [hole for hole in _joined_holes(holes) if hole.seconds > MAX_GAP_S]
@@ -45,7 +45,7 @@ def part_of(leg: DiaryLeg, start: float, end: float, holes: Sequence[Hole]) -> D
     """Some of a leg, with the coverage of that time."""
     if (start, end) == (leg.start, leg.end):
         return leg
-    return _with_holes(_apart_from_holes(leg, holes).part(start, end), holes)
+    return _with_holes(apart_from_holes(leg, holes).part(start, end), holes)
 
 
 def parts_within(
@@ -81,7 +81,7 @@ def _share_outside(leg: Span, holes: Sequence[Hole]) -> float:
     return 1 - seconds_within(holes, leg.start, leg.end) / leg.seconds
 
 
-def _apart_from_holes(leg: DiaryLeg, holes: Sequence[Hole]) -> DiaryLeg:
+def apart_from_holes(leg: DiaryLeg, holes: Sequence[Hole]) -> DiaryLeg:
     """With the coverage that it has between its holes, since those may be filled."""
     share = _share_outside(leg, holes)
     return replace(leg, coverage=min(leg.coverage / share, 1.0) if share > 0 else 1.0)

@@ -4,9 +4,11 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from concurrent.futures import Future
 
 from streamer.engine.results import Status
 from streamer.mqtt.connection import Connection
+from streamer.service.receipts import Receipt
 from streamer.service.rejection import NO_BROKER, Rejection
 from streamer.sinks.fleet import ChartData, DeviceView, Fleet
 from streamer.storage.history.reader import History
@@ -29,7 +31,8 @@ class Feed(ABC):
         self.families = families  # by mode
 
     @abstractmethod
-    async def send_samples(self, device: str, payload: bytes) -> Rejection | None: ...
+    async def send_samples(self, device: str, payload: bytes) -> Receipt | Rejection | None:
+        """None if they have only been passed on."""
 
     @abstractmethod
     async def send_label(self, device: str, payload: bytes) -> Rejection | None: ...
@@ -67,8 +70,12 @@ class LocalFeed(Feed):
         self._consumer = consumer
         self._service = consumer.service
 
-    async def send_samples(self, device: str, payload: bytes) -> Rejection | None:
-        return await self._call(lambda now: self._service.offer(device, payload, now))
+    async def send_samples(self, device: str, payload: bytes) -> Receipt | Rejection:
+        answer: Future[Receipt | Rejection] = Future()
+        answer.set_running_or_notify_cancel()  # a sender that hangs up cancels nothing
+        offer = self._service.offer_for_receipt
+        self._consumer.call(lambda now: offer(device, payload, now, answer.set_result))
+        return await asyncio.wrap_future(answer)
 
     async def send_label(self, device: str, payload: bytes) -> Rejection | None:
         return await self._call(lambda now: self._service.offer_label(device, payload, now))

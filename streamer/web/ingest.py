@@ -28,13 +28,14 @@ class IngestRoutes:
     async def samples(self, request: Request) -> Response:
         device = device_of(request)
         payload = await message_body(request)
-        rejection = await self._feed.send_samples(device, payload)
-        if rejection:
-            return _rejected(rejection, format_of(payload).refusal_status)
+        answer = await self._feed.send_samples(device, payload)
+        if isinstance(answer, Rejection):
+            return _rejected(answer, format_of(payload).refusal_status)
         now = views.current(device, self._feed.view(device))
         if now["state"] == State.REFUSED and (status := format_of(payload).refusal_status):
             return PlainTextResponse(now["reason"], status)
-        return json_reply({"confidence": 0} | now | {"code": self._code(now)})
+        counts = answer._asdict() if answer else {}
+        return json_reply({"confidence": 0} | now | {"code": self._code(now)} | counts)
 
     async def label(self, request: Request) -> Response:
         rejection = await self._feed.send_label(device_of(request), await message_body(request))

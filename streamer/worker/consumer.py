@@ -66,6 +66,7 @@ class Consumer:
                     log.warning("Waiting up to %g s: %s", patience, error)
                 time.sleep(pause)
                 pause = min(2 * pause, LONGEST_PAUSE_S)
+        self.service.recover(time.monotonic())
         self._resume(orphans)
 
     def call(self, work: Callable[[float], Result]) -> Future[Result]:
@@ -129,7 +130,8 @@ class Consumer:
         self.service.note_work(work, ended)
         if has_work and self.on_batch:
             self.on_batch(work.serving_s)
-        if messages and not work.full and len(to_acknowledge) < ACKNOWLEDGED_BATCH:
+        is_unhurried = not work.full and not self.service.has_work
+        if messages and is_unhurried and len(to_acknowledge) < ACKNOWLEDGED_BATCH:
             self._let_messages_gather(work.serving_s)
 
     def _let_messages_gather(self, spent_s: float) -> None:

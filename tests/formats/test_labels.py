@@ -3,7 +3,7 @@
 import pytest
 
 from streamer.errors import StreamerError
-from streamer.formats.payloads.labels import LabelMessage, encode_label, parse_label_message
+from streamer.formats.payloads.labels import LabelMessage, encode_label, parse_label
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from streamer.formats.payloads.labels import LabelMessage, encode_label, parse_l
     ],
 )
 def test_a_label_is_read(payload, label):
-    assert parse_label_message(payload) == label
+    assert parse_label(payload) == label
 
 
 @pytest.mark.parametrize(
@@ -38,4 +38,4 @@ def test_a_label_is_read(payload, label):
 )
 def test_a_faulty_label_is_refused_with_its_cause(payload, cause):
     with pytest.raises(StreamerError, match=cause):
-        parse_label_message(payload)
+        parse_label(payload)

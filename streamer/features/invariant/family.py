@@ -45,6 +45,10 @@ class Invariant:
         self._parts = np.zeros((6, PARTS))
         self._power = np.zeros((2, len(self._log_hz)))
 
+    @property
+    def memory(self) -> list[Array]:
+        return [self._pasts, self._windows, self._histories]
+
     def compute(self, blocks: Blocks, windows: int) -> Array:
         values = np.empty((windows, len(NAMES)), np.float32)
         gravity = np.empty((windows, 3))

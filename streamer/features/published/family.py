@@ -38,6 +38,15 @@ class Published:
         self._statistics = Statistics(np.isin(statistical, DIRECTIONAL), windowing, capacity)
         self._peaks = Peaks(len(peak), windowing, capacity)
 
+    @property
+    def memory(self) -> list[Array]:
+        return [
+            *self._signals.memory,
+            *self._windows.memory,
+            *self._statistics.memory,
+            *self._peaks.memory,
+        ]
+
     def compute(self, blocks: Blocks, windows: int) -> Array:
         signals = self._signals.derive(blocks)
         in_blocks = self._for_windows.take(signals)

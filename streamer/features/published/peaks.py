@@ -37,6 +37,10 @@ class Peaks:
         self._places = np.zeros((2, windowing.samples + 2), np.int64)
         self._levels = np.zeros((1 + TRAITS, windowing.samples + 2))
 
+    @property
+    def memory(self) -> list[Array]:
+        return [self._tails, *self._smoothed.memory]
+
     def compute(self, info: Array, signals: Array, windows: int) -> Array:
         """(windows, signals, 2 × COLUMNS)"""
         smoothed = np.empty_like(signals)

@@ -22,6 +22,10 @@ class Signals:
     def __init__(self, capacity: int) -> None:
         self._gravities = np.zeros(capacity, GRAVITY)
 
+    @property
+    def memory(self) -> list[Array]:
+        return [self._gravities]
+
     def derive(self, blocks: Blocks) -> Array:
         """(blocks, signals, block length)"""
         length = blocks.xyz.shape[2]

@@ -30,6 +30,10 @@ class Statistics:
             capacity, windowing.blocks, len(directional) * PARTS, MOMENTS, np.float64
         )
 
+    @property
+    def memory(self) -> list[Array]:
+        return self._moments.memory
+
     def compute(self, info: Array, signals: Array, windows: Array) -> Array:
         """(windows, signals, COLUMNS), of which a magnitude fills six. It sorts `windows`."""
         of_blocks = np.zeros((len(info), len(self._parts) * PARTS, MOMENTS))

@@ -32,19 +32,13 @@ class _SentLabel(msgspec.Struct, omit_defaults=True):
     end: bool = False
 
 
-def parse_label_message(payload: bytes) -> LabelMessage:
+def parse_label(payload: bytes) -> LabelMessage:
     try:
         sent = msgspec.json.decode(payload[:MAX_LABEL_BYTES], type=_SentLabel)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise StreamerError(f"{_EXAMPLE} ({error})") from None
     _check_times(sent)
     return LabelMessage(_mode_of(sent), sent.t, sent.until, sent.utc, sent.until_utc, sent.end)
-
-
-def parse_label(payload: bytes) -> tuple[str, float | None]:
-    """The mode, which is "" to end a label, and its start if one is given."""
-    label = parse_label_message(payload)
-    return label.mode, label.t
 
 
 def encode_label(mode: str, t: float | None = None) -> bytes:

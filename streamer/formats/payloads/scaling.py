@@ -1,7 +1,7 @@
 """Brings a live stream's samples into m/s²."""
 
+from streamer.core.limits import MAX_GRAVITY, MIN_GRAVITY
 from streamer.core.samples import Samples
-from streamer.core.windows import MAX_GRAVITY, MIN_GRAVITY
 from streamer.formats.extremes import bounded
 from streamer.formats.payloads.pending import Pending
 from streamer.formats.units.acceleration import (

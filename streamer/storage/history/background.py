@@ -54,8 +54,15 @@ class BackgroundWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Wait until all is written."""
         self._stop.set()
-        self._thread.join()
+        if self._thread.ident is None:
+            self.flush()
+        else:
+            self._thread.join()
 
     @property
     def is_stopping(self) -> bool:

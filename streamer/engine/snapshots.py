@@ -1,0 +1,47 @@
+"""Lets a device leave the engine, and carry on later or in another process."""
+
+import numpy as np
+
+from streamer.core.jit import SOURCE_DIGEST
+from streamer.core.pending import NODE
+from streamer.core.samples import Array, Samples
+from streamer.engine.memory import Memory
+from streamer.engine.output import samples_of
+from streamer.engine.stream import FeatureStream
+
+
+class Snapshots:
+    """The saver and loader of devices.
+
+    With a snapshot, a device carries on as if it had never left. A brief is small enough to save
+    every few seconds: with it the open leg carries on, and the window and the model start afresh.
+    """
+
+    def __init__(
+        self, stream: FeatureStream, legs: list[Array], others: list[Array], model_digest: str
+    ) -> None:
+        version = model_digest + SOURCE_DIGEST
+        self._stream = stream
+        self._brief = Memory([*stream.brief_memory, *legs], version)
+        self._whole = Memory([*stream.memory, *legs, *others], version)
+
+    def briefs(self, rows: Array) -> list[bytes]:
+        return self._brief.save(rows)
+
+    def snapshot(self, row: int) -> bytes:
+        (whole,) = self._whole.save(np.array([row]))
+        return whole + self._stream.clocks.pending_of(row).tobytes()
+
+    def load_snapshot(self, row: int, snapshot: bytes | None) -> Samples | None:
+        """Gives the samples that were pending, to be pushed again. None if it does not fit."""
+        if snapshot is None or not self._whole.load(row, snapshot):
+            return None
+        return samples_of(np.frombuffer(snapshot, NODE, offset=self._whole.size))
+
+    def load_brief(self, row: int, brief: bytes | None, opened: float, last: float) -> bool:
+        """Carry on the clock that has run from `opened` to `last`. True if its leg does too."""
+        self._whole.clear(row)
+        self._stream.begin_track(row, last, restarted=True)
+        fits = self._brief.load(row, brief)
+        self._stream.clocks.resume(row, opened, last, knows_opening=fits)
+        return fits

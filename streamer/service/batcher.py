@@ -1,0 +1,114 @@
+"""Gathers the devices' samples into batches, and keeps each device's messages in their order."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from streamer.core.samples import Batch, Samples
+from streamer.formats.wallclock import is_utc
+from streamer.service.backlog import SLICE, Action, Backlogs
+from streamer.service.device import Device
+from streamer.service.history.historian import Historian
+from streamer.storage.history.kept import Piece, Purpose
+
+# Samples. A shorter queue is served before the history could have stored it.
+QUEUE_TO_STORE = 400_000
+
+Serve = Callable[[list[Device], list[Samples], Batch, float, float | None], None]
+
+
+class Batcher:
+    """The next batch, and the backlogs of devices that have sent too much for one.
+
+    `serve` is given a batch item by item and whole, the time, and for a slice of a backlog the
+    newest time in it.
+    """
+
+    def __init__(self, serve: Serve, historian: Historian) -> None:
+        self.backlogs = Backlogs()
+        self._serve = serve
+        self._historian = historian
+        self._queues = self.backlogs.queues
+        self._stored: set[Device] = set()
+        self._senders: list[Device] = []
+        self._parts: list[Samples] = []
+
+    def add(self, device: Device, samples: Samples) -> None:
+        self._senders.append(device)
+        self._parts.append(samples)
+
+    def in_turn(self, device: Device, action: Action, now: float) -> None:
+        """Do this once the samples that the device has sent so far have been served."""
+        if device in self._senders:
+            self.flush(now)
+        if device in self._queues:
+            self.backlogs.add_action(device, action)
+        else:
+            action(now)
+
+    def flush(self, now: float) -> None:
+        """Serve the batch, apart from what joins a backlog."""
+        devices = self._senders
+        parts = self._parts
+        if not devices:
+            return
+        self._senders = []
+        self._parts = []
+        batch = Batch.of([device.row for device in devices], parts)
+        if self._queues or len(batch.t) > SLICE:
+            totals = np.bincount(batch.rows, batch.sizes)
+            totals[[one.row for one in self._queues if one.row < len(totals)]] = np.inf
+            is_heavy = totals[batch.rows] > SLICE
+            if is_heavy.any():
+                self._divert(devices, parts, is_heavy.tolist())
+                self.flush(now)
+                return
+        self._serve(devices, parts, batch, now, None)
+
+    def serve_backlogs(self, now: float, all_of_them: bool = False) -> None:
+        """One slice, or as many as it takes to make room."""
+        while self._queues:
+            newest = next(iter(self._queues.values())).newest
+            device, parts, action = self.backlogs.next_turn()
+            if parts:
+                devices = [device] * len(parts)
+                batch = Batch.of([device.row] * len(parts), parts)
+                self._serve(devices, parts, batch, now, newest)
+            if action:
+                action(now)
+            if device in self._stored and device not in self._queues:
+                self._stored.remove(device)
+                self._historian.drop_queued(device.name)
+            if parts and not (all_of_them or self.backlogs.is_full):
+                return
+
+    def forget(self, device: Device) -> None:
+        self.backlogs.forget(device)
+        self._stored.discard(device)
+
+    def _divert(self, devices: list[Device], parts: list[Samples], is_heavy: list[bool]) -> None:
+        heavy: dict[Device, list[Samples]] = {}
+        for device, samples, diverted in zip(devices, parts, is_heavy, strict=True):
+            if diverted:
+                heavy.setdefault(device, []).append(samples)
+            else:
+                self.add(device, samples)
+        for device, own in heavy.items():
+            samples = Samples.joined(own)
+            self.backlogs.add_samples(device, samples)
+            if self._queues[device].samples > QUEUE_TO_STORE:
+                self._store(device, samples)
+
+    def _store(self, device: Device, samples: Samples) -> None:
+        """They have been acknowledged, so a kill must not lose them."""
+        if not np.isfinite(samples.t).all():
+            return
+        if is_utc(samples.t.item(0)):
+            offset = 0.0
+        elif device.has_clock and not device.has_ended:
+            offset = device.utc_offset
+        else:
+            return  # their UTC is not known yet
+        self._stored.add(device)
+        for piece in samples.in_time_order().unbroken():
+            self._historian.keep(device.name, Piece(piece, offset), Purpose.QUEUED)

@@ -1,0 +1,1 @@
+"""The service's side of the history: writing it, revising it, and carrying on from it."""

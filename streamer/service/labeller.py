@@ -1,0 +1,242 @@
+"""Puts each label on its device's timeline, in UTC, and keeps the engine's in step."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from streamer.core.limits import MAX_GAP_S, MAX_LABELS
+from streamer.engine.engine import Engine
+from streamer.engine.labels import Label
+from streamer.formats.payloads.labels import LabelMessage
+from streamer.formats.units.timebase import TICKS
+from streamer.formats.wallclock import is_utc
+from streamer.service.device import Device
+from streamer.service.received import Received
+from streamer.service.registry import Registry
+from streamer.timeline.entries import LabelSpan
+from streamer.timeline.labels import GivenLabel, label_spans
+from streamer.timeline.spans import Span, touching
+
+# A time in the past may be the first on a clock that is restarting, which the next samples show.
+SETTLE_S = 2.0
+LONGEST_WAIT_S = 60.0
+AHEAD_S = 0.01
+PASSED_S = 120.0  # behind the newest sample, where no window reaches
+
+
+class _Waiting(NamedTuple):
+    message: LabelMessage
+    since: float
+
+
+@dataclass(slots=True)
+class _Labels:
+    given: list[GivenLabel] = field(default_factory=list)  # those that may still matter live
+    spans: list[LabelSpan] = field(default_factory=list)
+    waiting: list[_Waiting] = field(default_factory=list)  # for a clock to read their times by
+    from_next_sample: str = ""  # a mode that was given with no time, while no samples came
+
+
+class Labeller:
+    """The keeper of the labels. `on_given` is told each one once it has its place in UTC."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        registry: Registry,
+        received: Received,
+        on_given: Callable[[Device, GivenLabel], None],
+    ) -> None:
+        self._engine = engine
+        self._registry = registry
+        self._received = received
+        self._on_given = on_given
+        self._devices: dict[Device, _Labels] = {}
+        self._outdated: dict[Device, None] = {}  # in the engine
+        self._changed: dict[Device, None] = {}
+        self._awaiting_samples: dict[Device, float] = {}  # with where each one's clock stood
+
+    def offer(self, device: Device, message: LabelMessage, now: float) -> None:
+        labels = self._changing(device)
+        if message.until is None and message.until_utc is None:
+            labels.from_next_sample = ""
+        has_no_time = message == LabelMessage(message.mode, end=message.end)
+        if has_no_time and not self._is_flowing(device, now):
+            labels.from_next_sample = message.mode
+            self._awaiting_samples[device] = self._engine.last(device.row)
+            if device.has_ended or not device.has_clock:
+                return
+        if labels.waiting or not self._can_place(device, message):
+            labels.waiting.append(_Waiting(message, now))
+            del labels.waiting[:-MAX_LABELS]
+            self._awaiting_samples[device] = self._engine.last(device.row)
+        else:
+            self._place(device, message, self._newest(device))
+
+    def resume(self, device: Device, given: list[GivenLabel]) -> None:
+        if any(label.mode for label in given):
+            self._changing(device).given = given
+
+    def stop(self, device: Device, utc: float) -> None:
+        """The device has said that its track ends there."""
+        label = GivenLabel(round(utc + 0.002, 3), "")  # its last sample keeps its label
+        self._on_given(device, label)
+        if device in self._devices:
+            self._changing(device).given.append(label)
+
+    def samples_begin(self, device: Device, t: float) -> None:
+        """A track begins at `t`, and none of it has been classified yet."""
+        if device not in self._devices:
+            return
+        labels = self._changing(device)
+        self.place_waiting(device, t)
+        if labels.from_next_sample:
+            self._place(device, LabelMessage(labels.from_next_sample), t)
+        self._stop_awaiting(device)
+        self._update(device, t)
+
+    def note_batch(self) -> None:
+        """Where samples have followed on, the labels that wait are on the same clock."""
+        for device, last in list(self._awaiting_samples.items()):
+            if self._engine.last(device.row) != last:
+                self.place_waiting(device, last)
+                self._stop_awaiting(device)
+
+    def place_waiting(self, device: Device, newest: float | None = None) -> None:
+        """On the device's present clock. A label with no time begins at `newest`."""
+        labels = self._devices.get(device)
+        if labels and labels.waiting:
+            for message, _ in labels.waiting:
+                self._place(device, message, self._newest(device) if newest is None else newest)
+            labels.waiting = []
+
+    def place_overdue(self, now: float, is_undecided: Callable[[Device], bool]) -> None:
+        """No samples have come to say that the clock is another."""
+        for device in list(self._awaiting_samples):
+            labels = self._devices[device]
+            waited = now - labels.waiting[0].since if labels.waiting else 0.0
+            patience = LONGEST_WAIT_S if is_undecided(device) else SETTLE_S
+            if device.has_clock and waited >= patience:
+                self.place_waiting(device)
+            if not (labels.waiting or labels.from_next_sample):
+                del self._awaiting_samples[device]
+
+    def update_engine(self) -> None:
+        """Call this before more samples are classified."""
+        for device in list(self._outdated):
+            self._update(device, self._engine.last(device.row))
+
+    def take_changed(self) -> list[Device]:
+        """Those whose labels have changed since the last call."""
+        self.update_engine()
+        changed = list(self._changed)
+        self._changed.clear()
+        return changed
+
+    def current(self, device: Device, now: float) -> str:
+        """The label that a sample from now would get."""
+        labels = self._devices.get(device)
+        if labels is None:
+            return ""
+        if labels.from_next_sample:
+            return labels.from_next_sample
+        for message, _ in reversed(labels.waiting):
+            if message.until is None and message.until_utc is None:
+                return message.mode
+        utc = max(self._registry.utc_of(now), self._received.newest(device)) + AHEAD_S
+        found = touching(labels.spans, utc, utc + AHEAD_S)
+        return found[0].mode if found else ""
+
+    def forget(self, device: Device) -> None:
+        for table in self._devices, self._outdated, self._changed, self._awaiting_samples:
+            table.pop(device, None)
+
+    def _changing(self, device: Device) -> _Labels:
+        self._outdated[device] = None
+        self._changed[device] = None
+        return self._devices.setdefault(device, _Labels())
+
+    def _stop_awaiting(self, device: Device) -> None:
+        self._devices[device].from_next_sample = ""
+        self._awaiting_samples.pop(device, None)
+
+    def _newest(self, device: Device) -> float:
+        return max(self._engine.newest(device.row), self._engine.last(device.row))
+
+    def _is_flowing(self, device: Device, now: float) -> bool:
+        is_open = device.has_clock and not device.has_ended
+        return is_open and not self._registry.is_silent(device, now)
+
+    def _can_place(self, device: Device, message: LabelMessage) -> bool:
+        if message.utc is not None and message.until is None:
+            return True
+        if message.t is None:
+            return device.has_clock
+        t = self._seconds(device, message.t)
+        if is_utc(t):
+            return True
+        last = self._engine.last(device.row)
+        return device.has_clock and not device.has_ended and t >= last - MAX_GAP_S
+
+    def _place(self, device: Device, message: LabelMessage, newest: float) -> None:
+        labels = self._changing(device)
+        start = self._utc(device, message.utc, message.t)
+        if start is None:
+            start = _rounded_down(newest + device.utc_offset)
+        until = self._utc(device, message.until_utc, message.until)
+        has_passed = until is not None and until <= self._received.newest(device) + MAX_GAP_S
+        label = GivenLabel(start, message.mode, until, correction=has_passed)
+        labels.given.append(label)
+        del labels.given[:-MAX_LABELS]
+        self._on_given(device, label)
+
+    def _utc(self, device: Device, utc: float | None, own: float | None) -> float | None:
+        if own is None:
+            return utc
+        t = self._seconds(device, own)
+        return _rounded_down(t if is_utc(t) else t + device.utc_offset)
+
+    def _seconds(self, device: Device, ticks: float) -> float:
+        """A label's time may be in the unit of the device's stamps, or in seconds."""
+        if device.decoder.time_unit:
+            converted = device.decoder.to_seconds(ticks)
+        else:
+            converted = ticks / TICKS[device.stored_time_unit or "s"]
+        if device.time_unit in (None, "s"):
+            return converted
+        opened = float(self._engine.opened(device.row))
+        last = self._engine.last(device.row)
+        return min(converted, ticks, key=lambda t: max(opened - t, t - last, 0.0))
+
+    def _update(self, device: Device, t: float) -> None:
+        """As if the samples went on from `t` for ever. A long gap brings another update."""
+        del self._outdated[device]
+        labels = self._devices[device]
+        sampled = [Span(-math.inf, math.inf)]
+        if device.has_clock:
+            utc = t + device.utc_offset
+            labels.given = _not_passed(labels.given, utc - PASSED_S)
+            first = min([utc, *(label.start for label in labels.given)])
+            sampled = [*self._received.between(device, first, utc), Span(utc, math.inf)]
+        labels.spans = label_spans(labels.given, sampled)
+        changes = []
+        for span in labels.spans:
+            changes.append(Label(span.start - device.utc_offset, span.mode))
+            changes.append(Label(span.end - device.utc_offset, ""))
+        self._engine.replace_labels(device.row, changes)
+
+
+def _rounded_down(utc: float) -> float:
+    """To the millisecond, so that a label includes the sample that it names."""
+    return math.floor(utc * 1000 + 1e-3) / 1000
+
+
+def _not_passed(given: list[GivenLabel], passed: float) -> list[GivenLabel]:
+    starts = [label.start for label in given if label.start <= passed and not label.correction]
+    current = max(starts, default=-math.inf)
+    return [
+        label
+        for label in given
+        if (label.start >= current and not label.correction) or (label.until or -math.inf) > passed
+    ]
