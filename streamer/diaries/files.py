@@ -2,7 +2,8 @@
 
 import logging
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -53,7 +54,8 @@ class FileSource:
             try:
                 with progress(path.name) as advance:
                     chunks = reader.next_file(advance)
-                    for chunk, output in run_engine(self._model, device, chunks, legs_only=True):
+                    warn = partial(_warn_of_losses, path)
+                    for chunk, output in run_engine(self._model, device, chunks, True, warn):
                         collector.add(chunk, output)
             except StreamerError as error:
                 # The service records whatever comes, so a brief or refused capture is usual.
@@ -64,6 +66,11 @@ class FileSource:
                     continue
             collectors[path] = collector
         return collectors
+
+
+def _warn_of_losses(path: Path, warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        log.warning("%s: %s", path, warning)
 
 
 def _chosen(people: dict[str, list[Path]], devices: Sequence[str]) -> dict[str, list[Path]]:

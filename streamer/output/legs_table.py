@@ -9,6 +9,7 @@ from rich.text import Text
 from streamer.core.limits import TRACK_GAP_S
 from streamer.engine.engine import Output
 from streamer.engine.results import Leg, UnusableSpan
+from streamer.formats.recording import Recording
 from streamer.formats.wallclock import WallClock
 from streamer.output.losses import with_holes
 from streamer.output.palette import colour
@@ -33,10 +34,10 @@ class LegsTable:
         self._holes: list[UnusableSpan] = []
         self._clock: WallClock | None = None
 
-    def add(self, output: Output, clock: WallClock | None) -> None:
+    def add(self, chunk: Recording, output: Output) -> None:
         self._legs += output.legs
         self._holes += output.holes
-        self._clock = clock
+        self._clock = chunk.clock
 
     def finish(self) -> None:
         print_legs(self._title, with_holes(self._legs, self._holes), self._clock)

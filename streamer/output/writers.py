@@ -7,21 +7,9 @@ from typing import IO
 
 import msgspec
 
-from streamer.engine.results import Leg, Prediction, Result
-from streamer.formats.wallclock import WallClock
+from streamer.engine.results import Prediction, Result
 from streamer.output.text import cell
 
-_LEG_COLUMNS = (
-    "device",
-    "mode",
-    "start",
-    "end",
-    "seconds",
-    "start_time",
-    "end_time",
-    "confidence",
-    "coverage",
-)
 _PREDICTION_COLUMNS = ("device", "t", "mode", "confidence", "family", "family_confidence", "raw")
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -36,62 +24,22 @@ class JsonLines:
         self._out.write(_encode_lines(results).decode())
 
 
-class _Csv:
-    """A CSV writer whose header waits for the first row, so a failure prints nothing."""
+class PredictionCsv:
+    """A writer of predictions, with a column for each mode's probability.
 
-    def __init__(self, out: IO[str], header: Sequence[str]) -> None:
-        self._writer = csv.writer(out, lineterminator="\n")
-        self._header = header
-        self._header_written = False
-
-    def _write(self, rows: list[list[object]], header_anyway: bool = False) -> None:
-        if not self._header_written and (rows or header_anyway):
-            self._writer.writerow(map(cell, self._header))
-            self._header_written = True
-        self._writer.writerows(rows)
-
-
-class LegCsv(_Csv):
-    """A writer of a trip diary, with a row for each leg."""
-
-    def __init__(self, out: IO[str]) -> None:
-        super().__init__(out, _LEG_COLUMNS)
-
-    def write(
-        self,
-        legs: Iterable[Leg],
-        clock: WallClock | None = None,
-        header_anyway: bool = False,
-    ) -> None:
-        """Without a `clock`, times of day come from a leg's own UTC, if it has one."""
-        self._write([_leg_row(leg, clock) for leg in legs], header_anyway)
-
-
-def _leg_row(leg: Leg, clock: WallClock | None) -> list[object]:
-    if clock is None and leg.start_utc is not None:
-        clock = WallClock((leg.start_utc - leg.start,), zone_s=0)
-    return [
-        cell(leg.device),
-        cell(leg.mode),
-        leg.start,
-        leg.end,
-        round(leg.end - leg.start, 2),
-        clock.text(leg.start) if clock else "",
-        clock.text(leg.end) if clock else "",
-        leg.confidence,
-        leg.coverage,
-    ]
-
-
-class PredictionCsv(_Csv):
-    """A writer of predictions, with a column for each mode's probability."""
+    Its header waits for the first row, so a failure prints nothing.
+    """
 
     def __init__(self, out: IO[str], modes: Sequence[str]) -> None:
-        probabilities = [f"p_{mode}" for mode in modes]
-        super().__init__(out, [*_PREDICTION_COLUMNS, *probabilities, "utc"])
+        self._writer = csv.writer(out, lineterminator="\n")
+        self._header = [*_PREDICTION_COLUMNS, *(f"p_{mode}" for mode in modes), "utc"]
+        self._header_written = False
 
-    def write(self, predictions: Iterable[Prediction]) -> None:
-        self._write([_prediction_row(prediction) for prediction in predictions])
+    def write(self, predictions: Sequence[Prediction]) -> None:
+        if predictions and not self._header_written:
+            self._writer.writerow(map(cell, self._header))
+            self._header_written = True
+        self._writer.writerows(map(_prediction_row, predictions))
 
 
 def _prediction_row(prediction: Prediction) -> list[object]:

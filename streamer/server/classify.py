@@ -7,21 +7,19 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from streamer.errors import StreamerError, about
 from streamer.formats.files.ordering import OutOfOrderError
 from streamer.formats.hints import Hints
-from streamer.formats.recording import Recording
 from streamer.inputs.paths import by_device
 from streamer.inputs.read_ahead import ReadAhead
 from streamer.output.text import printable
 from streamer.progress import progress
 
 if TYPE_CHECKING:
-    from streamer.engine.engine import Output
     from streamer.model.model import Model
     from streamer.output.printers import Printer
     from streamer.output.trip_plot import TripPlot
@@ -42,12 +40,9 @@ def classify_files(
     trust_order = format in ("table", "diary")
     with ReadAhead([path for _, path in recordings], hints, trust_order) as reader:
         from streamer.model.model import Model
-        from streamer.output.legs_table import LegsTable
-        from streamer.output.printers import new_printer
 
         model = Model.load(model_file)
-        modes = model.description.modes
-        printer = LegsTable() if format == "table" else new_printer(format, modes, sys.stdout)
+        printer = _new_printer(format, model)
         all_classified = True
         for number, (device, path) in enumerate(recordings, 1):
             plot_file = _numbered(plot, number, len(recordings))
@@ -57,6 +52,18 @@ def classify_files(
             except OutOfOrderError:
                 all_classified &= _classify_file(*arguments)
         return all_classified
+
+
+def _new_printer(format: str, model: Model) -> Printer:
+    from streamer.diaries.printer import DiaryPrinter
+    from streamer.output.legs_table import LegsTable
+    from streamer.output.printers import PredictionPrinter
+
+    if format == "table":
+        return LegsTable()
+    if format == "diary":
+        return DiaryPrinter(model.description.taxonomy, sys.stdout)
+    return PredictionPrinter(format, model.description.modes, sys.stdout)
 
 
 def _numbered(path: Path | None, number: int, count: int) -> Path | None:
@@ -74,6 +81,8 @@ def _classify_file(
     plot: Path | None,
 ) -> bool:
     """Print the results of the reader's next file, or why there are none."""
+    from streamer.diaries.classifying import run_engine
+
     picture = _new_plot(plot, model) if plot else None
     legs_only = not (printer.needs_predictions or plot)
     warnings: list[str] = []
@@ -81,8 +90,8 @@ def _classify_file(
     try:
         with about(path), progress(path.name) as advance:
             chunks = reader.next_file(advance)
-            for chunk, output in _run_engine(model, device, chunks, legs_only, warnings.extend):
-                printer.add(output, chunk.clock)
+            for chunk, output in run_engine(model, device, chunks, legs_only, warnings.extend):
+                printer.add(chunk, output)
                 if picture:
                     picture.add(chunk, output)
     except StreamerError as error:
@@ -100,32 +109,3 @@ def _new_plot(path: Path, model: Model) -> TripPlot:
     from streamer.output.trip_plot import TripPlot
 
     return TripPlot(path, model.description.modes)
-
-
-def _run_engine(
-    model: Model,
-    device: str,
-    chunks: Iterator[Recording],
-    legs_only: bool,
-    warn: Callable[[Iterable[str]], None],
-) -> Iterator[tuple[Recording, Output]]:
-    """Each chunk with its output, and then an empty chunk with the output of the end."""
-    from streamer.core.samples import Batch
-    from streamer.engine.engine import Engine
-    from streamer.output.losses import drop_warnings, hole_warnings, with_holes
-
-    engine = Engine(model, 1, legs_only=legs_only)
-    row = engine.row(device)
-    legs = []
-    holes = []
-    for chunk in chunks:
-        output = engine.push(Batch.of([row], [chunk.samples]))
-        legs += output.legs
-        holes += output.holes
-        yield chunk, output
-    last = engine.end(row)
-    if not legs and not last.legs:
-        raise StreamerError(engine.why_nothing(row))
-    warn(hole_warnings(with_holes(legs + last.legs, holes + last.holes)))
-    warn(drop_warnings(engine.status(row)))
-    yield chunk.rows(slice(0)), last

@@ -47,6 +47,12 @@ def test_classify_gives_a_diary(trip, tmp_path):
     assert first["start_time"] == "2024-03-25 23:59:30+02:00"
 
 
+def test_classify_and_diary_give_the_same_rows(trip_file):
+    rows = table(streamer("classify", trip_file, "--format", "diary").stdout)
+    assert [row["label"] for row in rows] == ["walk", "car", "walk"]
+    assert rows == table(streamer("diary", trip_file, "--person", "file").stdout)
+
+
 def test_classify_draws_the_trip(trip_file, tmp_path):
     plot = tmp_path / "trip.svg"
     streamer("classify", trip_file, "--plot", plot)
