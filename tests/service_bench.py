@@ -80,11 +80,15 @@ class Bench(Sink):
             if not isinstance(payload, bytes):
                 payload = json.dumps(payload).encode()
             self.now += every
+            if every >= 1:
+                self.background.flush()
             if device is None:
                 self.service.offer_unnamed(payload, self.now)
             else:
                 self.service.offer(device, payload, self.now)
             self.service.step(self.now)
+            while self.service.has_work:
+                self.service.step(self.now)
 
     def send_label(self, device, mode, t=None, **more):
         payload = json.dumps({"mode": mode, "t": t, **more}).encode()

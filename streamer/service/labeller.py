@@ -14,6 +14,7 @@ from streamer.formats.wallclock import is_utc
 from streamer.service.device import Device
 from streamer.service.received import Received
 from streamer.service.registry import Registry
+from streamer.storage.history.reader import History
 from streamer.timeline.entries import LabelSpan
 from streamer.timeline.labels import GivenLabel, label_spans
 from streamer.timeline.spans import Span, touching
@@ -46,12 +47,15 @@ class Labeller:
         engine: Engine,
         registry: Registry,
         received: Received,
+        history: History,
         on_given: Callable[[Device, GivenLabel], None],
     ) -> None:
         self._engine = engine
         self._registry = registry
         self._received = received
+        self._history = history
         self._on_given = on_given
+        self._last_stops: dict[Device, GivenLabel] = {}  # the history may not have them yet
         self._devices: dict[Device, _Labels] = {}
         self._outdated: dict[Device, None] = {}  # in the engine
         self._changed: dict[Device, None] = {}
@@ -74,9 +78,14 @@ class Labeller:
         else:
             self._place(device, message, self._newest(device))
 
-    def resume(self, device: Device, given: list[GivenLabel]) -> None:
-        if any(label.mode for label in given):
-            self._changing(device).given = given
+    def resume(self, device: Device) -> None:
+        if any(label.mode for label in self._stored(device)):
+            self._changing(device)
+
+    def note_late_samples(self, device: Device) -> None:
+        """They may have closed a gap that ended a label."""
+        if device in self._devices:
+            self._changing(device)
 
     def stop(self, device: Device, utc: float) -> None:
         """The device has said that its track ends there."""
@@ -84,6 +93,8 @@ class Labeller:
         self._on_given(device, label)
         if device in self._devices:
             self._changing(device).given.append(label)
+        else:
+            self._last_stops[device] = label
 
     def samples_begin(self, device: Device, t: float) -> None:
         """A track begins at `t`, and none of it has been classified yet."""
@@ -149,13 +160,23 @@ class Labeller:
         return found[0].mode if found else ""
 
     def forget(self, device: Device) -> None:
+        self._last_stops.pop(device, None)
         for table in self._devices, self._outdated, self._changed, self._awaiting_samples:
             table.pop(device, None)
 
     def _changing(self, device: Device) -> _Labels:
         self._outdated[device] = None
         self._changed[device] = None
-        return self._devices.setdefault(device, _Labels())
+        if device not in self._devices:
+            self._devices[device] = _Labels(self._stored(device))
+            if device in self._last_stops:
+                self._devices[device].given.append(self._last_stops.pop(device))
+        return self._devices[device]
+
+    def _stored(self, device: Device) -> list[GivenLabel]:
+        if not (device.has_history and device.has_clock):
+            return []
+        return self._history.labels(device.name, self._engine.last(device.row) + device.utc_offset)
 
     def _stop_awaiting(self, device: Device) -> None:
         self._devices[device].from_next_sample = ""

@@ -34,7 +34,9 @@ class Pipeline:
         self.predictions = 0
         self.diarist = Diarist(engine, registry, historian, sinks)
         self._received = Received(engine, historian.history)
-        self.labeller = Labeller(engine, registry, self._received, self._label_given)
+        self.labeller = Labeller(
+            engine, registry, self._received, historian.history, self._label_given
+        )
         self._late = LateSamples(engine, registry, self._received, historian, sinks)
         self._utc = UtcOffsets(engine, registry)
         self._engine = engine
@@ -62,6 +64,14 @@ class Pipeline:
     def held_samples(self) -> int:
         """Those that the engine has set aside and that nobody has counted."""
         return sum(map(self._late.held, self._late.unjudged))
+
+    def take_settled(self) -> list[Device]:
+        """Those whose late or repeated samples have been counted since the last call."""
+        settled = list(self._late.settled)
+        self._late.settled.clear()
+        for device in settled:
+            self.labeller.note_late_samples(device)
+        return settled
 
     def end_track(self, device: Device, last_sent: float | None, now: float) -> None:
         """The device has said so, in a message whose last sample is `last_sent`."""
@@ -116,9 +126,8 @@ class Pipeline:
                 self.diarist.finish_leg(device, checkpoint.leg)
             if checkpoint.hole:
                 self.diarist.store(device, Classified(device.name, holes=[checkpoint.hole]))
-        last = checkpoint.last + checkpoint.offset
-        self._received.begin_segment(device, last)
-        self.labeller.resume(device, self._historian.history.labels(device.name, last))
+        self._received.begin_segment(device, checkpoint.last + checkpoint.offset)
+        self.labeller.resume(device)
         self.diarist.note_resumed(device, checkpoint, now)
         self._historian.unpark(device.name)
         return pending

@@ -286,7 +286,7 @@ class Service:
         return rejection
 
     def _mark_heard(self, device: Device, decoded: Decoded, now: float) -> None:
-        pending = 0 if decoded.refusal or decoded.waiting else device.decoder.pending
+        pending = 0 if decoded.refusal else device.decoder.pending
         allowance = min(pending / MIN_RATE_HZ, LONGEST_BATCH_S) if pending >= RARE_BATCH else 0.0
         self._registry.mark_heard(device.row, now + allowance)
 

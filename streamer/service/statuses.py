@@ -15,8 +15,10 @@ from streamer.service.rejection import SHED
 from streamer.sinks.sink import Sink
 
 REFRESH_SWEEPS = 60  # a status in which only counts have changed goes out this rarely
+LATE_SWEEPS = 2  # late samples get no predictions, so the status shows that they are being taken
 REPORTS_A_BATCH = 100
 REFUSAL_KIND_LENGTH = 20  # characters that tell its kind; figures come later in the text
+_SAY_AGAIN = -1  # no hash
 _LOOK_AGAIN = -1  # no condition of the engine's
 
 
@@ -109,6 +111,10 @@ class StatusReporter:
         """Call this at each sweep."""
         self._sweeps += 1
         self.report_soon(self._registry.every(REFRESH_SWEEPS, self._sweeps % REFRESH_SWEEPS))
+        if self._sweeps % LATE_SWEEPS == 0:
+            for device in self._pipeline.take_settled():
+                self._reported[device] = _SAY_AGAIN
+                self._due[device] = None
 
     def repeat_all(self) -> None:
         self._reported.clear()

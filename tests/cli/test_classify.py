@@ -48,3 +48,24 @@ def test_a_long_gap_is_shown_and_losses_are_warned_of(tmp_path):
     gap, twice = done.stderr.splitlines()
     assert re.search("gap.csv: 10:0[01] could not be classified: no samples", gap)
     assert "twice.csv: dropped 12,000 of 24,000 samples: their timestamps repeat" in twice
+
+
+def test_time_with_no_usable_window_is_a_hole(tmp_path):
+    later = 120 + np.arange(72_000) / 100
+
+    def after_a_walk(t, xyz):
+        rest = Recording(t, np.broadcast_to(xyz, (len(t), 3)).astype(np.float32))
+        return Recording.joined([WALK, rest])
+
+    paths = saved(
+        tmp_path,
+        slow=after_a_walk(later[::20], WALK.xyz[:3600]),
+        zeros=after_a_walk(later, 0),
+        frozen=after_a_walk(later, WALK.xyz[-1]),
+    )
+    done = streamer("classify", *paths)
+    reasons = ["rate too slow", "no gravity", "frozen sensor"]
+    for reason, (leg, hole) in zip(reasons, tables(done.stdout), strict=True):
+        assert re.fullmatch(r"walk (1:5|2:0)\d", " ".join(leg))
+        assert hole[0] == f"({reason})"
+        assert f"could not be classified: {reason}" in done.stderr

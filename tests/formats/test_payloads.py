@@ -8,6 +8,7 @@ from streamer.formats.hints import Hints
 from streamer.formats.payloads import native
 from streamer.formats.recording import Recording
 from streamer.replay.simulation import PROFILES, simulate
+from streamer.timeline.labels import GivenLabel
 from tests.formats import wire
 from tests.service_bench import Bench
 from tests.streams import agreement, assert_same, messages, push_all
@@ -82,7 +83,7 @@ def test_sensor_logger_annotations_are_labels_and_its_test_is_no_error():
     bare_test = {"time": 0, "name": "test", "values": []}
     test_push = {"messageId": 0, "sessionId": "t", "deviceId": "phone", "payload": [bare_test]}
     bench.send(None, [bare_test, test_push, *pushes])
-    assert bench.labels == [("phone", "walk", EPOCH_S + 3)]
+    assert bench.labels == [("phone", GivenLabel(EPOCH_S + 3, "walk"))]
     assert bench.current("phone").accuracy.windows == 23
     assert not bench.stats.rejected
 
@@ -159,7 +160,7 @@ def test_a_format_keeps_its_units_while_another_is_used():
 def test_a_device_whose_unit_of_time_is_in_doubt_turns_stale_like_any_other():
     bench = Bench()
     bench.send("p", [[[row, 0, 0, 9.8] for row in range(25_000)]])
-    bench.wait(12)
+    bench.wait(45)  # a batch of 25 s is waited for a little longer
     assert bench.current("p").state == "stale"
 
 

@@ -78,13 +78,14 @@ def test_ten_seconds_of_a_wrong_label_teach_nothing():
     assert later(classifier)[20].mode == "walk"
 
 
-def test_a_label_ends_with_its_track():
+@pytest.mark.parametrize(("shift", "label"), [(2000, ""), (600, "bus"), (0, "bus")])
+def test_a_label_ends_at_a_long_gap_and_not_at_a_short_one_or_a_restart(shift, label):
     classifier = streamer.Classifier()
     _, before = teach(classifier)
-    classifier.push("p", LATER.t + 1000, LATER.xyz)
+    classifier.push("p", LATER.t - LATER.t[0] + shift, LATER.xyz)
     after = classifier.status("p").accuracy
-    assert after.label == ""
-    assert after.windows == before.windows
+    assert after.label == label
+    assert (after.windows > before.windows) == bool(label)
 
 
 def serve(state, model=MODEL, lesson=False):

@@ -1,7 +1,5 @@
 """The service's rules, on a clock that the test turns."""
 
-import time
-
 import numpy as np
 import pytest
 
@@ -24,7 +22,7 @@ def bench():
 def test_the_life_of_a_device(bench):
     bench.send("p", FRAMES[:20])
     bench.wait(11)
-    bench.send("p", FRAMES[20:])
+    bench.send("p", FRAMES[20:], every=1)
     bench.wait(119)
     assert bench.states("p") == ["warming up", "live", "stale", "live", "stale"]
     assert bench.legs == []
@@ -118,9 +116,8 @@ def test_utc_is_the_device_clock_if_that_is_utc(bench):
 
 
 def test_utc_is_otherwise_a_fixed_offset_from_the_device_clock(bench):
-    before = time.time()
     bench.send("uptime", [*FRAMES, native.END_OF_TRACK])
-    assert before - 0.1 < bench.said[0].utc < time.time() + 0.1
+    assert bench.said[0].utc == pytest.approx(bench.utc_of(bench.now) + 4, abs=0.02)
     offsets = [p.utc - p.t for p in bench.said]
     offsets += [leg.start_utc - leg.start for leg in bench.legs]
     assert len(bench.legs) == 1

@@ -1,5 +1,6 @@
 """A sink's fault costs the service and the other sinks nothing."""
 
+from streamer.formats.payloads import native
 from streamer.replay.simulation import simulate
 from streamer.sinks.sink import Sink
 from tests.service_bench import Bench
@@ -31,10 +32,11 @@ def test_a_sink_that_always_fails_is_reported_once_and_stops_nothing(caplog):
     bench.service.connected([], False, bench.now)
     bench.send_label("ann", "walk")
     bench.send("ann", frames(WALK))
+    bench.send("ann", [native.END_OF_TRACK])
     bench.service.close(bench.now)
     bench.service.erase("ann", bench.now)
     assert bench.stats.problems == ["Broken failed with OSError: see the log"]
-    assert broken.called == set(METHODS)
+    assert broken.called == set(METHODS) - {"shed", "revision"}
     assert_same(bench.said, push_all([WALK.samples]))
     assert len(bench.legs) == 1
     assert bench.gone == ["ann"]
