@@ -29,6 +29,7 @@ PASSED_S = 120.0  # behind the newest sample, where no window reaches
 class _Waiting(NamedTuple):
     message: LabelMessage
     since: float
+    pending: float  # the newest sample that was pending when it came, or -inf
 
 
 @dataclass(slots=True)
@@ -72,7 +73,8 @@ class Labeller:
             if device.has_ended or not device.has_clock:
                 return
         if labels.waiting or not self._can_place(device, message):
-            labels.waiting.append(_Waiting(message, now))
+            pending = self._engine.pending_of(device.row).t.max(initial=-math.inf)
+            labels.waiting.append(_Waiting(message, now, float(pending)))
             del labels.waiting[:-MAX_LABELS]
             self._awaiting_samples[device] = self._engine.last(device.row)
         else:
@@ -101,7 +103,9 @@ class Labeller:
         if device not in self._devices:
             return
         labels = self._changing(device)
-        self.place_waiting(device, t)
+        for message, _, pending in labels.waiting:
+            self._place(device, message, max(t, pending))
+        labels.waiting = []
         if labels.from_next_sample:
             self._place(device, LabelMessage(labels.from_next_sample), t)
         self._stop_awaiting(device)
@@ -118,7 +122,7 @@ class Labeller:
         """On the device's present clock. A label with no time begins at `newest`."""
         labels = self._devices.get(device)
         if labels and labels.waiting:
-            for message, _ in labels.waiting:
+            for message, _, _ in labels.waiting:
                 self._place(device, message, self._newest(device) if newest is None else newest)
             labels.waiting = []
 
@@ -152,7 +156,7 @@ class Labeller:
             return ""
         if labels.from_next_sample:
             return labels.from_next_sample
-        for message, _ in reversed(labels.waiting):
+        for message, _, _ in reversed(labels.waiting):
             if message.until is None and message.until_utc is None:
                 return message.mode
         utc = max(self._registry.utc_of(now), self._received.newest(device)) + AHEAD_S
@@ -192,12 +196,13 @@ class Labeller:
     def _can_place(self, device: Device, message: LabelMessage) -> bool:
         if message.utc is not None and message.until is None:
             return True
-        if message.t is None:
-            return device.has_clock
+        last = self._engine.last(device.row)
+        if message.t is None:  # its newest sample may be pending, on a clock that is restarting
+            is_pending = self._engine.pending_count(device.row) > 0
+            return device.has_clock and (not is_pending or self._newest(device) > last)
         t = self._seconds(device, message.t)
         if is_utc(t):
             return True
-        last = self._engine.last(device.row)
         return device.has_clock and not device.has_ended and t >= last - MAX_GAP_S
 
     def _place(self, device: Device, message: LabelMessage, newest: float) -> None:
