@@ -4,13 +4,15 @@ import time
 
 import httpx
 
+from streamer.replay.simulation import simulate
 from streamer.storage.history.database import FILE
 from streamer.storage.history.messages import encode_changes
 from streamer.storage.history.reader import History
 from streamer.storage.history.writer import HistoryWriter
 from streamer.timeline.changes import Classified
 from tests.histories import files_with, labelled, leg, outline
-from tests.processes import Listener, Mosquitto, Running, eventually, streamer
+from tests.processes import Listener, Mosquitto, Running, eventually, service, streamer
+from tests.streams import frames
 
 NOW = round(time.time())
 
@@ -65,6 +67,34 @@ def test_a_dashboard_misses_nothing_while_it_is_away(tmp_path, state):
                 publish(worker, message(labelled("taken-over", NOW, "bus")))
                 eventually(lambda: "taken-over" in history)
             assert "Lost the broker" not in again.log
+
+
+def test_forget_reaches_a_service_and_both_its_dashboards(mosquitto, state, tmp_path):
+    broker = "--broker", mosquitto.url
+    folders = state, tmp_path / "apart"
+    histories = [History(folder) for folder in folders]
+    with (
+        Running("dashboard", *broker) as sharing,
+        Running("dashboard", *broker, "--state", folders[1]) as apart,
+        service(*broker) as worker,
+        Listener(mosquitto.url) as phones,
+    ):
+        sharing.wait_for("Dashboard")
+        apart.wait_for("Dashboard")
+        for device in "withdrawn", "stays":
+            for frame in frames(simulate([("walk", 20)])):
+                phones.send(device, frame)
+        phones.send("withdrawn", {"mode": "gondola", "t": 2, "until": 9}, "label")
+        eventually(lambda: all(one.timeline("withdrawn").labels for one in histories))
+        assert "its history" in streamer("forget", "withdrawn", *broker).stdout
+        assert files_with(state, "withdrawn", "gondola") == []
+        worker.stop()
+        eventually(lambda: histories[0].checkpoints() == histories[1].checkpoints())
+        eventually(lambda: not files_with(tmp_path, "withdrawn", "gondola"))
+        for history in histories:
+            assert history.devices() == ["stays"]
+            (walk,) = history.timeline("stays").legs
+            assert (walk.mode, round(walk.seconds)) == ("walk", 20)
 
 
 def test_forget_needs_no_service_and_a_damaged_history_holds_up_nothing_else(mosquitto, state):
