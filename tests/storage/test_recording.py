@@ -17,20 +17,16 @@ from streamer.core.samples import Samples
 from streamer.formats.payloads import native
 from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
-from streamer.sinks.recorder import Recorder
 from tests.processes import Listener, eventually, json_lines, service
 from tests.processes import streamer as command
-from tests.service_bench import MODEL, Bench
+from tests.service_bench import Bench
+from tests.storage.recorded import assert_holds, recording, runs_of
 from tests.streams import assert_same, frames
 
 WALK = simulate([("walk", 20)])
 BUS = simulate([("bus", 20)])
 FRAMES = frames(WALK)
 DAY_S = 86_400
-
-
-def recording(folder):
-    return Recorder(folder, MODEL.description.modes)
 
 
 def files(folder, pattern):
@@ -60,7 +56,7 @@ def test_everything_is_stored_in_files_that_pandas_opens(tmp_path):
         bench.send("refused", [native.encode_frame(0, 100, np.zeros((900, 3)))])
         bench.service.close(bench.now)
     home = tmp_path / "p"
-    assert json.loads((tmp_path / "recording.json").read_text()) == {"format": 1}
+    assert json.loads((tmp_path / "recording.json").read_text()) == {"format": 2}
     assert {file.suffix for file in tmp_path.glob("*/*/*")} == {".gz"}
     samples = table(home, "samples")
     assert len(samples) == 2100
@@ -69,7 +65,9 @@ def test_everything_is_stored_in_files_that_pandas_opens(tmp_path):
     said = [prediction.probabilities["walk"] for prediction in bench.said]
     assert table(home, "predictions")["p_walk"].tolist() == said
     assert table(home, "legs")["end"].tolist() == [19.99]
-    assert table(home, "labels")[["t", "mode"]].values.tolist() == [[9.99, "'=walk"]]
+    labels = pd.read_csv(home / "labels.csv")
+    assert labels["mode"].tolist() == ["'=walk"]
+    assert labels["start_utc"][0] == pytest.approx(samples["utc"][999], abs=0.002)
     assert streamer.read(home).mode[[998, 999, -1]].tolist() == ["", "=walk", "=walk"]
 
 
@@ -251,11 +249,45 @@ def test_labels_and_samples_stay_with_their_track_when_the_clock_restarts_or_jum
 def test_another_worker_s_start_leaves_a_live_capture_alone(tmp_path):
     with recording(tmp_path) as recorder:
         bench = Bench(sinks=[recorder])
-        bench.send_label("p", "walk")
         bench.send("p", FRAMES)
         eventually(lambda: files(tmp_path, "p/*/*.samples.csv"))
-        (labels,) = eventually(lambda: files(tmp_path, "p/*/*.labels.csv"))
-        os.utime(labels, (0, 0))
+        (predictions,) = eventually(lambda: files(tmp_path, "p/*/*.predictions.csv"))
+        os.utime(predictions, (0, 0))
         with recording(tmp_path):
             pass
-        assert labels.exists()
+        assert predictions.exists()
+
+
+@pytest.mark.parametrize("shift", [0, 1.79e9], ids=["uptime", "utc"])
+@pytest.mark.parametrize("order", [1, -1], ids=["in order", "newest first"])
+def test_a_ride_that_is_sent_and_labelled_after_a_restart_lies_in_its_hole(tmp_path, shift, order):
+    simulated = simulate([("walk", 40), ("train", 150), ("walk", 40)])
+    trip = streamer.Recording(simulated.t + shift, simulated.xyz)
+    sent = frames(trip)
+    with recording(tmp_path) as recorder:
+        bench = Bench(sinks=[recorder], utc=1.79e9)
+        bench.send_label("p", "walk")
+        bench.send("p", sent[:40], every=1)
+        bench.wait(150)
+        bench.send("p", sent[190:], every=1)
+        bench.restart()
+        bench.wait(20)
+        bench.send("p", sent[40:190][::order])
+        bench.wait(10)
+        bench.send_label("p", "train", shift + 40, until=shift + 190)
+        bench.service.close(bench.now)
+    read = streamer.read(tmp_path / "p")
+    assert_holds(read, trip)
+    assert runs_of(read.mode) == [("walk", 4000), ("train", 15_000), ("walk", 4000)]
+
+
+def test_a_label_holds_and_no_samples_mix_when_utc_is_set_back(tmp_path):
+    with recording(tmp_path) as recorder:
+        bench = Bench(sinks=[recorder], utc=1.79e9)
+        bench.send_label("p", "walk")
+        bench.send("p", frames(streamer.Recording(WALK.t + 1.79e9, WALK.xyz)), every=1)
+        bench.send("p", frames(streamer.Recording(BUS.t + 1.79e9 + 10, BUS.xyz)), every=1)
+        bench.service.close(bench.now)
+    read = streamer.read(tmp_path / "p")
+    np.testing.assert_array_equal(read.xyz, np.concatenate([WALK.xyz, BUS.xyz]))
+    assert set(read.mode) == {"walk"}
