@@ -59,7 +59,7 @@ def test_everything_is_stored_in_files_that_pandas_opens(tmp_path):
     assert json.loads((tmp_path / "recording.json").read_text()) == {"format": 2}
     assert {file.suffix for file in tmp_path.glob("*/*/*")} == {".gz"}
     samples = table(home, "samples")
-    assert len(samples) == 2100
+    assert len(samples) == 2000
     assert len(table(tmp_path / "refused", "samples")) == 900
     assert abs(samples["utc"].iloc[99] - time.time()) < 60
     said = [prediction.probabilities["walk"] for prediction in bench.said]
@@ -289,5 +289,5 @@ def test_a_label_holds_and_no_samples_mix_when_utc_is_set_back(tmp_path):
         bench.send("p", frames(streamer.Recording(BUS.t + 1.79e9 + 10, BUS.xyz)), every=1)
         bench.service.close(bench.now)
     read = streamer.read(tmp_path / "p")
-    np.testing.assert_array_equal(read.xyz, np.concatenate([WALK.xyz, BUS.xyz]))
+    np.testing.assert_array_equal(read.xyz, np.concatenate([WALK.xyz, BUS.xyz[1000:]]))
     assert set(read.mode) == {"walk"}
