@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    backlog,
     commands,
     endurance,
     history,
@@ -24,6 +25,7 @@ USUAL = {
     "commands": commands.run,
     "history": history.run,
     "live": live.run,
+    "backlog": backlog.run,
     "paths": paths.run,
     "paho": paho_overrides.run,
     "readers": readers.run,

@@ -4,11 +4,12 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from streamer.core.limits import GRID_HZ
 from streamer.core.samples import Samples
 from streamer.service.device import Device
 
-SLICE = 16_000  # samples in one step; their predictions take about 10 ms
-MAX_SAMPLES = 10_000_000  # a day of one device; past this, all must wait until there is room
+SLICE_WINDOWS = 160  # in one step, which takes about 10 ms
+MAX_WINDOWS = 100_000  # over a day of one device
 
 Action = Callable[[float], object]  # is told the time
 
@@ -23,18 +24,21 @@ class _Queue:
 class Backlogs:
     """For each device that is behind: its samples, and what is to be done after them."""
 
-    def __init__(self) -> None:
+    def __init__(self, hop_s: float) -> None:
+        samples_a_window = round(min(hop_s, 1.0) * GRID_HZ)
+        self.slice = SLICE_WINDOWS * samples_a_window
         self.queues: dict[Device, _Queue] = {}
         self.samples = 0
+        self._most = MAX_WINDOWS * samples_a_window
 
     @property
     def is_full(self) -> bool:
-        return self.samples > MAX_SAMPLES
+        return self.samples > self._most
 
-    @property
-    def has_room(self) -> bool:
-        """Whether it is far enough from full that this is no flood."""
-        return self.samples < 0.9 * MAX_SAMPLES
+    def longest(self) -> tuple[Device, float]:
+        """The device with the most samples here, and the time of its newest."""
+        device = max(self.queues, key=lambda one: self.queues[one].samples)
+        return device, self.queues[device].newest
 
     def add_samples(self, device: Device, samples: Samples) -> None:
         queue = self.queues.setdefault(device, _Queue())
@@ -51,7 +55,7 @@ class Backlogs:
         device = next(iter(self.queues))
         queue = self.queues.pop(device)
         parts = []
-        room = SLICE
+        room = self.slice
         action = None
         while queue.items and room and action is None:
             item = queue.items.popleft()
@@ -63,8 +67,8 @@ class Backlogs:
                 item = Samples(item.t[:room], item.xyz[:room])
             parts.append(item)
             room -= len(item.t)
-        queue.samples -= SLICE - room
-        self.samples -= SLICE - room
+        queue.samples -= self.slice - room
+        self.samples -= self.slice - room
         if queue.items:
             self.queues[device] = queue
         return device, parts, action

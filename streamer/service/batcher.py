@@ -6,7 +6,7 @@ import numpy as np
 
 from streamer.core.samples import Batch, Samples
 from streamer.formats.wallclock import is_utc
-from streamer.service.backlog import SLICE, Action, Backlogs
+from streamer.service.backlog import Action, Backlogs
 from streamer.service.device import Device
 from streamer.service.history.historian import Historian
 from streamer.storage.history.kept import Piece, Purpose
@@ -24,8 +24,8 @@ class Batcher:
     newest time in it.
     """
 
-    def __init__(self, serve: Serve, historian: Historian) -> None:
-        self.backlogs = Backlogs()
+    def __init__(self, serve: Serve, historian: Historian, hop_s: float) -> None:
+        self.backlogs = Backlogs(hop_s)
         self._serve = serve
         self._historian = historian
         self._queues = self.backlogs.queues
@@ -55,10 +55,10 @@ class Batcher:
         self._senders = []
         self._parts = []
         batch = Batch.of([device.row for device in devices], parts)
-        if self._queues or len(batch.t) > SLICE:
+        if self._queues or len(batch.t) > self.backlogs.slice:
             totals = np.bincount(batch.rows, batch.sizes)
             totals[[one.row for one in self._queues if one.row < len(totals)]] = np.inf
-            is_heavy = totals[batch.rows] > SLICE
+            is_heavy = totals[batch.rows] > self.backlogs.slice
             if is_heavy.any():
                 self._divert(devices, parts, is_heavy.tolist())
                 self.flush(now)

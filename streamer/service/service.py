@@ -40,6 +40,7 @@ FORGET_STRAY_S = 60.0  # for an id with no prediction and no label, so that it m
 # A device with no clock that has sent this many samples at once is waited for, to tell its rate.
 RARE_BATCH = 500
 LONGEST_BATCH_S = 1200.0
+FLOOD_AHEAD_S = 600.0  # a true backlog is from the past
 SWEEP_S = 1.0
 FLUSH_S = 0.05
 IDLE_S = 0.2
@@ -72,7 +73,7 @@ class Service:
         self._sinks = FanOut(sinks)
         self._registry = Registry(engine, hints, check_name, utc_of)
         self._pipeline = Pipeline(engine, self._registry, historian, self._sinks, teacher)
-        self._batcher = Batcher(self._serve, historian)
+        self._batcher = Batcher(self._serve, historian, engine.description.hop)
         self._receipts = Receipts(engine, self._pending)
         self._lags = Lags(engine.capacity)
         self._shedder = Shedder(engine, self._registry, self._lags)
@@ -360,7 +361,13 @@ class Service:
         return possible
 
     def _serve_backlogs(self, now: float) -> None:
-        if self._batcher.backlogs.has_room:
+        """They take what time is spare, so they are no overload while there is room for them."""
+        backlogs = self._batcher.backlogs
+        if backlogs.is_full:
+            device, newest = backlogs.longest()
+            if newest + device.utc_offset > self._registry.utc_of(now) + FLOOD_AHEAD_S:
+                self._statuses.report_soon(self._shedder.shed_flooder(device, now))
+        else:
             self._shedder.expect_a_queue(now, seconds=2 * SWEEP_S)
         self._batcher.serve_backlogs(now)
 

@@ -75,6 +75,15 @@ class Shedder:
         if self._overloaded:
             self.shed.add(device)
 
+    def shed_flooder(self, device: Device, now: float) -> list[Device]:
+        """Gives the device, unless it was shed already."""
+        if device in self.shed:
+            return []
+        self.shed.add(device)
+        self._last_change = Action.SHED
+        self._changed_at = now
+        return [device]
+
     def forget(self, device: Device) -> None:
         self.shed.discard(device)
         self._loads.pop(device, None)

@@ -55,7 +55,7 @@ def test_the_consumer_gives_up_on_a_silent_broker_and_comes_back(mosquitto):
 
 @pytest.mark.parametrize("version", ["3.1.1", "5"])
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
-def test_a_restart_at_qos_1_costs_one_warm_up(mosquitto, tmp_path, version, how):
+def test_at_qos_1_a_stop_costs_nothing_and_a_kill_one_warm_up(mosquitto, tmp_path, version, how):
     store = tmp_path / "store"
     options = "--broker", mosquitto.url, "--mqtt-version", version, "--record", store
     frames_left = FRAMES[20:]
@@ -77,7 +77,9 @@ def test_a_restart_at_qos_1_costs_one_warm_up(mosquitto, tmp_path, version, how)
             listener.send("p", frame)
         with service(*options):
             eventually(lambda: listener.got("p", "mode")[-1]["t"] == 60)
-        assert [p["t"] for p in listener.got("p", "mode")] == [*range(5, 21), *range(25, 61)]
+        resumed_at = 25 if how == signal.SIGKILL else 21
+        times = [prediction["t"] for prediction in listener.got("p", "mode")]
+        assert times == [*range(5, 21), *range(resumed_at, 61)]
     assert sum(len(pd.read_csv(file)) for file in store.glob("p/*/*.samples.csv*")) == 6000
 
 
