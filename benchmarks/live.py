@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
@@ -23,9 +24,9 @@ LOOK_EVERY_S = 0.3
 
 @contextmanager
 def serving(folder, *options):
-    """A broker, and the service on it."""
-    with Mosquitto(folder, ROOMY) as broker:
-        with service("--broker", broker.url, *options) as process:
+    """A broker, and the service on it with a history of its own."""
+    with Mosquitto(folder, ROOMY) as broker, TemporaryDirectory(dir=folder) as state:
+        with service("--broker", broker.url, "--state", state, *options) as process:
             yield broker, process
 
 

@@ -48,7 +48,7 @@ def send(phone, device, payloads):
 
 def diary(running, device):
     text = httpx.get(f"{running.web}/api/devices/{device}/legs.csv").text
-    return pd.read_csv(io.StringIO(text))
+    return pd.read_csv(io.StringIO(text), keep_default_na=False)
 
 
 def diary_of(running, device, seconds):
@@ -110,9 +110,7 @@ def test_late_samples_faults_and_labels_reach_the_diary_and_the_recording(
 
         span = {"utc": start + 120, "until_utc": start + 420}
         httpx.post(f"{running.web}/api/devices/ordered/label", json={"mode": "bus", **span})
-        eventually(
-            lambda: diary(running, "ordered")["label"].fillna("").tolist() == ["", "bus", ""]
-        )
+        eventually(lambda: diary(running, "ordered")["label"].tolist() == ["", "bus", ""])
         detail = f"{running.web}/api/devices/ordered"
         eventually(
             lambda: httpx.get(detail).json()["status"]["accuracy"]["learnt"].get("bus", 0) > 250

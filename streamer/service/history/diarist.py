@@ -18,6 +18,7 @@ from streamer.timeline.spans import Span
 
 # With a sweep each second and the writer's own wait, the stored open leg is under 10 s behind.
 CHECKPOINT_S = 8.0
+MOST_BEHIND_S = 9.5  # of a device's own time, which runs faster in a backlog
 CHECKPOINTS_A_STEP = 256
 MAX_UNSTORED = 200
 
@@ -86,7 +87,9 @@ class Diarist:
         rows = self._registry.rows()
         saved = self._saved[rows]
         gained = np.abs(self._engine.positions(rows).t - saved["last"])
-        is_due = (gained >= CHECKPOINT_S) | ((gained > 0) & (now - saved["at"] >= CHECKPOINT_S))
+        # All at the same moments, which makes few writes and few messages for a dashboard.
+        is_next_round = now // CHECKPOINT_S > saved["at"] // CHECKPOINT_S
+        is_due = (gained > MOST_BEHIND_S) | ((gained > 0) & is_next_round)
         self._due.update(dict.fromkeys(map(self._registry.at, rows[is_due].tolist())))
 
     def commit(self, now: float) -> None:
