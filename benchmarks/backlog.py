@@ -1,5 +1,6 @@
 """How long the other devices wait while one sends a whole day."""
 
+import math
 import subprocess
 import sys
 import time
@@ -16,21 +17,27 @@ from tests.processes import Listener, eventually
 
 DEVICES = 1000
 MEASURED_S = 10
+UPLINK = 100e6 / 8  # bytes a second
+# The seconds in a message, whether it is late, and the sender's bytes a second.
 WAYS = {
-    "in order, in 4 MiB messages": (3400, False),
-    "in order, a second a message": (1, False),
-    "late, in 4 MiB messages": (3400, True),
-    "late, a second a message": (1, True),
+    "in order, in 4 MiB messages, at 100 Mbit/s": (3400, False, UPLINK),
+    "in order, a second a message, at 100 Mbit/s": (1, False, UPLINK),
+    "late, in 4 MiB messages, at 100 Mbit/s": (3400, True, UPLINK),
+    "late, a second a message, at 100 Mbit/s": (1, True, UPLINK),
+    "in order, in 4 MiB messages, all at once": (3400, False, math.inf),
+    "in order, a second a message, all at once": (1, False, math.inf),
 }
 
 
-def send_a_day(url, xyz, seconds_a_message, late):
-    """In a process of its own, as fast as paho can. It starts when its input ends."""
+def send_a_day(url, xyz, seconds_a_message, late, speed):
+    """In a process of its own. It starts when its input ends."""
     first = time.time() - DAY_S
     day = np.resize(xyz, (100 * DAY_S, 3))
     size = 100 * seconds_a_message
     frames = [
-        native.encode_frame(first + start / 100, 100, day[start : start + size])
+        native.encode_frame(
+            first + start / 100, 100, day[start : min(start + size, len(day) - 1000)]
+        )
         for start in range(1000, len(day) - 1000, size)
     ]
     with Listener(url, ["nothing"]) as sender:
@@ -39,8 +46,12 @@ def send_a_day(url, xyz, seconds_a_message, late):
             sender.send("day", native.encode_frame(first + DAY_S - 10, 100, day[:1000]))
         print(flush=True)
         sys.stdin.read()
+        due = time.monotonic()
         for frame in frames:
             sending = sender.client.publish("streamer/day/accel", frame)
+            due += len(frame) / speed
+            if (early := due - time.monotonic()) > 0.002:
+                time.sleep(early)
         sending.wait_for_publish()
 
 

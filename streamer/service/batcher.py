@@ -9,10 +9,10 @@ from streamer.formats.wallclock import is_utc
 from streamer.service.backlog import Action, Backlogs
 from streamer.service.device import Device
 from streamer.service.history.historian import Historian
-from streamer.storage.history.kept import Piece, Purpose
 
 # Samples. A shorter queue is served before the history could have stored it.
 QUEUE_TO_STORE = 400_000
+FEW_MESSAGES = 16  # more are cheaper to queue as one
 
 Serve = Callable[[list[Device], list[Samples], Batch, float, float | None], None]
 
@@ -54,16 +54,17 @@ class Batcher:
             return
         self._senders = []
         self._parts = []
-        batch = Batch.of([device.row for device in devices], parts)
-        if self._queues or len(batch.t) > self.backlogs.slice:
-            totals = np.bincount(batch.rows, batch.sizes)
+        rows = [device.row for device in devices]
+        sizes = [len(samples.t) for samples in parts]
+        if self._queues or sum(sizes) > self.backlogs.slice:
+            totals = np.bincount(rows, sizes)
             totals[[one.row for one in self._queues if one.row < len(totals)]] = np.inf
-            is_heavy = totals[batch.rows] > self.backlogs.slice
+            is_heavy = totals[rows] > self.backlogs.slice
             if is_heavy.any():
                 self._divert(devices, parts, is_heavy.tolist())
                 self.flush(now)
                 return
-        self._serve(devices, parts, batch, now, None)
+        self._serve(devices, parts, Batch.of(rows, parts), now, None)
 
     def serve_backlogs(self, now: float, all_of_them: bool = False) -> None:
         """One slice, or as many as it takes to make room."""
@@ -94,15 +95,14 @@ class Batcher:
             else:
                 self.add(device, samples)
         for device, own in heavy.items():
-            samples = Samples.joined(own)
-            self.backlogs.add_samples(device, samples)
-            if self._queues[device].samples > QUEUE_TO_STORE:
-                self._store(device, samples)
+            is_many = len(own) > FEW_MESSAGES
+            for samples in [Samples.joined(own)] if is_many else own:
+                self.backlogs.add_samples(device, samples)
+                if self._queues[device].samples > QUEUE_TO_STORE:
+                    self._store(device, samples)
 
     def _store(self, device: Device, samples: Samples) -> None:
         """They have been acknowledged, so a kill must not lose them."""
-        if not np.isfinite(samples.t).all():
-            return
         if is_utc(samples.t.item(0)):
             offset = 0.0
         elif device.has_clock and not device.has_ended:
@@ -110,5 +110,4 @@ class Batcher:
         else:
             return  # their UTC is not known yet
         self._stored.add(device)
-        for piece in samples.in_time_order().unbroken():
-            self._historian.keep(device.name, Piece(piece, offset), Purpose.QUEUED)
+        self._historian.keep_queued(device.name, samples, offset)

@@ -163,15 +163,18 @@ class Service:
         self._batcher.in_turn(device, partial(self._label, device, message), now)
         return None
 
-    def step(self, now: float) -> None:
-        """Classify what was offered, and do what has fallen due."""
+    def step(self, now: float, more_waits: bool = False) -> None:
+        """Classify what was offered, and do what has fallen due.
+
+        While `more_waits` to be offered, backlogs stand back: others' messages may be among it.
+        """
         if self._waiting and now - self._flushed_at >= FLUSH_S:
             self._flushed_at = now
             for device in list(self._waiting):
                 self._take(device, device.decoder.flush(now), now)
         self._batcher.flush(now)
         if self._batcher.backlogs.queues:
-            self._serve_backlogs(now)
+            self._serve_backlogs(now, more_waits)
         if now - self._swept_at >= SWEEP_S:
             self._sweep(now)
         if self._teacher and self._teacher.lessons:
@@ -360,7 +363,7 @@ class Service:
             self._receipts.refuse_last(device, self._reject(device, NON_FINITE, now))
         return possible
 
-    def _serve_backlogs(self, now: float) -> None:
+    def _serve_backlogs(self, now: float, more_waits: bool) -> None:
         """They take what time is spare, so they are no overload while there is room for them."""
         backlogs = self._batcher.backlogs
         if backlogs.is_full:
@@ -369,7 +372,8 @@ class Service:
                 self._statuses.report_soon(self._shedder.shed_flooder(device, now))
         else:
             self._shedder.expect_a_queue(now, seconds=2 * SWEEP_S)
-        self._batcher.serve_backlogs(now)
+        if backlogs.is_full or not more_waits:
+            self._batcher.serve_backlogs(now)
 
     def _pending(self, device: Device) -> int:
         return device.decoder.pending + self._pipeline.pending(device)

@@ -120,7 +120,7 @@ class Consumer:
         has_work = bool(messages or self._calls)
         self._offer(messages, now)
         with self._calls.answering(now):
-            self.service.step(now)
+            self.service.step(now, more_waits=connection.batch_was_full)
         to_acknowledge = [message.mid for message in messages if message.qos]
         for number in to_acknowledge:
             connection.acknowledge(number, 1)

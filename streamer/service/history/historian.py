@@ -7,7 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+from streamer.core.samples import Samples
 from streamer.engine.results import Revision
+from streamer.formats.payloads.possible import only_possible
 from streamer.model.model import Model
 from streamer.service.history.entries import leg_message
 from streamer.service.history.reviser import Reviser
@@ -96,6 +98,15 @@ class Historian:
         write = partial(self._kept.add, device, piece, purpose, time.time())
         when_stored = partial(self._note_late, device) if purpose is Purpose.LATE else None
         self._background.add(write, when_stored)
+
+    def keep_queued(self, device: str, samples: Samples, offset: float) -> None:
+        """They are as they came, in any order."""
+
+        def write() -> None:
+            for piece in only_possible(samples).in_time_order().unbroken():
+                self._kept.add(device, Piece(piece, offset), Purpose.QUEUED, time.time())
+
+        self._background.add(write)
 
     def drop_queued(self, device: str) -> None:
         self._background.add(partial(self._kept.drop_queued, device))
