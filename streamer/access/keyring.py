@@ -2,13 +2,15 @@
 
 import hmac
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
+from streamer.storage.followed import FollowedFile
 from streamer.storage.state import changing_state, read_stored, write_private
+from streamer.storage.withdrawals import Withdrawal, Withdrawals
 
 FORMAT = 1
 # A device's id has no dot, so it can be neither of these.
@@ -32,11 +34,6 @@ ShareSecrets = Callable[[Secrets], None]
 """Copies the secrets elsewhere, such as to a broker's login files."""
 
 
-class _Cached(NamedTuple):
-    stamp: tuple[int, ...]  # changes when the file does
-    secrets: Secrets
-
-
 def matches(given: str, secret: str | None) -> bool:
     if secret is None:
         return False
@@ -50,10 +47,13 @@ class Keyring:
     older than the secrets, whoever else changes them and wherever a crash falls.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, share: ShareSecrets | None = None) -> None:
+        """`share` serves the changes that are given no other."""
         self.folder = folder
+        self.withdrawals = Withdrawals(folder)
+        self._share = share
         self._path = folder / "secrets.json"
-        self._cached: _Cached | None = None
+        self._file = FollowedFile(self._path, self._read)
 
     @property
     def exists(self) -> bool:
@@ -62,50 +62,53 @@ class Keyring:
     @property
     def secrets(self) -> Secrets:
         """They are made on first use. Reading them later writes nothing."""
-        try:
-            stat = self._path.stat()
-        except (FileNotFoundError, NotADirectoryError):
-            return self._change()
-        stamp = (stat.st_ino, stat.st_mtime_ns, stat.st_size)
-        cached = self._cached
-        if cached is None or cached.stamp != stamp:
-            cached = _Cached(stamp, self._read() or self._change())
-            self._cached = cached
-        return cached.secrets
+        return self._file.content() or self.share(None)
 
-    def pair(self, devices: Iterable[str], share: ShareSecrets | None = None) -> None:
-        """A device that is paired already keeps its secret."""
-        self._change(add=devices, share=share)
+    def pair(self, devices: Collection[str], share: ShareSecrets | None = None) -> None:
+        """A device that is paired already keeps its secret. A withdrawn one may send again."""
+        with self._changing(share) as new:
+            new.devices = {device: _new_secret() for device in devices} | new.devices
+        with changing_state(self.folder):  # last, so that a failure lets no old login in
+            paired = (self._read() or new).devices  # another process may have revoked one since
+            self.withdrawals.remove(paired.keys() & devices)
 
-    def revoke(self, devices: Iterable[str], share: ShareSecrets | None = None) -> None:
-        self._change(remove=devices, share=share)
+    def revoke(
+        self,
+        devices: Collection[str],
+        share: ShareSecrets | None = None,
+        how: Withdrawal = Withdrawal.REVOKED,
+    ) -> None:
+        """The service refuses those that were paired, until they are paired again."""
+        with self._changing(share) as new:
+            self.withdrawals.add(devices, how, paired=new.devices)
+            for device in devices:
+                new.devices.pop(device, None)
 
-    def share(self, share: ShareSecrets) -> Secrets:
+    def change_admin_secret(self, share: ShareSecrets | None = None) -> str:
+        with self._changing(share) as new:
+            new.admin = _new_secret()
+        return new.admin
+
+    def share(self, share: ShareSecrets | None) -> Secrets:
         """Share the secrets as they are, and return them."""
-        return self._change(share=share)
+        with self._changing(share) as unchanged:
+            return unchanged
 
     def _read(self) -> Secrets | None:
         return read_stored(self._path, Secrets, FORMAT)
 
-    def _change(
-        self,
-        add: Iterable[str] = (),
-        remove: Iterable[str] = (),
-        share: ShareSecrets | None = None,
-    ) -> Secrets:
+    @contextmanager
+    def _changing(self, share: ShareSecrets | None) -> Iterator[Secrets]:
         with changing_state(self.folder):
             stored = self._read()
             old = stored or Secrets(FORMAT, _new_secret(), _new_secret(), {})
-            devices = {device: _new_secret() for device in add} | old.devices
-            for device in remove:
-                devices.pop(device, None)
-            new = msgspec.structs.replace(old, devices=devices)
-            if share:
+            new = msgspec.structs.replace(old, devices=dict(old.devices))
+            yield new
+            if share := share or self._share:
                 share(new)
             if new != stored:
                 write_private(self._path, msgspec.json.format(msgspec.json.encode(new)))
-                self._cached = None
-        return new
+                self._file.expire()
 
 
 def _new_secret() -> str:

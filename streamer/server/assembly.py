@@ -25,10 +25,12 @@ from streamer.sinks.sink import Sink
 from streamer.storage.history.background import BackgroundWriter
 from streamer.storage.history.reader import History
 from streamer.storage.state import Places, state_folder
+from streamer.storage.withdrawals import Withdrawals
 from streamer.web.feed import LocalFeed
 from streamer.worker.consumer import Consumer
 from streamer.worker.presence import Presence
 from streamer.worker.routes import Routes, Share
+from streamer.worker.withdrawal_relay import WithdrawalRelay
 
 
 class Worker(NamedTuple):
@@ -48,6 +50,7 @@ class Assembly:
         self._state = state_folder(settings.mqtt.state)
         self._model = Model.load(settings.model)
         self._name = plain_name(settings.cluster.worker_name)
+        self._withdrawals = Withdrawals(self._state)
         self._hints = settings.units.hints()
 
     @contextmanager
@@ -55,7 +58,8 @@ class Assembly:
         """A worker that has reached its broker, and is ready to `serve`."""
         warm_up(self._model)
         presence = Presence(address, self.topics, self._name, salt=address.password or "")
-        subscriptions = [*self.routes.subscriptions, presence.ping]
+        relay = WithdrawalRelay(self._withdrawals, self.topics)
+        subscriptions = [*self.routes.subscriptions, presence.ping, relay.topic]
         connection = Connection(address, subscriptions, qos=1, session=presence.session)
         # NATS drops a client that publishes to a topic with a dot or a space in it.
         check_name = plain_name if self.routes.partitioned else checked_device
@@ -69,8 +73,16 @@ class Assembly:
             stack.enter_context(background)
             sinks = [*self._sinks(connection, presence, history, stack), fleet]
             teacher = self._teacher(history, stack)
-            service = Service(engine, historian, sinks, self._hints, check_name, teacher)
-            consumer = Consumer(connection, presence, self.routes, service)
+            service = Service(
+                engine,
+                historian,
+                sinks,
+                self._hints,
+                check_name,
+                teacher,
+                withdrawals=self._withdrawals,
+            )
+            consumer = Consumer(connection, presence, self.routes, service, relay)
             consumer.connect(self._settings.wait)
             yield Worker(consumer, LocalFeed(fleet, history, consumer, engine.description.families))
 

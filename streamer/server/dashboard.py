@@ -13,6 +13,7 @@ from streamer.server.web_port import WebPort
 from streamer.sinks.fleet import KINDS
 from streamer.storage.history.reader import History
 from streamer.storage.state import state_folder
+from streamer.storage.withdrawals import Withdrawals
 from streamer.web.broker_feed import BrokerFeed
 from streamer.worker.history_follower import HistoryFollower
 
@@ -34,7 +35,9 @@ def serve_dashboard(
         HistoryFollower(address, topics, history, kept.keep) as follower,
         Connection(address, [topics.every(kind) for kind in KINDS]) as connection,
     ):
-        feed = BrokerFeed(history, follower, connection, topics, families, partitioned)
+        feed = BrokerFeed(
+            history, follower, connection, topics, families, partitioned, Withdrawals(state)
+        )
         stop = stop_on_signals()
         with port.serving(feed, Endpoints(port.url, topics.prefix, address.port)):
             feed.follow(stop)

@@ -23,8 +23,10 @@ from streamer.storage.history.writer import HistoryWriter
 from streamer.storage.names import safe_name
 from streamer.storage.recordings.layout import device_folder, is_recording_folder
 from streamer.storage.state import Places, learner_folder, remove_learner_folder, state_folder
+from streamer.storage.withdrawals import Withdrawal, Withdrawals
 from streamer.timeline.changes import Erased
 from streamer.worker.consumer import FORGET, RESET
+from streamer.worker.withdrawal_relay import WithdrawalRelay
 
 SETTLE_S = 1.5  # for a running service to drop the device, and its recorder to finish a write
 
@@ -39,13 +41,15 @@ def forget(
     if record and not is_recording_folder(record):
         raise StreamerError(f"{record} is not a folder that `run --record` made: check the path")
     state = state_folder(mqtt.state)
-    removed = _revoke(device, Keyring(state), mosquitto, mqtt.prefix)  # so nothing new comes in
     had_history = _is_in_history(device, state)  # a running service will be first to erase it
+    removed = _revoke(device, Keyring(state), mosquitto, mqtt.prefix)  # so nothing new comes in
     broker_error = None
     try:
         removed += _clear_retained(device, mqtt)
     except StreamerError as error:
         broker_error = error
+        if removed:  # a running service sees the withdrawal in the state folder
+            time.sleep(SETTLE_S)
     removed += _remove_learner(device, state)
     removed += _remove_recordings(device, state, record)
     try:
@@ -79,8 +83,8 @@ def reset_learner(device: str, mqtt: BrokerSettings) -> None:
 
 def _revoke(device: str, keyring: Keyring, mosquitto: Path | None, prefix: str) -> list[str]:
     is_paired = keyring.exists and device in keyring.secrets.devices
-    if is_paired or mosquitto:
-        keyring.revoke([device], logins_writer(mosquitto, prefix))
+    if keyring.exists or mosquitto:
+        keyring.revoke([device], logins_writer(mosquitto, prefix), Withdrawal.FORGOTTEN)
     return ["its secret"] if is_paired else []
 
 
@@ -89,6 +93,7 @@ def _clear_retained(device: str, mqtt: BrokerSettings) -> list[str]:
     retained = [topics.of(device, kind) for kind in ("status", STATE, "accel", "label")]
     retained.append(discovery_topic(topics, device))
     with Connection(find_broker(mqtt), [topics.of(device, "status")]) as connection:
+        WithdrawalRelay(Withdrawals(state_folder(mqtt.state)), topics).publish(connection)
         _tell_service(connection, topics, device, FORGET)
         # For the dashboards, whether or not a worker is there to pass the order on.
         for payload in encode_changes([Erased(device)]):

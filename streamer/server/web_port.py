@@ -9,6 +9,7 @@ from pathlib import Path
 from streamer.access.keyring import Keyring
 from streamer.access.pairing import Endpoints, lan_address, parse_public_url
 from streamer.server.settings import ALL_INTERFACES, WebSettings
+from streamer.storage.withdrawals import Withdrawals
 from streamer.web.app import make_app
 from streamer.web.feed import Feed
 from streamer.web.guard import Guard
@@ -27,6 +28,7 @@ class WebPort:
         if settings.public_url:
             self._public_url = parse_public_url(settings.public_url)
         self.keyring = Keyring(state) if settings.needs_logins else None
+        self._withdrawals = Withdrawals(state)
         self._listener = listen(settings.listen_on, settings.web_port)
         self.url = self._public_url or self._own_url(settings.listen_on)
 
@@ -38,7 +40,7 @@ class WebPort:
         consumer: Consumer | None = None,
         notice: str = "",
     ) -> Iterator[None]:
-        guard = Guard(self.keyring, self._public_url)
+        guard = Guard(self.keyring, self._withdrawals, self._public_url)
         app = make_app(feed, guard, endpoints, make_metrics(feed.fleet, consumer), notice)
         with serving(app, self._listener, each_second=feed.drop_unviewed):
             self._log_url()

@@ -13,6 +13,7 @@ class Reason(StrEnum):
     BAD_LABEL = "bad label"
     BAD_ID = "bad id"
     FULL = "device refused"
+    WITHDRAWN = "withdrawn"
     SHED = "shed"
     NO_BROKER = "no broker"
 
@@ -32,4 +33,7 @@ class Rejection(NamedTuple):
 OVERSIZED = Rejection(Reason.OVERSIZED, "it is larger than 4 MiB: send shorter batches")
 NON_FINITE = Rejection(Reason.NON_FINITE, "it holds only NaN or impossible numbers")
 SHED = Rejection(Reason.SHED, "the service is overloaded: send less, or add a worker")
+WITHDRAWN = Rejection(
+    Reason.WITHDRAWN, "this device was withdrawn, and is refused until it is paired again"
+)
 NO_BROKER = Rejection(Reason.NO_BROKER, "the broker cannot be reached")

@@ -27,13 +27,15 @@ from streamer.service.history.teacher import Teacher
 from streamer.service.pipeline import Pipeline
 from streamer.service.receipts import OnReceipt, Receipts
 from streamer.service.registry import STALE_S, Registry
-from streamer.service.rejection import NON_FINITE, OVERSIZED, SHED, Reason, Rejection
+from streamer.service.rejection import NON_FINITE, OVERSIZED, SHED, WITHDRAWN, Reason, Rejection
 from streamer.service.shedding import Shedder, Work
 from streamer.service.stats import Stats
 from streamer.service.statuses import StatusReporter
 from streamer.service.throttle import ThrottledLog
+from streamer.service.withdrawal_watch import WithdrawalWatch, stored_devices
 from streamer.sinks.fan_out import FanOut
 from streamer.sinks.sink import Sink
+from streamer.storage.withdrawals import Withdrawal, Withdrawals
 
 FORGET_S = 600.0
 FORGET_STRAY_S = 60.0  # for an id with no prediction and no label, so that it makes room soon
@@ -66,6 +68,7 @@ class Service:
         check_name: Callable[[str], str] = checked_device,
         teacher: Teacher | None = None,
         utc_of: Callable[[float], float] = utc_of_monotonic,
+        withdrawals: Withdrawals | None = None,
     ) -> None:
         self._engine = engine
         self._historian = historian
@@ -80,6 +83,7 @@ class Service:
         self._statuses = StatusReporter(
             engine, self._registry, self._shedder.shed, self._pipeline, self._sinks
         )
+        self._withdrawn = WithdrawalWatch(withdrawals)
         self._log = ThrottledLog()
         self._rejected: Counter[Reason] = Counter()
         self._waiting: set[Device] = set()  # whose decoders have samples pending
@@ -168,6 +172,8 @@ class Service:
 
         While `more_waits` to be offered, backlogs stand back: others' messages may be among it.
         """
+        if self._withdrawn.has_news(now):
+            self._drop_withdrawn(now)
         if self._waiting and now - self._flushed_at >= FLUSH_S:
             self._flushed_at = now
             for device in list(self._waiting):
@@ -193,7 +199,7 @@ class Service:
     def recover(self, now: float) -> None:
         """Take up the devices of a run that was killed. Their legs close soon, unless they send."""
         for name in self._historian.interrupted():
-            if not self._registry.get(name):
+            if not self._registry.get(name) and not self._withdrawn.refuses(name):
                 self._admit(name, now, silent_s=TRACK_GAP_S - STALE_S)
 
     def connected(self, orphans: Sequence[str], resumed: bool, now: float) -> None:
@@ -201,6 +207,9 @@ class Service:
         if resumed:
             self._shedder.expect_a_queue(now)
         for name in orphans:
+            if self._withdrawn.refuses(name):
+                self._sinks.forgotten(name)
+                continue
             device = self._registry.get(name) or self._admit(name, now)
             if isinstance(device, Device) and not device.has_clock:
                 self._engine.end(device.row)
@@ -257,6 +266,8 @@ class Service:
 
     def _admit(self, name: str, now: float, silent_s: float = STALE_S) -> Device | Rejection:
         """A device that has a history carries on from it, and counts as silent until it sends."""
+        if self._withdrawn.refuses(name):
+            return self._reject_unknown("a message", WITHDRAWN, now)
         try:
             device = self._registry.add(name, now)
         except StreamerError as error:
@@ -272,6 +283,19 @@ class Service:
         if device in self._shedder.shed:
             self._statuses.report_soon([device])
         return device
+
+    def _drop_withdrawn(self, now: float) -> None:
+        """Once they have left memory, their next messages meet `_admit`."""
+        present = [device.name for device in self._registry]
+        known = {*present, *stored_devices(self._historian.history)}
+        for name in self._withdrawn.among(known, Withdrawal.FORGOTTEN):
+            self.erase(name, now)
+        for name in self._withdrawn.among(present, Withdrawal.REVOKED):
+            device = self._registry.named(name)
+            self._close_decoder(device, now)
+            self._batcher.flush(now)
+            self._batcher.forget(device)  # a backlog would keep it in memory
+            self._let_go([device], now)
 
     def _reject_unknown(self, what: str, rejection: Rejection, now: float) -> Rejection:
         self._rejected[rejection.reason] += 1

@@ -8,8 +8,9 @@ from pathlib import Path
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -18,9 +19,10 @@ from streamer.errors import StreamerError
 from streamer.web.devices import DeviceRoutes
 from streamer.web.diaries import FILES, DiaryRoutes
 from streamer.web.feed import Feed
-from streamer.web.guard import COOKIE, Guard
+from streamer.web.guard import Guard
 from streamer.web.ingest import IngestRoutes
 from streamer.web.pair import PairRoutes
+from streamer.web.session import SessionRoutes
 
 STATIC = Path(__file__).with_name("static")
 HEADERS = {
@@ -50,10 +52,14 @@ def make_app(
     devices = DeviceRoutes(feed, notice)
     diaries = DiaryRoutes(feed.history)
     pair = PairRoutes(guard.keyring, endpoints, feed.families)
-    site = _SiteRoutes(feed, metrics, is_https=endpoints.web.startswith("https"))
+    session = SessionRoutes(guard.keyring, guard.public_url)
+    site = _SiteRoutes(feed, metrics, session)
     table: list[tuple[str, str, Handler, Access]] = [
         ("POST", "/ingest/{device}", ingest.samples, Access.DEVICE),
         ("GET", "/", site.dashboard, Access.RESEARCHER),
+        ("GET", "/api/session", session.describe, Access.RESEARCHER),
+        ("DELETE", "/api/session", session.sign_out, Access.ANYONE),
+        ("POST", "/api/secret", session.change_secret, Access.RESEARCHER),
         ("GET", "/api/devices", devices.devices, Access.RESEARCHER),
         ("GET", "/api/overview", devices.overview, Access.RESEARCHER),
         ("GET", "/api/devices/{device}", devices.detail, Access.RESEARCHER),
@@ -80,10 +86,15 @@ def make_app(
 def _guarded(handler: Handler, guard: Guard, access: Access) -> Handler:
     async def guarded(request: Request) -> Response:
         guard.check_origin(request)
-        if access is Access.RESEARCHER:
-            guard.check_login(request)
-        elif access is Access.DEVICE:
-            guard.check_login(request, request.path_params["device"])
+        try:
+            if access is Access.RESEARCHER:
+                guard.check_researcher(request)
+            elif access is Access.DEVICE:
+                guard.check_device(request, request.path_params["device"])
+        except HTTPException as error:
+            response = _refusal(request, access, error)
+            response.headers.update(HEADERS)
+            return response
         try:
             response = await handler(request)
         except (StreamerError, ClientDisconnect) as error:
@@ -94,20 +105,29 @@ def _guarded(handler: Handler, guard: Guard, access: Access) -> Handler:
     return guarded
 
 
+def _refusal(request: Request, access: Access, error: HTTPException) -> Response:
+    """A page for someone who has opened a link, and a line of text for a program."""
+    if "text/html" not in request.headers.get("accept", ""):
+        return PlainTextResponse(error.detail, error.status_code, error.headers)
+    if error.status_code == HTTPStatus.GONE:
+        page = "withdrawn.html"
+    elif access is Access.DEVICE:
+        page = "wrong-link.html"
+    else:
+        page = "sign-in.html"
+    return HTMLResponse((STATIC / page).read_bytes(), error.status_code, error.headers)
+
+
 class _SiteRoutes:
-    def __init__(self, feed: Feed, metrics: CollectorRegistry, is_https: bool) -> None:
+    def __init__(self, feed: Feed, metrics: CollectorRegistry, session: SessionRoutes) -> None:
         self._feed = feed
         self._metrics = metrics
-        self._is_https = is_https
+        self._session = session
 
     async def dashboard(self, request: Request) -> Response:
-        token = request.query_params.get("token")
-        if not token:
-            return FileResponse(STATIC / "index.html")
-        # The secret is moved out of the address bar and the history.
-        response = RedirectResponse("/", HTTPStatus.SEE_OTHER)
-        response.set_cookie(COOKIE, token, httponly=True, samesite="lax", secure=self._is_https)
-        return response
+        if token := request.query_params.get("token"):
+            return self._session.sign_in(request, token)
+        return FileResponse(STATIC / "index.html")
 
     async def own_page(self, request: Request) -> Response:
         return FileResponse(STATIC / "device.html")

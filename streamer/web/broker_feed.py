@@ -10,14 +10,17 @@ from streamer.formats.hints import NO_HINTS
 from streamer.formats.payloads.device_decoder import DeviceDecoder
 from streamer.formats.payloads.labels import parse_label
 from streamer.formats.payloads.table import device_named, parse, shared_topics
-from streamer.mqtt.connection import Connection
+from streamer.mqtt.connection import Connection, Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
 from streamer.service.rejection import NO_BROKER, Reason, Rejection
+from streamer.service.withdrawal_watch import WithdrawalWatch
 from streamer.sinks.fleet import Fleet
 from streamer.storage.history.reader import History
+from streamer.storage.withdrawals import Withdrawal, Withdrawals
 from streamer.web.feed import Feed
 from streamer.worker.history_follower import HistoryFollower
+from streamer.worker.withdrawal_relay import WithdrawalRelay
 
 MAX_OUTBOX = 1000
 RETRY_S = 0.01
@@ -35,10 +38,13 @@ class BrokerFeed(Feed):
         topics: Topics,
         families: dict[str, str],
         partitioned: bool,
+        withdrawals: Withdrawals,
     ) -> None:
         super().__init__(Fleet(), history, connection, families)
         self._follower = follower
         self._topics = topics
+        self._withdrawn = WithdrawalWatch(withdrawals)
+        self._relay = WithdrawalRelay(withdrawals, topics)
         self._partitioned = partitioned
         self._shared_topics = [] if partitioned else shared_topics()
         self._outbox: deque[tuple[str, bytes]] = deque()
@@ -64,16 +70,30 @@ class BrokerFeed(Feed):
 
     def follow(self, stop: threading.Event) -> None:
         reconnector = Reconnector(self.connection)
+        self.connection.subscriptions.add(self._relay.topic)
         while not stop.is_set():
-            reconnector.keep_up()
+            if reconnector.keep_up():
+                self._relay.publish(self.connection)
+            self._follow_withdrawals(time.monotonic())
             self._follow_viewers()
             while self._outbox:
                 self.connection.publish_surely(*self._outbox.popleft())
             for message in self.connection.receive(TURN_S):
                 if message.topic.endswith("/accel") or message.topic in self._shared_topics:
                     self._chart(message.topic, message.payload)
-                else:
-                    self.fleet.take(message.topic, message.payload)
+                elif not self._relay.take(message):
+                    self._show(message)
+
+    def _show(self, message: Message) -> None:
+        device = message.topic.split("/")[-2]
+        if device in self.fleet.views or not self._withdrawn.refuses(device):
+            self.fleet.take(message.topic, message.payload)
+
+    def _follow_withdrawals(self, now: float) -> None:
+        self._relay.publish_news(self.connection, now)
+        if self._withdrawn.has_news(now):
+            for device in self._withdrawn.among(self.fleet.views, *Withdrawal):
+                self.fleet.forgotten(device)
 
     async def _send(self, topic: str, payload: bytes) -> Rejection | None:
         while len(self._outbox) >= MAX_OUTBOX:
@@ -109,7 +129,7 @@ class BrokerFeed(Feed):
             device = device_named(found, content) if is_shared else topic.split("/")[-2]
         except StreamerError:
             return  # the worker that serves the device reports it
-        if content is None or device not in self._decoders:
+        if content is None or device not in self._decoders or self._withdrawn.refuses(device):
             return
         now = time.monotonic()
         decoder = self._decoders[device]

@@ -15,6 +15,7 @@ from streamer.service.shedding import Work
 from streamer.worker.calls import Calls, Result
 from streamer.worker.presence import OFFLINE, ONLINE, NameTaken, Presence
 from streamer.worker.routes import Kind, Routes
+from streamer.worker.withdrawal_relay import WithdrawalRelay
 
 # Under load, batches are this far apart, which spreads their fixed cost.
 # A lone message waits for nothing.
@@ -38,13 +39,19 @@ class Consumer:
     """The loop that takes messages from a broker, has the service answer, and acknowledges."""
 
     def __init__(
-        self, connection: Connection, presence: Presence, routes: Routes, service: Service
+        self,
+        connection: Connection,
+        presence: Presence,
+        routes: Routes,
+        service: Service,
+        relay: WithdrawalRelay,
     ) -> None:
         self.connection = connection
         self.service = service
         self.on_batch: Callable[[float], object] | None = None  # is told each batch's seconds
         self._presence = presence
         self._routes = routes
+        self._relay = relay
         self._calls = Calls()
         self._turned_at = time.monotonic()
 
@@ -54,7 +61,7 @@ class Consumer:
         pause = FIRST_PAUSE_S
         while True:
             try:
-                orphans = self._presence.look_around(for_orphans=True)
+                orphans = self._presence.look_around(for_orphans=True, relay=self._relay)
                 self.connection.connect()
                 break
             except NameTaken as error:
@@ -109,6 +116,7 @@ class Consumer:
         for topic in self._routes.of_others:
             self.connection.subscriptions.remove(topic)
         self.connection.publish_surely(self._presence.state, ONLINE, retain=True)
+        self._relay.publish(self.connection)  # the broker may have lost what was retained
         self.service.connected(orphans, self.connection.resumed, time.monotonic())
 
     def _turn(self) -> None:
@@ -119,6 +127,7 @@ class Consumer:
         self._turned_at = now
         has_work = bool(messages or self._calls)
         self._offer(messages, now)
+        self._relay.publish_news(connection, now)
         with self._calls.answering(now):
             self.service.step(now, more_waits=connection.batch_was_full)
         to_acknowledge = [message.mid for message in messages if message.qos]
@@ -147,6 +156,7 @@ class Consumer:
         for message in messages:
             # A retained message is an old one, sent at every subscription. An empty one clears it.
             if message.retain or not message.payload:
+                self._relay.take(message)
                 continue
             kind, device = route(message.topic)
             if kind is samples and device is not None:
@@ -160,6 +170,8 @@ class Consumer:
         elif device is None:
             if message.topic == self._presence.ping:
                 self.connection.publish(self._presence.pong, b"!")
+            else:
+                self._relay.take(message)
         elif kind is Kind.LABEL:
             self.service.offer_label(device, message.payload, now)
         elif message.payload == FORGET:

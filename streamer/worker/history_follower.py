@@ -20,11 +20,15 @@ from streamer.mqtt.client import Session
 from streamer.mqtt.connection import Connection, Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
+from streamer.service.withdrawal_watch import WithdrawalWatch, stored_devices
 from streamer.storage.durable import PRIVATE_FILE
 from streamer.storage.history.background import COMPLAIN_S, BackgroundWriter
 from streamer.storage.history.messages import KIND, decode_changes
 from streamer.storage.history.reader import History
+from streamer.storage.history.stamps import Stamped
 from streamer.storage.state import changing_state, read_stored, write_private
+from streamer.storage.withdrawals import Withdrawal, Withdrawals
+from streamer.timeline.changes import Erased
 
 SESSION_FILE = "dashboard.json"
 SESSION_FORMAT = 1
@@ -80,7 +84,10 @@ class HistoryFollower:
             self._expects_session = session is not None and bool(history.devices())
         session = session or _new_session(state, topics)
         self._connection = Connection(address, [topics.of_worker("+", KIND)], 1, session)
+        self._history = history
         self._database = database
+        self._withdrawals = Withdrawals(state)
+        self._withdrawn = WithdrawalWatch(self._withdrawals)
         self._writes = BackgroundWriter(database, keep_days)
         self._lock = follower_lock(state, topics)
         self._complained_at = -math.inf
@@ -144,6 +151,8 @@ class HistoryFollower:
                     self._check_session()
                 for message in self._connection.receive(TURN_S):
                     self._take(message)
+                if self._withdrawn.has_news(time.monotonic()):
+                    self._erase_forgotten()
             self._writes.flush()
 
     def _take(self, message: Message) -> None:
@@ -155,7 +164,23 @@ class HistoryFollower:
         if source == self._database.identity:  # its worker writes this very file
             acknowledge()
         else:
-            self._writes.add(partial(self._writes.writer.merge, changes), acknowledge)
+            self._writes.add(
+                partial(self._writes.writer.merge, self._allowed(changes)), acknowledge
+            )
+
+    def _allowed(self, changes: list[Stamped]) -> list[Stamped]:
+        """A worker that has not heard of a withdrawal may still tell of the device."""
+        withdrawn = self._withdrawals.current
+        return [
+            (stamp, change)
+            for stamp, change in changes
+            if isinstance(change, Erased) or withdrawn.of(change.device) is not Withdrawal.FORGOTTEN
+        ]
+
+    def _erase_forgotten(self) -> None:
+        self._writes.flush()  # so that the history lists all that has come
+        for device in self._withdrawn.among(stored_devices(self._history), Withdrawal.FORGOTTEN):
+            self._writes.add(partial(self._writes.writer.apply, [Erased(device)]))
 
     def _check_session(self) -> None:
         if self._expects_session and not self._connection.resumed:

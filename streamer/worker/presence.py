@@ -9,6 +9,7 @@ from streamer.mqtt.address import Address
 from streamer.mqtt.client import Session
 from streamer.mqtt.connection import POLL_S, Connection
 from streamer.mqtt.topics import Topics
+from streamer.worker.withdrawal_relay import WithdrawalRelay
 
 ONLINE = b"online"
 OFFLINE = b"offline"
@@ -41,23 +42,28 @@ class Presence:
         self._topics = topics
         self._name = name
 
-    def look_around(self, for_orphans: bool) -> list[str]:
+    def look_around(self, for_orphans: bool, relay: WithdrawalRelay | None = None) -> list[str]:
         """Raise if a worker of this name answers. It blocks, and any thread may call it.
 
         Returns the orphans: the devices whose statuses an earlier worker of this name left.
+        A `relay` is given the retained withdrawals, so they hold before the session's queue comes.
         """
         topics = [self.state, self.pong]
         if for_orphans:
             topics.append(self._topics.every("status"))
+        if relay:
+            topics.append(relay.topic)
         with closing(Connection(self._address, topics)) as probe:
             probe.connect()
-            return self._listen(probe)
+            return self._listen(probe, relay)
 
-    def _listen(self, probe: Connection) -> list[str]:
+    def _listen(self, probe: Connection, relay: WithdrawalRelay | None) -> list[str]:
         orphans = []
         deadline = time.monotonic() + RETAINED_S
         while time.monotonic() < deadline:
             for message in probe.receive(POLL_S):
+                if relay and relay.take(message):
+                    continue
                 if message.topic == self.pong:
                     raise NameTaken(
                         f"another `streamer run` named {self._name!r} is serving {self._address}: "

@@ -141,7 +141,7 @@ def test_pairing_and_revoking_reach_a_running_service(lan, state, trip_file):
     with phone(lan.port, "ann", lan.ann) as ann:
         streamer("pair", "ann", "--revoke")
         assert eventually(lambda: not ann.is_connected(), 10)
-    assert request(lan, "POST", "/ingest/ann", lan.ann).status_code == 401
+    assert request(lan, "POST", "/ingest/ann", lan.ann).status_code == 410
 
     printed = streamer("pair", "cat", "bob").stdout
     cat = Keyring(state).secrets.devices["cat"]
