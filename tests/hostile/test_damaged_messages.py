@@ -29,7 +29,8 @@ def streams():
         for t, xyz in messages(WALK)
     ]
     in_json = [wire.Stream(with_rate, 1), *(encode(WALK) for encode in wire.FORMATS.values())]
-    found = [wire.Stream(frames(WALK), 1), wire.Stream(with_times, 1)]
+    compact = [native.encode_compact_frame(t[0], 100, xyz) for t, xyz in messages(WALK)]
+    found = [wire.Stream(frames(WALK), 1), wire.Stream(compact, 1), wire.Stream(with_times, 1)]
     for documents, every in in_json:
         payloads = [json.dumps(document).encode() for document in documents]
         found.append(wire.Stream(payloads, every))

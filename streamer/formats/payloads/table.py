@@ -30,6 +30,7 @@ class Format:
 # The first that matches is taken.
 FORMATS = [
     Format(native.is_frame, native.decode_frame, native.FrameDecoder),
+    Format(native.is_compact_frame, native.decode_compact_frame, native.FrameDecoder),
     Format(
         sensor_logger.is_push,
         sensor_logger.parse_push,
@@ -60,7 +61,7 @@ def parse(payload: bytes) -> tuple[Format, Any]:
         return found, found.parse(payload)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise StreamerError(
-            f"it is neither an ACC1 frame nor JSON of a known shape ({str(error)[:100]})"
+            f"it is neither a binary frame nor JSON of a known shape ({str(error)[:100]})"
         ) from None
 
 
