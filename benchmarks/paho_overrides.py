@@ -40,13 +40,11 @@ def _cpu_seconds_a_message(kind, batch):
         if kind is BufferedClient:
             client.take = inbox.append
             client.connect_over(client.open_socket("127.0.0.1", broker.port))
-            publish = client.publish_and_forget
             flush = client.flush
         else:
             client.on_message = lambda _client, _data, message: inbox.append(message)
             client.connect("127.0.0.1", broker.port)
             client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            publish = client.publish
             flush = client.loop_write
         peer = broker.accept()
         peer.sendall(CONNACK[3])
@@ -57,8 +55,12 @@ def _cpu_seconds_a_message(kind, batch):
             began = time.process_time()
             while len(inbox) < BATCH:
                 client.loop_read()
+            if kind is BufferedClient:
+                client.publish_and_forget([(b"streamer/p/mode", PREDICTION) for _ in inbox])
+            else:
+                for _ in inbox:
+                    client.publish("streamer/p/mode", PREDICTION)
             for message in inbox:
-                publish("streamer/p/mode", PREDICTION)
                 client.ack(message.mid, message.qos)
             flush()
             spent += time.process_time() - began

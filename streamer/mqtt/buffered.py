@@ -4,17 +4,18 @@ paho makes three or four system calls to read a packet and one to write it, and 
 messages that nobody waits on. benchmarks/paho_overrides.py measures what is saved here.
 """
 
-import io
 import socket
 import ssl
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from paho.mqtt.client import PUBACK, PUBLISH, Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.client import PUBACK, Client, MQTTMessage, MQTTMessageInfo, MQTTv5
 from paho.mqtt.enums import MQTTErrorCode
+
+from streamer.mqtt.packets import Message, publish_packet, read_publishes
 
 CHUNK_BYTES = 2**18  # of one read or write
 MAX_AHEAD_BYTES = 2**27
@@ -34,26 +35,31 @@ class BufferedSocket:
         self.outgoing = bytearray()
         self.fileno = raw.fileno
         self.setblocking = raw.setblocking
+        self.position = 0
         self._raw = raw
-        self._incoming = io.BytesIO()
-        self._incoming_bytes = 0
+        self._chunk = b""
         self._ahead: deque[_Chunk] = deque()
         self._ahead_bytes = 0
 
     def recv(self, size: int) -> bytes:
-        if data := self._incoming.read(size):
-            return data
-        if self._ahead:
-            data = self._ahead.popleft().data
-            self._ahead_bytes -= len(data)
-        else:
-            data = self._raw.recv(CHUNK_BYTES)
-        self._incoming = io.BytesIO(data)
-        self._incoming_bytes = len(data)
-        return self._incoming.read(size)
+        chunk = self.current_chunk()
+        data = chunk[self.position : self.position + size]
+        self.position += len(data)
+        return data
+
+    def current_chunk(self) -> bytes:
+        """It is unread from `position` on, or empty at the connection's end."""
+        if self.position == len(self._chunk):
+            if self._ahead:
+                self._chunk = self._ahead.popleft().data
+                self._ahead_bytes -= len(self._chunk)
+            else:
+                self._chunk = self._raw.recv(CHUNK_BYTES)
+            self.position = 0
+        return self._chunk
 
     def pending(self) -> bool:
-        return self._incoming.tell() < self._incoming_bytes or bool(self._ahead)
+        return self.position < len(self._chunk) or bool(self._ahead)
 
     def read_ahead(self) -> None:
         """Take all that is waiting, which the broker would drop after a fraction of a second."""
@@ -96,7 +102,7 @@ class BufferedClient(Client):
     It overrides private methods, which is why paho's minor version is pinned.
     """
 
-    take: Callable[[MQTTMessage], None]  # in place of `on_message`
+    take: Callable[[Message], None]  # in place of `on_message`
     _opened: Any = None
     _queued_bytes = 0  # given to paho's own queue since that was last empty
 
@@ -126,12 +132,16 @@ class BufferedClient(Client):
     def drop_socket(self) -> None:
         self._sock_close()
 
-    def publish_and_forget(self, topic: str, payload: bytes) -> None:
-        """Publish at QoS 0, to a topic that is known to be sound."""
+    def publish_and_forget(self, messages: Iterable[tuple[bytes, bytes]]) -> None:
+        """Publish topics and payloads at QoS 0. The topics are known to be sound."""
+        opened: Any = self._sock
         if self.transport == "websockets":
-            self.publish(topic, payload)
-        elif self.is_connected():
-            super()._send_publish(0, topic.encode(), payload)
+            for topic, payload in messages:
+                self.publish(topic.decode(), payload)
+        elif opened and self.is_connected():
+            is_v5 = self._protocol == MQTTv5
+            packets = [publish_packet(topic, payload, is_v5) for topic, payload in messages]
+            self._append(opened, b"".join(packets))
 
     def flush(self) -> int:
         """Write without waiting. Returns roughly the bytes that are left."""
@@ -162,14 +172,36 @@ class BufferedClient(Client):
         info: MQTTMessageInfo | None = None,
     ) -> MQTTErrorCode:
         opened: Any = self._sock
-        needs_no_record = command == PUBACK or (command == PUBLISH and qos == 0 and info is None)
-        if needs_no_record and type(opened) is BufferedSocket:
-            if self._out_packet:  # they go first
-                self.loop_write()
-            opened.outgoing += packet
+        if command == PUBACK and type(opened) is BufferedSocket:  # it needs no record
+            self._append(opened, packet)
             return MQTTErrorCode.MQTT_ERR_SUCCESS
         self._queued_bytes += len(packet)
         return super()._packet_queue(command, packet, mid, qos, info)
 
+    def _append(self, opened: BufferedSocket, packets: bytes | bytearray) -> None:
+        if self._out_packet:  # they go first
+            self.loop_write()
+        opened.outgoing += packets
+
+    def _packet_read(self) -> MQTTErrorCode:
+        opened: Any = self._sock
+        if type(opened) is not BufferedSocket or self._in_packet["command"]:
+            return super()._packet_read()
+        try:
+            chunk = opened.current_chunk()
+        except _WOULD_BLOCK:
+            return MQTTErrorCode.MQTT_ERR_AGAIN
+        except OSError:
+            return MQTTErrorCode.MQTT_ERR_CONN_LOST
+        start = opened.position
+        is_v5 = self._protocol == MQTTv5
+        opened.position = read_publishes(chunk, start, is_v5, self._manual_ack, self.take)
+        if opened.position == start:
+            return super()._packet_read()
+        self._last_bytes_received = time.monotonic()
+        return MQTTErrorCode.MQTT_ERR_SUCCESS
+
     def _handle_on_message(self, message: MQTTMessage) -> None:
-        self.take(message)
+        with suppress(UnicodeError):  # no topic that was subscribed to is like that
+            payload = bytes(message.payload)
+            self.take(Message(message.topic, payload, message.qos, message.retain, message.mid))

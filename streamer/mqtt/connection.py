@@ -7,13 +7,14 @@ import ssl
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from streamer.errors import StreamerError
 from streamer.mqtt.address import Address, Node
 from streamer.mqtt.background import in_background
 from streamer.mqtt.buffered import BufferedSocket
 from streamer.mqtt.client import ANSWER_S, Session, connect_options, new_client
+from streamer.mqtt.packets import Message
 from streamer.mqtt.subscriptions import Subscriptions
 
 MAX_BATCH = 512
@@ -23,16 +24,6 @@ MAX_UNSENT_BYTES = 2**26  # and with more than this, the connection is given up
 POLL_S = 0.05
 
 log = logging.getLogger(__name__)
-
-
-class Message(Protocol):
-    """An MQTT message that was received."""
-
-    topic: str
-    payload: bytes
-    qos: int
-    retain: bool
-    mid: int
 
 
 class Unreachable(StreamerError):
@@ -256,7 +247,7 @@ class Connection:
         if not answer.is_failure:
             self.subscriptions.request_all()
 
-    def _take(self, message: Any) -> None:
+    def _take(self, message: Message) -> None:
         if self._session:
             if message.qos:
                 self._unacknowledged.add(message.mid)

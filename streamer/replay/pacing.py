@@ -9,7 +9,8 @@ import msgspec
 from streamer.engine.results import Status
 from streamer.errors import StreamerError
 from streamer.formats.wallclock import is_utc
-from streamer.mqtt.connection import Connection, Message
+from streamer.mqtt.connection import Connection
+from streamer.mqtt.packets import Message
 from streamer.replay.playlist import Cue
 
 # Mosquitto drops what is more than 1,000 messages ahead of a client, in either direction.

@@ -11,7 +11,8 @@ from rich.live import Live
 
 from streamer.engine.results import Prediction, State, Status
 from streamer.formats.device_ids import checked_device
-from streamer.mqtt.connection import Connection, Message
+from streamer.mqtt.connection import Connection
+from streamer.mqtt.packets import Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
 from streamer.output.text import printable

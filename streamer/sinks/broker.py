@@ -1,7 +1,10 @@
 """Publishes the service's results to the broker."""
 
+from functools import lru_cache
+
 import msgspec
 
+from streamer.core.limits import MAX_DEVICES
 from streamer.engine.results import Leg, Prediction, Revision, Status
 from streamer.mqtt.connection import Connection
 from streamer.mqtt.topics import Topics
@@ -17,12 +20,12 @@ class BrokerSink(Sink):
         self._connection = connection
         self._topics = topics
         self._worker = worker
+        self._mode_topic = lru_cache(2 * MAX_DEVICES)(lambda one: topics.of(one, "mode").encode())
 
     def predictions(self, predictions: list[Prediction]) -> None:
-        publish = self._connection.publish_and_forget
-        topic = self._topics.of
-        for prediction in predictions:
-            publish(topic(prediction.device, "mode"), _encode(prediction))
+        topic = self._mode_topic
+        messages = [(topic(one.device), _encode(one)) for one in predictions]
+        self._connection.publish_and_forget(messages)
 
     def leg(self, leg: Leg) -> None:
         self._connection.publish_surely(self._topics.of(leg.device, "leg"), _encode(leg))

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
 from streamer.errors import StreamerError
-from streamer.mqtt.connection import Connection, Message, Unreachable
+from streamer.mqtt.connection import Connection, Unreachable
+from streamer.mqtt.packets import Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.service.service import Service
 from streamer.service.shedding import Work

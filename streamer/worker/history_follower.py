@@ -17,7 +17,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from streamer.errors import StreamerError
 from streamer.mqtt.address import Address
 from streamer.mqtt.client import Session
-from streamer.mqtt.connection import Connection, Message
+from streamer.mqtt.connection import Connection
+from streamer.mqtt.packets import Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
 from streamer.service.withdrawal_watch import WithdrawalWatch, stored_devices

@@ -87,7 +87,8 @@ def incoming(sizes, version, qos):
     packets = []
     for number, payload in enumerate(payloads(sizes), start=1):
         mid = struct.pack("!H", number) if qos else b""
-        properties = b"\x00" if version == 5 else b""
+        expiry = b"\x05\x02\x00\x00\x00\x3c"
+        properties = [expiry, b"\x00", b"\x00"][number % 3] if version == 5 else b""
         retain = number % 2
         kind = PUBLISH | qos << 1 | retain
         packets.append(packet(kind, text("a/b") + mid + properties + payload))
@@ -101,7 +102,7 @@ def test_publishing_writes_the_same_bytes(version, qos):
             client.publish("a/é", payload, qos, retain=True)
             if conversation.is_buffered:
                 client._mid_generate()  # plain paho spends an id even where none is sent
-                client.publish_and_forget("a/b", payload)
+                client.publish_and_forget([(b"a/b", payload)])
             else:
                 client.publish("a/b", payload)
 

@@ -181,7 +181,7 @@ def test_input_pauses_while_the_broker_is_behind_and_wake_ends_the_wait(broker, 
     loop = Loop(connection)
     peer = loop.connect_to(broker)
     while connection.flush() < 4 * CONGESTED_BYTES:
-        connection.publish_and_forget("a", bytes(2**20))
+        connection.publish_and_forget([(b"a", bytes(2**20))])
     peer.sendall(packet(PUBLISH, text("a")))
     connection.wake()
     assert connection.receive(FOR_EVER_S) == []
@@ -197,6 +197,6 @@ def test_input_pauses_while_the_broker_is_behind_and_wake_ends_the_wait(broker, 
 def test_a_broker_that_takes_nothing_is_given_up_before_memory_runs_out(broker, connection):
     Loop(connection).connect_to(broker)
     for _ in range(2 * MAX_UNSENT_BYTES // 2**20):
-        connection.publish_and_forget("a", bytes(2**20))
+        connection.publish_and_forget([(b"a", bytes(2**20))])
         assert connection.flush() <= MAX_UNSENT_BYTES
     assert not connection.connected
