@@ -40,9 +40,10 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(autouse=True)
 def state(tmp_path, monkeypatch):
-    """No test touches the user's own secrets, or takes the usual web port."""
+    """No test touches the user's own secrets, or takes the usual web ports."""
     monkeypatch.setenv("STREAMER_STATE", str(tmp_path / "state"))
     monkeypatch.setenv("STREAMER_WEB_PORT", "0")
+    monkeypatch.setenv("STREAMER_HTTPS_PORT", "0")
     return tmp_path / "state"
 
 

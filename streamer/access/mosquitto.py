@@ -5,6 +5,7 @@ import getpass
 import hashlib
 import logging
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import IO
 
 from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets, ShareSecrets
+from streamer.access.pairing import MqttPorts
 from streamer.errors import StreamerError
 from streamer.formats.payloads.table import shared_topics
 from streamer.storage.durable import PRIVATE_FILE, write_atomically
@@ -24,23 +26,26 @@ from streamer.storage.state import changing_state, write_private
 
 ITERATIONS = 101  # Mosquitto's own; the secrets are random, so more would add nothing
 SALT_BYTES = 12
-START_S = 0.2
+START_S = 5
+POLL_S = 0.02
 WATCH_S = 0.5
 RETRY_S = 30
 PASSWORD_FILE = "passwords"
 ACL_FILE = "acl"
 READABLE_BY_ALL = 0o644
 HOW_TO_INSTALL = "`apt install mosquitto`, `brew install mosquitto`, or mosquitto.org/download"
+_START_IT_YOURSELF = "start a broker yourself, and give --broker and --mosquitto"
 
 # Each line of input reloads Mosquitto. The end of input, which comes however this process
-# ends, stops it.
+# ends, stops it. The script ends when Mosquitto does.
 _KEEPER_SCRIPT = """
 exec 3<&0
 "$0" -c "$1" &
+broker=$!
 trap "" INT TERM
-while read -r _ <&3; do kill -HUP $!; done
-kill $!
-wait
+(while read -r _ <&3; do kill -HUP $broker; done; kill $broker) 2>/dev/null &
+wait $broker
+kill -KILL $! 2>/dev/null
 """
 
 log = logging.getLogger(__name__)
@@ -76,35 +81,80 @@ def find_mosquitto() -> str | None:
 
 
 @contextmanager
-def own_mosquitto(
-    program: str, keyring: Keyring, prefix: str, host: str, port: int, websocket_port: int
-) -> Iterator[None]:
-    """Run a Mosquitto whose logins follow the keyring."""
-    _check_free(host, port)
-    _check_free(host, websocket_port)
+def own_mosquitto(keyring: Keyring, prefix: str, host: str, ports: MqttPorts) -> Iterator[None]:
+    """Run a Mosquitto whose logins follow the keyring. A `StreamerError` says why it cannot."""
+    program = find_mosquitto()
+    if not program:
+        raise StreamerError(f"Mosquitto is not installed: get it with {HOW_TO_INSTALL}")
     folder = (keyring.folder / "mosquitto").resolve()
     share = partial(write_logins, folder, prefix=prefix)
     shared = keyring.share(share)
     configuration = folder / "mosquitto.conf"
     with changing_state(keyring.folder):
-        write_private(configuration, _configuration(folder, host, port, websocket_port).encode())
-    command = ["sh", "-c", _KEEPER_SCRIPT, program, str(configuration)]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True
-    ) as keeper:
+        write_private(configuration, _configuration(folder, host, *ports).encode())
+    with _start_keeper(program, configuration) as keeper:
+        assert keeper.stdin and keeper.stderr
+        if not _comes_up(keeper, local_host(host), ports):
+            _, complaints = keeper.communicate()
+            raise StreamerError(_why_not_started(complaints.decode(errors="replace")))
         stop = threading.Event()
         follower = threading.Thread(
             target=_follow_keyring,
             args=(keyring, share, shared, keeper.stdin, stop),
             daemon=True,
         )
+        relay = threading.Thread(target=_log_complaints, args=(keeper.stderr,), daemon=True)
         follower.start()
+        relay.start()
         try:
-            time.sleep(START_S)
             yield
         finally:
             stop.set()
             follower.join()
+            keeper.stdin.close()
+            relay.join()
+
+
+def local_host(listen_on: str) -> str:
+    """Where this machine finds what listens on that address."""
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listen_on, listen_on)
+
+
+def _start_keeper(program: str, configuration: Path) -> subprocess.Popen[bytes]:
+    command = ["sh", "-c", _KEEPER_SCRIPT, program, str(configuration)]
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(command, stdin=pipe, stderr=pipe, bufsize=0, start_new_session=True)
+    except OSError as error:
+        raise StreamerError(
+            f"starting Mosquitto needs `sh` ({error.strerror}): {_START_IT_YOURSELF}"
+        ) from None
+
+
+def _comes_up(keeper: subprocess.Popen[bytes], host: str, ports: MqttPorts) -> bool:
+    deadline = time.monotonic() + START_S
+    while keeper.poll() is None and time.monotonic() < deadline:
+        try:
+            for port in ports:
+                socket.create_connection((host, port), START_S).close()
+        except OSError:
+            time.sleep(POLL_S)
+        else:
+            return True
+    return False
+
+
+def _why_not_started(complaints: str) -> str:
+    first, _, _ = complaints.strip().partition("\n")
+    cause = re.sub(r"^(\d+: )?(Error: )?", "", first).rstrip(".") or "it gave no reason"
+    if "Unable to open" in cause:
+        cause += "; AppArmor may hold it to /etc/mosquitto"
+    return f"Mosquitto did not start ({cause}): {_START_IT_YOURSELF}"
+
+
+def _log_complaints(complaints: IO[bytes]) -> None:
+    for line in complaints:
+        log.warning("Mosquitto: %s", line.decode(errors="replace").strip())
 
 
 def _follow_keyring(
@@ -122,17 +172,6 @@ def _follow_keyring(
         except (StreamerError, OSError) as error:
             log.error("Cannot pass new logins to Mosquitto: %s", error)
             stop.wait(RETRY_S)
-
-
-def _check_free(host: str, port: int) -> None:
-    try:
-        socket.create_server((host, port)).close()
-    except OSError as error:
-        cause = os.strerror(error.errno or 0)
-        raise StreamerError(
-            f"cannot start Mosquitto on port {port} ({cause}): stop the broker that has it, "
-            "or choose with --mqtt-port and --websocket-port"
-        ) from None
 
 
 def _configuration(folder: Path, host: str, port: int, websocket_port: int) -> str:

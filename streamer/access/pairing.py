@@ -19,8 +19,21 @@ _SENSOR_LOGGER_STEPS = (
 _SENSOR_SPOT_STEPS = (
     "Choose the accelerometer and a sampling period of 10000 µs, and leave dedicated topics off."
 )
+_PAGE_STEPS = 'Scan the code with the camera, tap "Use this phone", and walk.'
 
 WEB_PORT = 8000
+HTTPS_PORT = 8443
+
+
+class MqttPorts(NamedTuple):
+    """The ports of a broker."""
+
+    mqtt: int
+    websocket: int
+
+
+PLAIN_PORTS = MqttPorts(1883, 9001)
+TLS_PORTS = MqttPorts(8883, 8884)
 
 
 class Endpoints(NamedTuple):
@@ -30,6 +43,21 @@ class Endpoints(NamedTuple):
     prefix: str
     mqtt_port: int | None
     websocket_port: int | None = None
+    https: str | None = None  # beside a plain `web`, with a certificate that only browsers accept
+    mqtt_host: str | None = None  # if it is not that of `web`
+    mqtt_tls: bool = False
+
+    def page(self, device: str, secret: str | None) -> str:
+        return self._replace(web=self.https or self.web).url("device", device, secret)
+
+    def way_to_page(self, device: str, secret: str | None) -> str:
+        """Where the page's code leads: by way of the explanation, if the browser will warn.
+
+        A browser does not send the fragment, so the secret does not travel in clear.
+        """
+        if not self.https:
+            return self.page(device, secret)
+        return f"{self.url('start', device, None)}#{secret}"
 
     def url(self, kind: str, device: str, secret: str | None) -> str:
         path = f"{kind}/{device}"
@@ -61,8 +89,19 @@ def parse_public_url(url: str) -> str:
     )
 
 
+def origin(scheme: str, host: str, port: int) -> str:
+    if ":" in host:
+        host = f"[{host}]"
+    return f"{scheme}://{host}:{port}"
+
+
 def lan_address() -> str:
     """This machine's address on the local network, preferring the range of home routers."""
+    return next(iter(lan_addresses()), "127.0.0.1")
+
+
+def lan_addresses() -> list[str]:
+    """The likeliest comes first."""
     interfaces = {
         name
         for name, stats in psutil.net_if_stats().items()
@@ -74,13 +113,23 @@ def lan_address() -> str:
         for entry in entries
         if name in interfaces and entry.family == socket.AF_INET
     ]
-    return str(min(addresses, key=_drawbacks, default="127.0.0.1"))
+    return [str(address) for address in sorted(addresses, key=_drawbacks)]
+
+
+def page_guide(endpoints: Endpoints, device: str, secret: str | None) -> Guide:
+    return Guide(
+        app="The phone's browser, with no app",
+        steps=_PAGE_STEPS,
+        settings={"URL": endpoints.page(device, secret)},
+        scan=endpoints.way_to_page(device, secret),
+    )
 
 
 def guides(endpoints: Endpoints, device: str, secret: str | None) -> list[Guide]:
     experiment = endpoints.url("phyphox", device, secret)
-    page = endpoints.url("device", device, secret)
+    push = endpoints.url("ingest", device, secret)
     found = [
+        page_guide(endpoints, device, secret),
         Guide(
             app="phyphox",
             steps="Tap +, scan the code, and press play. Keep the app in front.",
@@ -90,14 +139,14 @@ def guides(endpoints: Endpoints, device: str, secret: str | None) -> list[Guide]
         Guide(
             app="Sensor Logger, by HTTP",
             steps=_SENSOR_LOGGER_STEPS.format("HTTP Push"),
-            settings={"Push URL": endpoints.url("ingest", device, secret)},
+            settings={"Push URL": push},
+            scan=push,
         ),
     ]
-    if endpoints.mqtt_port:
+    if endpoints.mqtt_port or endpoints.websocket_port:
         mqtt = _mqtt_settings(endpoints, device, secret)
         found.append(Guide("Sensor Logger, by MQTT", _SENSOR_LOGGER_STEPS.format("MQTT"), mqtt))
         found.append(Guide("SensorSpot, or a logger of your own", _SENSOR_SPOT_STEPS, mqtt))
-    found.append(Guide("Label buttons", "Open this in the phone's browser.", {"URL": page}, page))
     return found
 
 
@@ -108,11 +157,12 @@ def _drawbacks(address: IPv4Address) -> tuple[bool, ...]:
 
 
 def _mqtt_settings(endpoints: Endpoints, device: str, secret: str | None) -> dict[str, str]:
-    web = urlsplit(endpoints.web)
-    settings = {"Host": web.hostname or "", "Port": str(endpoints.mqtt_port)}
+    settings = {"Host": endpoints.mqtt_host or urlsplit(endpoints.web).hostname or ""}
+    if endpoints.mqtt_port:
+        settings["Port"] = str(endpoints.mqtt_port)
     if endpoints.websocket_port:
         settings["WebSocket port"] = str(endpoints.websocket_port)
-    settings["TLS"] = "on" if web.scheme == "https" else "off"
+    settings["TLS"] = "on" if endpoints.mqtt_tls else "off"
     if secret:
         settings["User"] = device
         settings["Password"] = secret

@@ -5,12 +5,13 @@ from typing import Annotated
 from typer import Option
 
 from streamer.cli.options import ModelFile
-from streamer.server.settings import BrokerSettings, HistorySettings, WebSettings
+from streamer.server.settings import BrokerSettings, HistorySettings, OwnBrokerSettings, WebSettings
 
 
 def dashboard(
     mqtt: BrokerSettings,
     web: WebSettings,
+    mqtt_ports: OwnBrokerSettings,
     history: HistorySettings,
     model: ModelFile = None,
     partitioned: Annotated[
@@ -21,4 +22,4 @@ def dashboard(
     """Serve the dashboard and keep the history, in front of any number of workers."""
     from streamer.server.dashboard import serve_dashboard
 
-    serve_dashboard(mqtt, web, history, model, partitioned)
+    serve_dashboard(mqtt, web, mqtt_ports, history, model, partitioned)

@@ -15,7 +15,9 @@ def forget(
         Path | None,
         setting("RECORD", None, "A recording folder, besides those that `run` has used here."),
     ] = None,
-    mosquitto: Annotated[Path | None, setting("MOSQUITTO", None, "As given to `pair`.")] = None,
+    mosquitto: Annotated[
+        Path | None, setting("MOSQUITTO", None, "Default: as last given to `run` or `pair`.")
+    ] = None,
     learner: Annotated[
         bool,
         Option("--learner", help="Only reset what has been learnt from its labels."),

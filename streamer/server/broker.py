@@ -2,17 +2,21 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from streamer.access.keyring import ADMIN, SERVICE, Keyring
-from streamer.access.mosquitto import HOW_TO_INSTALL, find_mosquitto, own_mosquitto
+from streamer.access.mosquitto import local_host, own_mosquitto
+from streamer.access.pairing import PLAIN_PORTS, MqttPorts
 from streamer.errors import StreamerError
 from streamer.mqtt.address import LOOPBACK, PORTS, Address
-from streamer.mqtt.embedded import embedded_broker, free_port
-from streamer.server.settings import ALL_INTERFACES, BrokerSettings, Settings
-from streamer.storage.state import Places, state_folder
+from streamer.mqtt.embedded import embedded_broker
+from streamer.server.ports import Ports
+from streamer.server.services import running_services
+from streamer.server.settings import BrokerSettings, Settings
+from streamer.storage.state import state_folder
 
 USUAL_BROKER = Address("mqtt", LOOPBACK, PORTS["mqtt"])
 
@@ -20,31 +24,36 @@ log = logging.getLogger(__name__)
 
 
 class Broker(NamedTuple):
-    """A broker that is up, and the ports at which devices can reach it, if they can."""
+    """A broker that is up."""
 
     address: Address
-    port: int | None
-    websocket_port: int | None = None
+    is_own: bool = False  # a `run` has started it
+    websocket_port: int | None = None  # of an own Mosquitto
 
 
 def find_broker(settings: BrokerSettings) -> Address:
-    """The one that is given; or else that of a running `run --lan`, or the usual one."""
+    """The one that is given; or else the own one of a running `run`, or the usual one."""
+    return locate_broker(settings).address
+
+
+def locate_broker(settings: BrokerSettings) -> Broker:
     state = state_folder(settings.state)
-    lan = Places.load(state).lan
-    lan_port = lan.mqtt_port if lan else 0
+    own = _own_brokers(state)
     if settings.broker:
         address = Address.parse(settings.broker)
+        broker = own.get(str(address), Broker(address))._replace(address=address)
     else:
-        address = replace(USUAL_BROKER, port=lan_port or USUAL_BROKER.port)
+        broker = next(iter(own.values()), Broker(USUAL_BROKER))
+    address = broker.address
     user = settings.user or address.user
     password = settings.password or address.password
     if password and not user:
         raise StreamerError("a password needs a user: give --user")
-    if not user and (address.host, address.port) == (LOOPBACK, lan_port):
+    if not user and broker.websocket_port:
         # The Mosquitto of `run --lan` wants a login even from this machine.
         user = ADMIN
         password = Keyring(state).secrets.admin
-    return replace(
+    address = replace(
         address,
         user=user,
         password=password,
@@ -53,36 +62,49 @@ def find_broker(settings: BrokerSettings) -> Address:
         cert_file=settings.cert_file,
         key_file=settings.key_file,
     )
+    return broker._replace(address=address)
 
 
 @contextmanager
 def running_broker(settings: Settings, keyring: Keyring | None) -> Iterator[Broker]:
     """There is a keyring if the web port is open to other machines."""
     if settings.mqtt.broker:
-        address = find_broker(settings.mqtt)
-        reachable = keyring is not None or address.host == LOOPBACK
-        yield Broker(address, address.port if reachable else None)
-    elif keyring and settings.web.lan and (program := find_mosquitto()):
-        with _running_mosquitto(program, settings, keyring) as broker:
-            yield broker
-    else:
-        if settings.web.lan:
-            advice = "Mosquitto is not installed, so phones must use HTTP. For MQTT: %s."
-            log.warning(advice, HOW_TO_INSTALL)
-        with embedded_broker(settings.own_broker.mqtt_port) as address:
-            yield Broker(address, None if keyring else address.port)
+        yield locate_broker(settings.mqtt)
+        return
+    with ExitStack() as stack:
+        broker = None
+        if keyring and settings.web.lan:
+            try:
+                broker = stack.enter_context(_running_mosquitto(settings, keyring))
+            except StreamerError as error:
+                log.warning("Phones can use HTTP and HTTPS, but no MQTT, because %s.", error)
+        if not broker:
+            address = stack.enter_context(embedded_broker(settings.own_broker.mqtt_port))
+            broker = Broker(address, is_own=True)
+        yield broker
+
+
+def _own_brokers(state: Path) -> dict[str, Broker]:
+    """Those of the running services, by their URLs."""
+    return {
+        one.broker.url: Broker(Address.parse(one.broker.url), True, one.endpoints.websocket_port)
+        for one in running_services(state)
+        if one.broker_is_own
+    }
 
 
 @contextmanager
-def _running_mosquitto(program: str, settings: Settings, keyring: Keyring) -> Iterator[Broker]:
-    port = settings.own_broker.mqtt_port
-    if port is None:
-        port = USUAL_BROKER.port
-    elif port == 0:
-        port = free_port()
-    websocket_port = settings.own_broker.websocket_port
-    listen_on = settings.web.listen_on
-    host = LOOPBACK if listen_on == ALL_INTERFACES else listen_on
-    with own_mosquitto(program, keyring, settings.mqtt.prefix, listen_on, port, websocket_port):
-        address = Address("mqtt", host, port, user=SERVICE, password=keyring.secrets.service)
-        yield Broker(address, port, websocket_port)
+def _running_mosquitto(settings: Settings, keyring: Keyring) -> Iterator[Broker]:
+    given = settings.own_broker
+    host = settings.web.listen_on
+    ports = Ports(f"run {settings.cluster.worker_name}", keyring, host)
+    with (
+        ports.listen("--mqtt-port", given.mqtt_port, PLAIN_PORTS.mqtt) as mqtt,
+        ports.listen("--websocket-port", given.websocket_port, PLAIN_PORTS.websocket) as websocket,
+    ):
+        free = MqttPorts(mqtt.getsockname()[1], websocket.getsockname()[1])
+    with own_mosquitto(keyring, settings.mqtt.prefix, host, free):
+        ports.remember()
+        password = keyring.secrets.service
+        address = Address("mqtt", local_host(host), free.mqtt, user=SERVICE, password=password)
+        yield Broker(address, is_own=True, websocket_port=free.websocket)

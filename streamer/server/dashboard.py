@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from streamer.access.pairing import Endpoints
 from streamer.model.model import Model
 from streamer.mqtt.connection import Connection
 from streamer.mqtt.topics import Topics
-from streamer.server.broker import find_broker
-from streamer.server.settings import BrokerSettings, HistorySettings, WebSettings
+from streamer.server.broker import locate_broker
+from streamer.server.endpoints import find_endpoints
+from streamer.server.services import Service, StoredAddress, announced
+from streamer.server.settings import BrokerSettings, HistorySettings, OwnBrokerSettings, WebSettings
 from streamer.server.signals import stop_on_signals
 from streamer.server.web_port import WebPort
 from streamer.sinks.fleet import KINDS
@@ -21,16 +22,21 @@ from streamer.worker.history_follower import HistoryFollower
 def serve_dashboard(
     mqtt: BrokerSettings,
     web: WebSettings,
+    mqtt_ports: OwnBrokerSettings,
     kept: HistorySettings,
     model: Path | None,
     partitioned: bool,
 ) -> None:
     topics = Topics(mqtt.prefix)
     state = state_folder(mqtt.state)
-    port = WebPort(web, state)
+    port = WebPort(web, state, "dashboard", topics.prefix)
     history = History(state)
     families = Model.load(model).description.families
-    address = find_broker(mqtt)
+    broker = locate_broker(mqtt)
+    address = broker.address
+    endpoints = find_endpoints(port, broker, topics.prefix, mqtt_ports)
+    has_logins = port.keyring is not None
+    service = Service(None, endpoints, has_logins, StoredAddress.of(address), broker.is_own)
     with (
         HistoryFollower(address, topics, history, kept.keep) as follower,
         Connection(address, [topics.every(kind) for kind in KINDS]) as connection,
@@ -39,5 +45,5 @@ def serve_dashboard(
             history, follower, connection, topics, families, partitioned, Withdrawals(state)
         )
         stop = stop_on_signals()
-        with port.serving(feed, Endpoints(port.url, topics.prefix, address.port)):
+        with announced(state, service), port.serving(feed, endpoints):
             feed.follow(stop)

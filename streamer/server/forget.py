@@ -3,8 +3,8 @@
 import logging
 import shutil
 import sqlite3
-import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from streamer.access.keyring import Keyring
@@ -12,9 +12,9 @@ from streamer.access.mosquitto import logins_writer
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device
 from streamer.mqtt.connection import Connection
-from streamer.mqtt.topics import Topics
-from streamer.server.broker import find_broker
-from streamer.server.settings import BrokerSettings
+from streamer.server.orders import Audience, audiences, give_order
+from streamer.server.services import known_services
+from streamer.server.settings import DEFAULT_PREFIX, BrokerSettings
 from streamer.sinks.home_assistant import STATE, discovery_topic
 from streamer.storage.history.database import Database
 from streamer.storage.history.messages import KIND, encode_changes
@@ -22,13 +22,17 @@ from streamer.storage.history.reader import History, has_history
 from streamer.storage.history.writer import HistoryWriter
 from streamer.storage.names import safe_name
 from streamer.storage.recordings.layout import device_folder, is_recording_folder
-from streamer.storage.state import Places, learner_folder, remove_learner_folder, state_folder
+from streamer.storage.state import (
+    Places,
+    learner_folder,
+    logins_folder,
+    remove_learner_folder,
+    state_folder,
+)
 from streamer.storage.withdrawals import Withdrawal, Withdrawals
 from streamer.timeline.changes import Erased
 from streamer.worker.consumer import FORGET, RESET
 from streamer.worker.withdrawal_relay import WithdrawalRelay
-
-SETTLE_S = 1.5  # for a running service to drop the device, and its recorder to finish a write
 
 log = logging.getLogger(__name__)
 
@@ -41,24 +45,24 @@ def forget(
     if record and not is_recording_folder(record):
         raise StreamerError(f"{record} is not a folder that `run --record` made: check the path")
     state = state_folder(mqtt.state)
+    told = audiences(mqtt)
     had_history = _is_in_history(device, state)  # a running service will be first to erase it
-    removed = _revoke(device, Keyring(state), mosquitto, mqtt.prefix)  # so nothing new comes in
-    broker_error = None
-    try:
-        removed += _clear_retained(device, mqtt)
-    except StreamerError as error:
-        broker_error = error
-        if removed:  # a running service sees the withdrawal in the state folder
-            time.sleep(SETTLE_S)
+    recordings = _recording_folders(device, state, record)
+    had_recordings = [folder for folder in recordings if folder.is_dir()]
+    removed = _revoke(device, state, mosquitto, mqtt.prefix)  # so nothing new comes in
+    left: list[str] = []
+    for audience in told:
+        with _noting(left, audience, "its retained messages and what a service holds remain"):
+            removed += _withdraw(device, state, audience, left)
     removed += _remove_learner(device, state)
-    removed += _remove_recordings(device, state, record)
-    try:
+    for folder in recordings:
+        with _noting(left, None, "its recordings remain"):
+            if _remove_folder(folder) or folder in had_recordings:
+                removed.append(str(folder))
+    with _noting(left, None, "its history remains"):
         if _erase_history(device, state) or had_history:
             removed.append("its history")
-    except StreamerError as error:
-        _report(removed, None, mqtt)
-        raise StreamerError(f"its history remains, so run this again: {error}") from None
-    _report(removed, broker_error, mqtt)
+    _report(removed, left)
     if not removed:
         raise StreamerError(
             f"found no trace of {device!r}, so nothing was removed: "
@@ -69,45 +73,65 @@ def forget(
 def reset_learner(device: str, mqtt: BrokerSettings) -> None:
     """Remove only what has been learnt from the device's labels."""
     checked_device(device)
-    broker_error = None
-    try:
-        with Connection(find_broker(mqtt)) as connection:
-            _tell_service(connection, Topics(mqtt.prefix), device, RESET)
-    except StreamerError as error:
-        broker_error = error
+    left: list[str] = []
+    was_told = False
+    for audience in audiences(mqtt):
+        with _noting(left, audience, "a running service may still hold its learner"):
+            with Connection(audience.address, audience.pongs) as connection:
+                give_order(connection, audience, device, RESET)
+            was_told = True
     removed = _remove_learner(device, state_folder(mqtt.state))
-    _report(removed, broker_error, mqtt)
+    _report(removed, left)
     if not removed:
-        print("It has no stored learner." if broker_error else "Reset its learner, if it had one.")
+        print("Reset its learner, if it had one." if was_told else "It has no stored learner.")
 
 
-def _revoke(device: str, keyring: Keyring, mosquitto: Path | None, prefix: str) -> list[str]:
+@contextmanager
+def _noting(left: list[str], audience: Audience | None, what: str) -> Iterator[None]:
+    """Add a failure to `left`, so that it holds up nothing else."""
+    try:
+        yield
+    except (StreamerError, OSError) as error:
+        if audience and audience.is_guess:
+            log.info(
+                "No broker answers on the usual port. "
+                "If one elsewhere has served the device, run this with --broker."
+            )
+        else:
+            left.append(f"{what}, so run this again: {error}")
+
+
+def _revoke(device: str, state: Path, mosquitto: Path | None, prefix: str) -> list[str]:
+    keyring = Keyring(state)
     is_paired = keyring.exists and device in keyring.secrets.devices
+    known = known_services(state)
+    if known and prefix == DEFAULT_PREFIX:
+        prefix = known[0].endpoints.prefix
     if keyring.exists or mosquitto:
-        keyring.revoke([device], logins_writer(mosquitto, prefix), Withdrawal.FORGOTTEN)
+        share = logins_writer(logins_folder(state, mosquitto), prefix)
+        keyring.revoke([device], share, Withdrawal.FORGOTTEN)
     return ["its secret"] if is_paired else []
 
 
-def _clear_retained(device: str, mqtt: BrokerSettings) -> list[str]:
-    topics = Topics(mqtt.prefix)
+def _withdraw(device: str, state: Path, audience: Audience, left: list[str]) -> list[str]:
+    """Have the services drop the device, and clear its retained messages."""
+    topics = audience.topics
+    status = topics.of(device, "status")
     retained = [topics.of(device, kind) for kind in ("status", STATE, "accel", "label")]
     retained.append(discovery_topic(topics, device))
-    with Connection(find_broker(mqtt), [topics.of(device, "status")]) as connection:
-        WithdrawalRelay(Withdrawals(state_folder(mqtt.state)), topics).publish(connection)
-        _tell_service(connection, topics, device, FORGET)
+    with Connection(audience.address, [status, *audience.pongs]) as connection:
+        WithdrawalRelay(Withdrawals(state), topics).publish(connection)
+        before, after = give_order(connection, audience, device, FORGET)
         # For the dashboards, whether or not a worker is there to pass the order on.
         for payload in encode_changes([Erased(device)]):
             connection.publish_surely(topics.of_worker("forget", KIND), payload)
         for topic in retained:
             connection.publish_surely(topic, b"", retain=True)
-        had_status = any(message.payload for message in connection.receive(0))
+    newest = [message for message in after if message.topic == status and not message.retain]
+    if audience.workers and newest and newest[-1].payload:
+        left.append("the device is still sending: stop it, and run this again")
+    had_status = any(message.topic == status and message.payload for message in before + after)
     return ["its retained messages"] if had_status else []
-
-
-def _tell_service(connection: Connection, topics: Topics, device: str, order: bytes) -> None:
-    connection.publish_surely(topics.of(device, "control"), order)
-    connection.flush()
-    time.sleep(SETTLE_S)
 
 
 def _is_in_history(device: str, state: Path) -> bool:
@@ -129,27 +153,26 @@ def _remove_learner(device: str, state: Path) -> list[str]:
     return [str(learner_folder(state, name))] if remove_learner_folder(state, name) else []
 
 
-def _remove_recordings(device: str, state: Path, record: Path | None) -> list[str]:
+def _recording_folders(device: str, state: Path, record: Path | None) -> list[Path]:
     folders = [Path(folder) for folder in Places.load(state).recordings]
     if record:
-        folders.append(record)
-    removed = []
-    for folder in folders:
-        own = device_folder(folder, device)
-        if own.is_dir():
-            shutil.rmtree(own)
-            removed.append(str(own))
-    return removed
+        folders.append(record.resolve())
+    return [device_folder(folder, device) for folder in dict.fromkeys(folders)]
 
 
-def _report(removed: list[str], broker_error: StreamerError | None, mqtt: BrokerSettings) -> None:
-    if removed:
-        print(f"Removed {', '.join(removed)}.")
-    if broker_error and mqtt.broker:
-        left = "its retained messages and any dashboard's history"
-        raise StreamerError(f"{left} remain, so run this again: {broker_error}")
-    if broker_error:
-        log.info(
-            "No broker runs on the usual port. "
-            "If one elsewhere has served the device, run this with --broker."
-        )
+def _remove_folder(folder: Path) -> bool:
+    """Whether there was one."""
+    if not folder.is_dir():
+        return False
+    shutil.rmtree(folder)
+    return True
+
+
+def _report(removed: list[str], left: list[str]) -> None:
+    gone = ", ".join(dict.fromkeys(removed))
+    if left:
+        if gone:
+            print(f"Not finished. Gone so far: {gone}.")
+        raise StreamerError("; ".join(left))
+    if gone:
+        print(f"Removed {gone}.")

@@ -22,9 +22,10 @@ UNIT_HELP = "m/s2, g, mg, or the raw counts in one g."
 TIME_UNIT_HELP = "s, ms, us or ns."
 MODEL_HELP = "A model from `train`, in place of the shipped one."
 _BROKER = "Broker"
-_OWN = "Own broker"
+_OWN = "MQTT for phones"
 _WEB = "Web"
 _MANY = "Many workers"
+_AHEAD = "Before the service has run, or in place of its settings"
 
 
 def setting(name: str, panel: str | None, text: str, *flags: str, **limits: Any) -> Any:
@@ -41,7 +42,7 @@ class BrokerSettings:
             "BROKER",
             _BROKER,
             "mqtt://HOST:PORT; also mqtts, ws and wss. "
-            "Without it `run` starts its own, and the other commands look on 127.0.0.1:1883.",
+            "Without it `run` starts its own, and other commands use that or 127.0.0.1:1883.",
         ),
     ] = None
     prefix: Annotated[str, setting("PREFIX", _BROKER, "The start of every topic.")] = DEFAULT_PREFIX
@@ -68,16 +69,18 @@ class BrokerSettings:
 
 @dataclass(frozen=True)
 class OwnBrokerSettings:
-    """The ports of the broker that the service starts if it is given none."""
+    """The ports of the broker that the service starts, or else those that phones are told of."""
 
     mqtt_port: Annotated[
         int | None,
-        setting("MQTT_PORT", _OWN, "Default: 1883.", min=0, max=MAX_PORT),
+        setting(
+            "MQTT_PORT", _OWN, "Default: 1883, or 8883 behind an https URL.", min=0, max=MAX_PORT
+        ),
     ] = None
     websocket_port: Annotated[
-        int,
-        setting("WEBSOCKET_PORT", _OWN, "With --lan.", min=1, max=MAX_PORT),
-    ] = 9001
+        int | None,
+        setting("WEBSOCKET_PORT", _OWN, "Default: 9001, or 8884 likewise.", min=1, max=MAX_PORT),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,13 @@ class WebSettings:
 
     web_port: Annotated[
         int | None,
-        setting("WEB_PORT", _WEB, "Default: 8000 or, if that is taken, any.", min=0, max=MAX_PORT),
+        setting(
+            "WEB_PORT",
+            _WEB,
+            "Default: where paired phones expect it, or 8000, or any.",
+            min=0,
+            max=MAX_PORT,
+        ),
     ] = None
     lan: Annotated[
         bool,
@@ -100,6 +109,22 @@ class WebSettings:
         str | None,
         setting(
             "PUBLIC_URL", _WEB, "Where phones find the service, as behind a proxy. Needs logins."
+        ),
+    ] = None
+    https_port: Annotated[
+        int | None,
+        setting(
+            "HTTPS_PORT",
+            _WEB,
+            "With --lan. Default: where paired phones expect it, or 8443, or any.",
+            min=0,
+            max=MAX_PORT,
+        ),
+    ] = None
+    mosquitto: Annotated[
+        Path | None,
+        setting(
+            "MOSQUITTO", _WEB, "Pairing writes passwords and acl here, for your own Mosquitto."
         ),
     ] = None
 
@@ -215,27 +240,36 @@ class Settings:
 
 @dataclass(frozen=True)
 class PairSettings:
-    """Where paired devices will find the service, as far as the state folder does not know."""
+    """Where paired devices will find the service. Each defaults to the service's own setting."""
 
+    state: Annotated[
+        Path | None,
+        setting("STATE", None, "As given to `run`, whose other settings are then followed."),
+    ] = None
     public_url: Annotated[
         str | None,
-        setting("PUBLIC_URL", None, "Where phones find the service. Default: this machine."),
+        setting("PUBLIC_URL", _AHEAD, "Where phones find the service. Default: this machine."),
     ] = None
     mosquitto: Annotated[
         Path | None,
-        setting("MOSQUITTO", None, "Write passwords and acl here, for your own Mosquitto."),
+        setting("MOSQUITTO", _AHEAD, "Write passwords and acl here, for your own Mosquitto."),
     ] = None
     web_port: Annotated[
         int | None,
-        setting("WEB_PORT", None, "Default: the running one, or 8000."),
+        setting("WEB_PORT", _AHEAD, "Default: 8000.", min=0, max=MAX_PORT),
+    ] = None
+    https_port: Annotated[
+        int | None,
+        setting("HTTPS_PORT", _AHEAD, "Default: 8443.", min=0, max=MAX_PORT),
     ] = None
     mqtt_port: Annotated[
         int | None,
-        setting("MQTT_PORT", None, "Default: 1883, or 8883 with an https URL."),
+        setting(
+            "MQTT_PORT", _AHEAD, "Default: 1883, or 8883 with an https URL.", min=0, max=MAX_PORT
+        ),
     ] = None
     websocket_port: Annotated[
         int | None,
-        setting("WEBSOCKET_PORT", None, "Default: 9001, or 8884 with an https URL."),
+        setting("WEBSOCKET_PORT", _AHEAD, "Default: 9001, or 8884 likewise.", min=0, max=MAX_PORT),
     ] = None
-    prefix: Annotated[str, setting("PREFIX", None, "As given to `run`.")] = DEFAULT_PREFIX
-    state: Annotated[Path | None, setting("STATE", None, "As given to `run`.")] = None
+    prefix: Annotated[str | None, setting("PREFIX", _AHEAD, "Default: streamer.")] = None

@@ -73,20 +73,14 @@ def read_stored(path: Path, kind: type[Content], version: int) -> Content | None
     return decode_versioned(data, kind, version, path, "restore it, or delete it to start afresh")
 
 
-class Lan(msgspec.Struct):
-    """The ports of a running `run --lan`. Those of MQTT are 0 without its own Mosquitto."""
-
-    web_url: str
-    mqtt_port: int = 0
-    websocket_port: int = 0
-
-
 class Places(msgspec.Struct):
     """The places where the service is and has been, so that other commands need not be told."""
 
     format: int = PLACES_FORMAT
     recordings: list[str] = []
-    lan: Lan | None = None
+    mosquitto: str | None = None  # the folder of an outside Mosquitto's login files
+    ports: dict[str, int] = {}  # where phones last found each service, by its name and option
+    first_phone: str | None = None  # the device that `run --lan` paired by itself
 
     @classmethod
     def load(cls, folder: Path) -> "Places":
@@ -102,12 +96,12 @@ class Places(msgspec.Struct):
             write_private(folder / PLACES_FILE, msgspec.json.encode(places))
 
 
-@contextmanager
-def announced(folder: Path, lan: Lan) -> Iterator[None]:
-    with Places.changing(folder) as places:
-        places.lan = lan
-    try:
-        yield
-    finally:
-        with Places.changing(folder) as places:
-            places.lan = None
+def logins_folder(state: Path, given: Path | None) -> Path | None:
+    """The folder of Mosquitto's login files. One that is given is remembered for the next time."""
+    known = Places.load(state).mosquitto
+    if given is None:
+        return Path(known) if known else None
+    if known != str(given.resolve()):
+        with Places.changing(state) as places:
+            places.mosquitto = str(given.resolve())
+    return given

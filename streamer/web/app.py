@@ -23,6 +23,7 @@ from streamer.web.guard import Guard
 from streamer.web.ingest import IngestRoutes
 from streamer.web.pair import PairRoutes
 from streamer.web.session import SessionRoutes
+from streamer.web.start import StartPage
 
 STATIC = Path(__file__).with_name("static")
 HEADERS = {
@@ -69,6 +70,7 @@ def make_app(
         ("POST", "/api/devices/{device}/replay", devices.replay, Access.RESEARCHER),
         ("DELETE", "/api/devices/{device}/replay", devices.stop_replay, Access.RESEARCHER),
         ("GET", "/device/{device}", site.own_page, Access.DEVICE),
+        ("GET", "/start/{device}", StartPage(endpoints).show, Access.ANYONE),
         ("GET", "/phyphox/{device}.phyphox", pair.experiment, Access.DEVICE),
         ("GET", "/metrics", site.metrics, Access.RESEARCHER),
         ("GET", "/healthz", site.health, Access.ANYONE),

@@ -12,8 +12,7 @@ import pytest
 from streamer.access.keyring import Keyring
 from streamer.mqtt.embedded import free_port
 from streamer.replay.simulation import simulate
-from streamer.server import broker as brokers
-from streamer.server.settings import OwnBrokerSettings, Settings, WebSettings
+from streamer.server.settings import WebSettings
 from tests.certificates import make_certificates
 from tests.clients import phone, send, subscribe
 from tests.processes import Mosquitto, error_of, eventually, listens, program, service, streamer
@@ -160,15 +159,6 @@ def test_the_example_logger_works(lan):
     login = ["--port", str(lan.port), "--password", lan.ann]
     command = [sys.executable, example, "ann", *login, "--seconds", "7"]
     assert "still" in subprocess.check_output(command, text=True, timeout=60)
-
-
-def test_without_mosquitto_the_embedded_broker_stays_on_loopback(monkeypatch, state, caplog):
-    monkeypatch.setattr(brokers, "find_mosquitto", lambda: None)
-    settings = Settings(own_broker=OwnBrokerSettings(mqtt_port=0), web=WebSettings(lan=True))
-    with brokers.running_broker(settings, Keyring(state)) as broker:
-        assert broker.address.host == "127.0.0.1"
-        assert broker.port is None
-    assert "apt install mosquitto" in caplog.text
 
 
 @pytest.mark.parametrize(

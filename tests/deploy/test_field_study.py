@@ -49,8 +49,9 @@ def diary(path):
 def pair_participants(machine):
     """Gives each one's password."""
     machine.shell(PAIR)
-    printed = (machine.folder / "pairing.txt").read_text()
+    printed = re.sub("<.*?>", "", (machine.folder / "data" / "cards.html").read_text())
     logins = dict(re.findall(r"User: +(\S+)\s+Password: +(\S+)", printed))
+    assert re.search(r"Port: 8883\s+WebSocket port: 8884\s+TLS: on", printed)
     assert len(logins) == 30
     eventually(lambda: accepted(machine, "p30", logins["p30"]), 10)
     assert not accepted(machine, "p01", logins["p02"])

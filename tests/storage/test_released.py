@@ -21,7 +21,7 @@ from streamer.replay.simulation import simulate
 from streamer.sinks.recorder import Recorder
 from streamer.storage.learners import LearnerStore
 from streamer.storage.recordings.layout import device_folder
-from streamer.storage.state import Lan, Places, learner_folder, read_stored
+from streamer.storage.state import Places, learner_folder, read_stored
 from streamer.timeline.labels import GivenLabel
 from tests.processes import json_lines
 from tests.service_bench import Bench
@@ -116,7 +116,6 @@ def test_its_secrets_and_places_are_kept_through_a_change(released):
     assert msgspec.to_builtins(keyring.secrets) == written
     places = Places.load(state)
     assert places.recordings == ["/srv/study"]
-    assert places.lan == Lan("http://192.0.2.1:8000", 1883, 9001)
 
 
 def test_its_learner_adapts_as_it_did(released):
