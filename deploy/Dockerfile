@@ -10,7 +10,7 @@ RUN python -m venv /opt/streamer \
 FROM python:3.11-slim
 COPY --from=build /opt/streamer /opt/streamer
 RUN useradd --uid 10001 --create-home --home-dir /var/lib/streamer streamer \
-    && install -d -o streamer /var/cache/streamer /var/lib/streamer-logins
+    && install -d -o streamer /var/cache/streamer /etc/mosquitto/conf.d/streamer
 ENV PATH=/opt/streamer/bin:$PATH NUMBA_CACHE_DIR=/var/cache/streamer
 USER 10001
 WORKDIR /var/lib/streamer

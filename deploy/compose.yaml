@@ -19,23 +19,30 @@ services:
     depends_on: [mosquitto]
     volumes:
       - data:/var/lib/streamer
-      - logins:/var/lib/streamer-logins
+      - logins:/etc/mosquitto/conf.d/streamer
 
   mosquitto:
     <<: *common
     image: eclipse-mosquitto:2.0
+    command:
+      - sh
+      - -c
+      - |
+        sh /follow-logins.sh /etc/mosquitto/conf.d/streamer kill -HUP 1 &
+        exec mosquitto -c /mosquitto/config/mosquitto.conf
     volumes:
+      - ./follow-logins.sh:/follow-logins.sh:ro
       - ./mosquitto.conf:/mosquitto/config/mosquitto.conf:ro
-      - /etc/streamer/tls:/etc/streamer/tls:ro
+      - /etc/mosquitto/certs:/etc/mosquitto/certs:ro
       - /var/lib/mosquitto:/var/lib/mosquitto
-      - logins:/var/lib/streamer-logins:ro
+      - logins:/etc/mosquitto/conf.d/streamer:ro
 
   caddy:
     <<: *common
     image: caddy:2
     volumes:
       - ./Caddyfile:/etc/caddy/Caddyfile:ro
-      - /etc/streamer/tls:/etc/streamer/tls:ro
+      - /etc/mosquitto/certs:/etc/mosquitto/certs:ro
 
 volumes:
   data:

@@ -13,7 +13,7 @@ import pytest
 
 from streamer.mqtt.embedded import free_port
 from tests.certificates import make_certificates
-from tests.deploy.files import substituted
+from tests.deploy.files import DEPLOY, substituted
 from tests.processes import eventually, listens, program
 
 
@@ -41,7 +41,7 @@ class Machine(ExitStack):
             "https://streamer.example.org": self.url,
             ":1883": f":{self.plain}",
             "=8000": f"={self.web}",
-            "/var/lib/streamer-logins": folder / "logins",
+            "/etc/mosquitto/conf.d/streamer": folder / "logins",
             "/var/lib/streamer/": f"{folder}/data/",
         }
         settings = re.findall(r"^(\w+)=(.*)", substituted("streamer.env", changes), re.M)
@@ -50,11 +50,11 @@ class Machine(ExitStack):
     def start(self):
         folder = self.folder
         certificates = {
-            "/etc/streamer/tls/fullchain.pem": folder / "server.pem",
-            "/etc/streamer/tls/privkey.pem": folder / "server.key",
+            "/etc/mosquitto/certs/fullchain.pem": folder / "server.pem",
+            "/etc/mosquitto/certs/privkey.pem": folder / "server.key",
         }
         for_mosquitto = {
-            "/var/lib/streamer-logins": folder / "logins",
+            "/etc/mosquitto/conf.d/streamer": folder / "logins",
             "/var/lib/mosquitto": folder / "queue",
             "listener 1883": f"listener {self.plain}",
             "8883 0.0.0.0": f"{self.tls} 127.0.0.1",
@@ -70,6 +70,8 @@ class Machine(ExitStack):
         self._run("caddy", "run", "--config", "Caddyfile")
         ports = [self.plain, self.tls, self.websocket, self.https]
         eventually(lambda: all(map(listens, ports)), 20)
+        reload = ["kill", "-HUP", str(self.mosquitto.pid)]
+        self.reloader = self._run("sh", DEPLOY / "follow-logins.sh", folder / "logins", *reload)
 
     def shell(self, commands):
         """Run commands as the docs give them."""
