@@ -27,8 +27,12 @@ def pair(
         bool,
         Option("--admin", help="Print the logins of the dashboard and of the service."),
     ] = False,
+    new_admin_secret: Annotated[
+        bool,
+        Option("--new-admin-secret", help="Change your own secret, and print the logins."),
+    ] = False,
 ) -> None:
     """Give devices their secrets, and print the code that connects each."""
     from streamer.server.pair import pair as pair_devices
 
-    pair_devices(devices or [], settings, revoke, admin, apps, cards)
+    pair_devices(devices or [], settings, revoke, admin, apps, cards, new_admin_secret)

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -34,6 +35,8 @@ from streamer.timeline.changes import Erased
 from streamer.worker.consumer import FORGET, RESET
 from streamer.worker.withdrawal_relay import WithdrawalRelay
 
+NOTICE_S = 1.5  # for a service to drop the device, and its recorder to finish a write
+
 log = logging.getLogger(__name__)
 
 
@@ -54,6 +57,8 @@ def forget(
     for audience in told:
         with _noting(left, audience, "its retained messages and what a service holds remain"):
             removed += _withdraw(device, state, audience, left)
+    if removed and left:  # a service that got no order sees the withdrawal in the state folder
+        time.sleep(NOTICE_S)
     removed += _remove_learner(device, state)
     for folder in recordings:
         with _noting(left, None, "its recordings remain"):

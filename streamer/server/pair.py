@@ -38,6 +38,7 @@ def pair(
     admin: bool,
     apps: bool = False,
     cards: Path | None = None,
+    new_admin_secret: bool = False,
 ) -> None:
     names = [plain_name(name) for name in devices]
     if cards:
@@ -52,6 +53,10 @@ def pair(
         keyring.revoke(names, share)
     elif names or settings.mosquitto:
         keyring.pair(names, share)
+    if new_admin_secret:
+        keyring.change_admin_secret(share)
+        log.info("Your old link, cookies and broker password no longer work.")
+        admin = True
     secrets = keyring.secrets
     if admin:
         print(f"Dashboard: {endpoints.web}/?token={secrets.admin}")

@@ -33,10 +33,16 @@ class PairRoutes:
 
     async def pair(self, request: Request) -> Response:
         device = plain_name(request.path_params["device"])
+        was = self._standing(device)
         if self._keyring:  # it waits for a lock and for the disk
             await run_in_threadpool(self._keyring.pair, [device])
         found = guides(self._endpoints, device, self._secret(device))
-        reply = {"reachable": bool(self._keyring), "guides": [_with_code(one) for one in found]}
+        reply = {
+            "device": device,
+            "was": was,
+            "reachable": bool(self._keyring),
+            "guides": [_with_code(one) for one in found],
+        }
         return json_reply(reply)
 
     async def experiment(self, request: Request) -> Response:
@@ -56,6 +62,13 @@ class PairRoutes:
             modes=self._families,
         )
         return Response(text, media_type="application/xml")
+
+    def _standing(self, device: str) -> str:
+        if self._secret(device):
+            return "paired"
+        if self._keyring and self._keyring.withdrawals.current.of(device):
+            return "withdrawn"
+        return "new"
 
     def _secret(self, device: str) -> str | None:
         return self._keyring.secrets.devices.get(device) if self._keyring else None
