@@ -128,7 +128,7 @@ class _SiteRoutes:
 
     async def dashboard(self, request: Request) -> Response:
         if token := request.query_params.get("token"):
-            return self._session.sign_in(request, token)
+            return self._session.sign_in(token)
         return FileResponse(STATIC / "index.html")
 
     async def own_page(self, request: Request) -> Response:

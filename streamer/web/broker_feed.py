@@ -10,7 +10,8 @@ from streamer.formats.hints import NO_HINTS
 from streamer.formats.payloads.device_decoder import DeviceDecoder
 from streamer.formats.payloads.labels import parse_label
 from streamer.formats.payloads.table import device_named, parse, shared_topics
-from streamer.mqtt.connection import Connection, Message
+from streamer.mqtt.connection import Connection
+from streamer.mqtt.packets import Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
 from streamer.service.rejection import NO_BROKER, Reason, Rejection

@@ -19,11 +19,11 @@ class SessionRoutes:
         self._keyring = keyring
         self._is_behind_https = bool(public_url and public_url.startswith("https"))
 
-    def sign_in(self, request: Request, token: str) -> Response:
+    def sign_in(self, token: str) -> Response:
         """The secret is moved out of the address bar. A wrong one leaves the cookie as it is."""
         response = RedirectResponse("/", HTTPStatus.SEE_OTHER)
         if self._keyring and matches(token, self._keyring.secrets.admin):
-            self._set_cookie(request, response, token)
+            self._set_cookie(response, token)
         return response
 
     async def describe(self, request: Request) -> Response:
@@ -40,9 +40,10 @@ class SessionRoutes:
             raise StreamerError("this service has no logins: start it with --lan or --public-url")
         secret = await run_in_threadpool(self._keyring.change_admin_secret)
         response = json_reply({"secret": secret})
-        self._set_cookie(request, response, secret)
+        self._set_cookie(response, secret)
         return response
 
-    def _set_cookie(self, request: Request, response: Response, secret: str) -> None:
-        secure = self._is_behind_https or request.url.scheme == "https"
+    def _set_cookie(self, response: Response, secret: str) -> None:
+        # With --lan the host also serves plain HTTP, which could not replace a secure cookie.
+        secure = self._is_behind_https
         response.set_cookie(COOKIE, secret, httponly=True, samesite="lax", secure=secure)

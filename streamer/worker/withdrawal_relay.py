@@ -6,7 +6,8 @@ import msgspec
 from paho.mqtt.client import topic_matches_sub
 
 from streamer.errors import StreamerError
-from streamer.mqtt.connection import Connection, Message
+from streamer.mqtt.connection import Connection
+from streamer.mqtt.packets import Message
 from streamer.mqtt.topics import Topics
 from streamer.service.withdrawal_watch import WithdrawalWatch
 from streamer.storage.withdrawals import FORMAT, WithdrawalList, Withdrawals

@@ -99,10 +99,10 @@ def test_threads_that_share_a_keyring_lose_nothing(state):
     assert sorted(keyring.secrets.devices) == DEVICES
 
 
-# The passwords, the access rules and the secrets take two fsyncs and one replace each.
+# The withdrawals, the passwords, the access rules and the secrets take two fsyncs and one replace each.
 @pytest.mark.parametrize(
     ("function", "call"),
-    [("fsync", 1), ("fsync", 2), ("fsync", 5), ("replace", 3), ("fsync", 6)],
+    [("fsync", 1), ("fsync", 4), ("fsync", 7), ("replace", 4), ("fsync", 8)],
 )
 def test_a_kill_leaves_whole_files_no_lock_and_no_older_logins(state, tmp_path, function, call):
     logins = tmp_path / "logins"
@@ -114,7 +114,8 @@ def test_a_kill_leaves_whole_files_no_lock_and_no_older_logins(state, tmp_path, 
     assert {"bob"} <= devices_in(logins) <= set(keyring.secrets.devices)
     keyring.revoke(["ann"])
     assert keyring.secrets.devices == {"bob": before.devices["bob"]}
-    assert names_in(state) == {"secrets.json"}
+    assert keyring.withdrawals.current.of("ann")
+    assert names_in(state) == {"secrets.json", "withdrawn.json"}
 
 
 def test_a_system_without_unnamed_files_writes_as_privately(state, monkeypatch):
