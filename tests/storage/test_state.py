@@ -99,7 +99,7 @@ def test_threads_that_share_a_keyring_lose_nothing(state):
     assert sorted(keyring.secrets.devices) == DEVICES
 
 
-# The withdrawals, the passwords, the access rules and the secrets take two fsyncs and one replace each.
+# The withdrawals, passwords, access rules and secrets take two fsyncs and one replace each.
 @pytest.mark.parametrize(
     ("function", "call"),
     [("fsync", 1), ("fsync", 4), ("fsync", 7), ("replace", 4), ("fsync", 8)],
