@@ -119,7 +119,8 @@ def judge(clock: Record, candidate: Record, sets_aside: bool) -> Verdict:
         return Verdict.WAIT if candidate.length < MAX_PENDING else Verdict.DROP
     if candidate.in_hole:
         return Verdict.DROP
-    is_another_recording = clock.ended and candidate.first < clock.opened
+    is_utc = EARLIEST_UTC <= candidate.first < LATEST_UTC
+    is_another_recording = clock.ended and candidate.first < clock.opened and not is_utc
     return Verdict.DROP if sets_aside and not is_another_recording else Verdict.FOLLOW
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from streamer.core.limits import MAX_GAP_S, MAX_LABELS
+from streamer.core.limits import EARLIEST_UTC, LATEST_UTC, MAX_GAP_S, MAX_LABELS
 from streamer.engine.engine import Engine
 from streamer.engine.labels import Label
 from streamer.formats.payloads.labels import LabelMessage
@@ -23,6 +23,7 @@ from streamer.timeline.spans import Span, touching
 SETTLE_S = 2.0
 LONGEST_WAIT_S = 60.0
 AHEAD_S = 0.01
+NEAR_CLOCK_S = 0.5
 PASSED_S = 120.0  # behind the newest sample, where no window reaches
 
 
@@ -126,6 +127,14 @@ class Labeller:
                 self._place(device, message, self._newest(device) if newest is None else newest)
             labels.waiting = []
 
+    def place_all(self, device: Device, now: float) -> None:
+        """The device is leaving memory, so nothing can wait for its next sample."""
+        self.place_waiting(device)
+        labels = self._devices.get(device)
+        if labels and labels.from_next_sample:
+            utc = max(self._registry.utc_of(now), self._received.newest(device) + AHEAD_S)
+            self._place(device, LabelMessage(labels.from_next_sample, utc=utc), -math.inf)
+
     def place_overdue(self, now: float, is_undecided: Callable[[Device], bool]) -> None:
         """No samples have come to say that the clock is another."""
         for device in list(self._awaiting_samples):
@@ -200,40 +209,46 @@ class Labeller:
         if message.t is None:  # its newest sample may be pending, on a clock that is restarting
             is_pending = self._engine.pending_count(device.row) > 0
             return device.has_clock and (not is_pending or self._newest(device) > last)
-        t = self._seconds(device, message.t)
+        t = self._unit_of(device, message)(message.t)
         if is_utc(t):
             return True
         return device.has_clock and not device.has_ended and t >= last - MAX_GAP_S
 
     def _place(self, device: Device, message: LabelMessage, newest: float) -> None:
         labels = self._changing(device)
-        start = self._utc(device, message.utc, message.t)
+        to_seconds = self._unit_of(device, message)
+        start = message.utc if message.t is None else _utc(device, to_seconds(message.t))
         if start is None:
             start = _rounded_down(newest + device.utc_offset)
-        until = self._utc(device, message.until_utc, message.until)
+        until = message.until_utc
+        if message.until is not None:
+            until = _utc(device, to_seconds(message.until))
         has_passed = until is not None and until <= self._received.newest(device) + MAX_GAP_S
         label = GivenLabel(start, message.mode, until, correction=has_passed)
         labels.given.append(label)
         del labels.given[:-MAX_LABELS]
         self._on_given(device, label)
 
-    def _utc(self, device: Device, utc: float | None, own: float | None) -> float | None:
-        if own is None:
-            return utc
-        t = self._seconds(device, own)
-        return _rounded_down(t if is_utc(t) else t + device.utc_offset)
+    def _unit_of(self, device: Device, message: LabelMessage) -> Callable[[float], float]:
+        """What turns its times into seconds. They are in the unit of the device's stamps.
 
-    def _seconds(self, device: Device, ticks: float) -> float:
-        """A label's time may be in the unit of the device's stamps, or in seconds."""
-        if device.decoder.time_unit:
-            converted = device.decoder.to_seconds(ticks)
-        else:
-            converted = ticks / TICKS[device.stored_time_unit or "s"]
-        if device.time_unit in (None, "s"):
-            return converted
+        They may also be seconds already, if only then they lie on the device's clock.
+        """
+
+        def from_own_unit(ticks: float) -> float:
+            if device.decoder.time_unit:
+                return device.decoder.to_seconds(ticks)
+            return ticks / TICKS[device.stored_time_unit or "s"]
+
+        def distance(t: float) -> float:
+            return max(opened - t, t - last, NEAR_CLOCK_S)
+
+        ticks = message.until if message.t is None else message.t
+        if ticks is None or device.time_unit in (None, "s"):
+            return from_own_unit
         opened = float(self._engine.opened(device.row))
         last = self._engine.last(device.row)
-        return min(converted, ticks, key=lambda t: max(opened - t, t - last, 0.0))
+        return float if distance(ticks) < distance(from_own_unit(ticks)) else from_own_unit
 
     def _update(self, device: Device, t: float) -> None:
         """As if the samples went on from `t` for ever. A long gap brings another update."""
@@ -251,6 +266,11 @@ class Labeller:
             changes.append(Label(span.start - device.utc_offset, span.mode))
             changes.append(Label(span.end - device.utc_offset, ""))
         self._engine.replace_labels(device.row, changes)
+
+
+def _utc(device: Device, t: float) -> float:
+    utc = t if is_utc(t) else t + device.utc_offset
+    return _rounded_down(min(max(utc, EARLIEST_UTC), LATEST_UTC))
 
 
 def _rounded_down(utc: float) -> float:

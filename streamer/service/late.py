@@ -18,7 +18,7 @@ from streamer.sinks.sink import Sink
 from streamer.storage.history.kept import Piece, Purpose
 
 QUIET_S = 2.5  # with no more of a stream, after which it is judged as it stands
-MAX_HELD = 100_000  # samples of one device
+MAX_HELD = 2_000_000  # samples of one device
 DISORDERLY_S = 60.0  # of its own time after late samples, in which its live ones are kept too
 ROUNDING_S = 0.0015  # of times in the history
 
@@ -202,10 +202,11 @@ class LateSamples:
         parts.clear()
 
     def _is_believable(self, device: Device, part: SetAside, now: float) -> bool:
-        """A wild timestamp is alone, or on no clock that the device has."""
+        """A wild timestamp is alone in the future, or on no clock that the device has."""
         utc = part.samples.t.item(0) + device.utc_offset
         newest = max(self._registry.utc_of(now), self._engine.last(device.row) + device.utc_offset)
-        return (part.repeated or len(part.samples.t) > 1) and is_utc(utc) and utc < newest + DAY_S
+        leeway = DAY_S if len(part.samples.t) > 1 else MAX_GAP_S
+        return is_utc(utc) and utc < newest + leeway
 
     def _keep_new(self, device: Device, parts: list[SetAside]) -> int:
         """Gives the number that were new."""

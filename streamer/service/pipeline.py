@@ -1,11 +1,14 @@
 """Takes decoded samples through the engine, and puts what comes out on the timeline."""
 
+import math
+
 from streamer.core.limits import MAX_GAP_S
 from streamer.core.samples import Batch, Samples
 from streamer.engine.engine import Engine
 from streamer.engine.output import Output, TrackStart
 from streamer.formats.wallclock import is_utc
 from streamer.service.device import Device
+from streamer.service.echoes import Echoes
 from streamer.service.history.diarist import Diarist
 from streamer.service.history.historian import Historian
 from streamer.service.history.teacher import Teacher
@@ -39,6 +42,7 @@ class Pipeline:
         )
         self._late = LateSamples(engine, registry, self._received, historian, sinks)
         self._utc = UtcOffsets(engine, registry)
+        self._echoes = Echoes(registry)
         self._engine = engine
         self._registry = registry
         self._historian = historian
@@ -85,11 +89,11 @@ class Pipeline:
             self.labeller.stop(device, last_sent + device.utc_offset)  # it was an earlier track's
             return
         self.labeller.place_waiting(device)
-        self.labeller.stop(device, self._received.newest(device))
+        self.labeller.stop(device, max(last, last_sent or last) + device.utc_offset)
         self._take(self._engine.end(device.row), now)
         device.has_ended = True
         self.diarist.save_soon(device)
-        self._sinks.track_ended(device.name)
+        self.diarist.note_track_ended(device)
 
     def fell_silent(self, device: Device, now: float) -> None:
         """What is pending may stay so for good."""
@@ -120,6 +124,8 @@ class Pipeline:
         )
         self._engine.note_resumed(device.row)
         device.resume(checkpoint, has_ended=not self._engine.has_open_track(device.row))
+        if pending is None:
+            self._echoes.watch(device, checkpoint.last)
         if not has_leg:  # another model or version had it
             device.at_seam = True
             if checkpoint.leg:
@@ -138,11 +144,18 @@ class Pipeline:
             self.fell_silent(device, now)
             self._judge_late(device, now, is_over=True)
             if device.has_clock:
-                self.labeller.place_waiting(device)
+                self.labeller.place_all(device, now)
         self.diarist.park(devices, now)
 
     def forget(self, device: Device) -> None:
-        for part in self.diarist, self._received, self.labeller, self._late, self._utc:
+        for part in (
+            self.diarist,
+            self._received,
+            self.labeller,
+            self._late,
+            self._utc,
+            self._echoes,
+        ):
             part.forget(device)
 
     def _take(self, output: Output, now: float) -> None:
@@ -155,8 +168,11 @@ class Pipeline:
             device = at(row)
             self._received.end_segment(device, before + device.utc_offset)
             self._received.begin_segment(device, after + device.utc_offset)
+            self._utc.note_gap(device, self._engine.last(row), now)
         self._late.keep_context(output)
         self._late.add(output.set_aside, now)
+        if self._echoes.is_watching:
+            output.predictions = self._echoes.new_predictions(output)
         if output.predictions:
             named = self._registry.named
             for prediction in output.predictions:
@@ -175,7 +191,8 @@ class Pipeline:
         if self._utc.is_another_clock(device, start, now):
             lead = self._late.before_restart(device, start, now)
             first = lead[0].samples.t.item(0) if lead else start.t
-            self._utc.begin_clock(device, first, newest, self._received.newest(device), now)
+            after = start.before + device.utc_offset if device.has_clock else -math.inf
+            self._utc.begin_clock(device, first, newest, after, now)
             device.at_seam = device.has_history
         else:
             self._utc.note_gap(device, newest, now)

@@ -4,7 +4,7 @@ import bisect
 import math
 from dataclasses import dataclass, field
 
-from streamer.core.limits import MIN_RATE_HZ
+from streamer.core.limits import EARLIEST_UTC, LATEST_UTC, MIN_RATE_HZ
 from streamer.engine.engine import Engine
 from streamer.formats.wallclock import DAY_S
 from streamer.service.device import Device
@@ -61,12 +61,8 @@ class Received:
         return united(spans, across=STEP_S)
 
     def newest(self, device: Device) -> float:
-        """The last sample, live or not. -inf if there is none."""
-        known = self._known.get(device)
-        newest = known.spans[-1].end if known and known.spans else -math.inf
-        if device in self._segment_starts:
-            return max(newest, self._engine.last(device.row) + device.utc_offset)
-        return newest
+        """The last live sample. -inf if there is none."""
+        return self._engine.last(device.row) + device.utc_offset if device.has_clock else -math.inf
 
     def forget(self, device: Device) -> None:
         self._known.pop(device, None)
@@ -74,9 +70,14 @@ class Received:
 
     def _read_days(self, device: Device, start: float, end: float) -> None:
         known = self._known.setdefault(device, _Known())
-        days = range(int(start // DAY_S), int(end // DAY_S) + 1)
+        first = int(_believable(start) // DAY_S)
+        days = range(first, int(_believable(end) // DAY_S) + 1)
         for day in days[-MAX_DAYS_AT_ONCE:]:
             if day not in known.days:
                 timeline = self._history.timeline(device.name, day * DAY_S, (day + 1) * DAY_S)
                 known.spans = united([*known.spans, *timeline.sampled()], across=STEP_S)
                 known.days.add(day)
+
+
+def _believable(utc: float) -> float:
+    return min(max(utc, EARLIEST_UTC), LATEST_UTC)

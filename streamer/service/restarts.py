@@ -7,7 +7,7 @@ before the clock's time, the way in which they arrive decides.
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from streamer.core.candidate import PATIENCE_S
+from streamer.core.candidate import MEMORY_S, PATIENCE_S
 from streamer.core.limits import MAX_GAP_S, TRACK_GAP_S
 from streamer.formats.wallclock import is_utc
 
@@ -62,10 +62,9 @@ def is_restart(stream: Stream, clock: Clock, is_over: bool) -> bool:
         return False
     if is_utc(clock.last):
         return True  # it has lost the time of day
-    fits_the_silence = stream.last <= clock.idle_s + JITTER_S  # it can have counted from zero
-    if stream.first >= clock.opened:
-        return stream.has_samples and (fits_the_silence or clock.has_ended)
-    if fits_the_silence:
+    if stream.first >= clock.opened:  # it may be another recording, of a time long forgotten
+        return stream.has_samples and clock.has_ended and stream.first < clock.last - MEMORY_S
+    if stream.last <= clock.idle_s + JITTER_S:  # it can have counted from zero in the silence
         return stream.last < clock.opened - JITTER_S
     is_young = stream.first <= clock.idle_s + YOUNG_S
     return is_over and is_young and stream.last < clock.opened - NEAR_S

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from streamer.core.health import DROP_REASONS
 from streamer.core.lag import Lags
 from streamer.core.limits import MAX_MESSAGE_BYTES, MIN_RATE_HZ, TRACK_GAP_S
@@ -227,7 +229,7 @@ class Service:
         self._pipeline.diarist.commit(now)
         self.reset_learner(name)
         self._sinks.erase(name)
-        self._historian.erase(name)
+        self._pipeline.diarist.erase(name)
         self._forget(name)
 
     def close(self, now: float) -> None:
@@ -352,9 +354,12 @@ class Service:
         self._enqueue(device, device.decoder.close(), now)
 
     def _label(self, device: Device, message: LabelMessage, now: float) -> None:
+        if device in self._shedder.shed and message.t is None and message.utc is None:
+            # Its newest samples are among those that are shed.
+            message = replace(message, utc=round(self._registry.utc_of(now), 3))
         self._pipeline.labeller.offer(device, message, now)
-        if not device.has_clock:
-            self._registry.mark_heard(device.row, now)
+        if not device.has_clock:  # its first batch may be a long one
+            self._registry.mark_heard(device.row, now + LONGEST_BATCH_S - FORGET_S)
 
     def _end_track(self, device: Device, last_sent: float | None, now: float) -> None:
         self._pipeline.end_track(device, last_sent, now)
@@ -434,7 +439,7 @@ class Service:
         if gone := fell_silent(TRACK_GAP_S):
             self._pipeline.diarist.publish_open_legs([one for one in gone if one.has_clock])
             for device in gone:
-                self._sinks.track_ended(device.name)
+                self._pipeline.diarist.note_track_ended(device)
         strays = [device for device in fell_silent(FORGET_STRAY_S) if self._is_stray(device)]
         self._let_go(list(dict.fromkeys([*strays, *fell_silent(FORGET_S)])), now)
         self._pipeline.sweep(now)

@@ -118,3 +118,19 @@ def test_a_label_just_before_a_replay_is_the_new_track_s(bench):
     send(bench, RIDE[:6000], 0)
     assert labelled(bench) == [("bus", 60, 120)]
     assert bench.current("p").accuracy.windows == 56
+
+
+def test_a_label_for_the_next_ride_outlasts_a_stop(bench):
+    send(bench, DESK, UTC)
+    bench.send("p", [native.END_OF_TRACK])
+    bench.wait(40)
+    bench.send_label("p", "bus")
+    bench.restart()
+    send(bench, RIDE[:6000], UTC + 100)
+    assert labelled(bench) == [("bus", 100, 160)]
+
+
+def test_no_label_stretches_the_timeline(bench):
+    send(bench, DESK, 0)
+    bench.send_label("p", "bus", -1e15, until=1e15)
+    assert labelled(bench) == [("bus", 0, 60)]

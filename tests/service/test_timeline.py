@@ -225,3 +225,44 @@ def test_a_receipt_counts_what_was_used_and_dropped():
     assert receipt(native.encode_frame(UTC + 40, 100, RIDE[:100])) == (0, 0, 100)
     assert receipt(native.encode_frame(UTC + 41, 100, RIDE)) == (30_100, 0, 0)
     assert receipt(native.encode_frame(0, 100, np.full((9, 3), np.nan)))[0] == "non-finite"
+
+
+@pytest.mark.parametrize("t0", [-1e300, -1e19, 1e19, 1e300])
+def test_a_wild_message_costs_only_itself(t0):
+    messages = batches(WALK, UTC, [1])
+    wild = Message(60.5, native.encode_frame(t0, 100, WALK[:100]))
+    bench = play([*messages, wild])
+    assert summary(bench.timeline("p").legs) == [("walk", 120)]
+
+
+@each_clock
+@pytest.mark.parametrize("killed_at", range(125, 160, 5))
+def test_what_is_sent_again_after_a_kill_is_not_published_again(start, killed_at):
+    messages = batches(JOURNEY[:20_000], start, [1])
+    bench = play(messages[:killed_at])
+    bench.restart(kill=True)
+    bench.send("p", [one.payload for one in messages[killed_at - 20 :]], every=0.1)
+    bench.restart()
+    assert_nothing_overlaps_or_goes_back(bench, bench.timeline("p"))
+
+
+def test_an_old_upload_that_is_sent_again_after_a_silence_adds_nothing():
+    messages = batches(np.tile(JOURNEY, (2, 1)), 0, [60])
+    bench = play([*messages, *(Message(1400, one.payload) for one in messages[1:3])])
+    assert sum(leg.seconds for leg in bench.timeline("p").legs) == pytest.approx(1080, abs=1)
+
+
+def test_older_samples_in_utc_are_late_also_after_an_end():
+    messages = [one.payload for one in batches(JOURNEY, UTC, [10])]
+    bench = Bench(utc=UTC + 600)
+    bench.send("p", [*messages[42:], native.END_OF_TRACK, *messages[12:42]])
+    timeline = bench.timeline("p")
+    assert summary(timeline.legs) == [("train", 300), ("walk", 120)]
+    assert_nothing_overlaps_or_goes_back(bench, timeline)
+
+
+def test_late_samples_may_come_one_to_a_message():
+    bench = play([*batches(WALK[:3000], UTC, [5]), *batches(WALK, UTC, [5], first=4000)])
+    places = reversed(range(3000, 4000, 4))
+    bench.send("p", [native.encode_frame(UTC + i / 100, 25, WALK[i : i + 1]) for i in places])
+    assert not bench.timeline("p").holes

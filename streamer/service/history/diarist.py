@@ -1,7 +1,11 @@
 """Writes each device's legs, holes and labels to the history, and publishes the legs."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +24,21 @@ from streamer.timeline.spans import Span
 CHECKPOINT_S = 8.0
 MOST_BEHIND_S = 9.5  # of a device's own time, which runs faster in a backlog
 CHECKPOINTS_A_STEP = 256
+LONGEST_WAIT_S = 2.0  # of a leg for the disk
 MAX_UNSTORED = 200
 
 _SAVED = np.dtype([("at", "f8"), ("last", "f8")])
+
+
+class _Unsent(NamedTuple):
+    device: str
+    send: Callable[[], None]
+    update: Update
+    since: float
+
+    @property
+    def is_due(self) -> bool:
+        return self.update.is_stored or time.monotonic() - self.since > LONGEST_WAIT_S
 
 
 class Diarist:
@@ -43,6 +59,7 @@ class Diarist:
         self._update = Update()
         self._saved = np.zeros(engine.capacity, _SAVED)
         self._urgent: dict[Device, None] = {}  # whose stored open leg has closed
+        self._unsent: deque[_Unsent] = deque()
         self._due: dict[Device, None] = {}
         self._unstored: dict[Device, list[Change]] = {}  # of ids with no prediction yet
 
@@ -80,6 +97,15 @@ class Diarist:
             if checkpoint.leg:
                 self._publish_open(device, checkpoint.leg)
 
+    def note_track_ended(self, device: Device) -> None:
+        """The sinks are told after its last leg."""
+        self._send_once_stored(device, partial(self._sink.track_ended, device.name))
+        self._urgent[device] = None
+
+    def erase(self, name: str) -> None:
+        self._unsent = deque(one for one in self._unsent if one.device != name)
+        self._historian.erase(name)
+
     def save_soon(self, device: Device) -> None:
         self._due[device] = None
 
@@ -101,12 +127,15 @@ class Diarist:
             self._save(devices, now)
             self._urgent = {}
         update = self._update
-        if update.changes or update.checkpoints or update.to_announce:
+        is_awaited = bool(self._unsent) and self._unsent[-1].update is update
+        if update.changes or update.checkpoints or update.to_announce or is_awaited:
             self._historian.write(update)
             self._update = Update()
 
     def pass_on_written(self) -> None:
         """Tell the sinks what the background has done."""
+        while self._unsent and self._unsent[0].is_due:
+            self._unsent.popleft().send()
         written = self._historian.written
         if written:
             self._sink.changes([written.popleft() for _ in range(len(written))])
@@ -124,7 +153,7 @@ class Diarist:
         clocked = [device for device in known if device.has_clock]
         self.publish_open_legs(clocked)
         for device in devices:
-            self.forget(device)
+            self._due.pop(device, None)
             if not device.has_history:
                 self._historian.drop_if_unknown(device.name)
         self.commit(now)
@@ -164,11 +193,18 @@ class Diarist:
         if leg.seam or (said_before and not is_as_said):
             self._update.to_announce.append((device.name, Span(leg.start, leg.end)))
         if leg.start >= device.published:
-            self._sink.leg(leg_message(device.name, leg))
+            self._send_leg(device, leg)
         elif leg.end - device.published >= MAX_GAP_S:
-            self._sink.leg(leg_message(device.name, leg.part(device.published, leg.end)))
+            self._send_leg(device, leg.part(device.published, leg.end))
         device.published = max(device.published, leg.end)
         device.published_leg = leg
+
+    def _send_leg(self, device: Device, leg: DiaryLeg) -> None:
+        self._send_once_stored(device, partial(self._sink.leg, leg_message(device.name, leg)))
+
+    def _send_once_stored(self, device: Device, send: Callable[[], None]) -> None:
+        """Were a leg sent first, a run that follows a kill would not know, and overlap it."""
+        self._unsent.append(_Unsent(device.name, send, self._update, time.monotonic()))
 
     def _save(self, candidates: Iterable[Device], now: float) -> None:
         timed = [device for device in candidates if device.has_clock]

@@ -32,6 +32,7 @@ class Update:
     checkpoints: list[Checkpoint] = field(default_factory=list)
     briefs: list[bytes] = field(default_factory=list)
     to_announce: list[tuple[str, Span]] = field(default_factory=list)  # by device
+    is_stored: bool = False
 
 
 class Historian:
@@ -134,6 +135,7 @@ class Historian:
         self._writer.save(update.checkpoints, update.briefs, self._worker)
 
     def _after_writing(self, update: Update) -> None:
+        update.is_stored = True
         self.written += [*update.changes, *update.checkpoints]
         for device, span in update.to_announce:
             self._announce(device, span)
