@@ -1,6 +1,7 @@
 """The timelines that a diary needs from the history."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from streamer.formats.wallclock import DAY_S
 from streamer.storage.history.reader import History, has_history
 from streamer.storage.state import state_folder
 from streamer.timeline.entries import Timeline
-from streamer.timeline.spans import Span, touching, united
+from streamer.timeline.spans import Span, touching, united, within
 
 MARGIN_S = 1.25 * DAY_S  # longer than any day, so that a day that the period touches is whole
 
@@ -50,12 +51,21 @@ def _timeline_around(history: History, device: str, query: Query) -> Timeline:
     margin = MARGIN_S + query.stay_s
     read = Span(period.start - margin, period.end + margin)
     while True:
-        timeline = history.timeline(device, read.start, read.end)
+        timeline = _without_stray_labels(history.timeline(device, read.start, read.end))
         needed = _needed(timeline, query)
         if read.start <= needed.start and needed.end <= read.end:
             return timeline
         margin *= 2
         read = Span(min(read.start, needed.start - margin), max(read.end, needed.end + margin))
+
+
+def _without_stray_labels(timeline: Timeline) -> Timeline:
+    """A label in the future, or long before any sample, would stretch the diary over years."""
+    sampled = Timeline(timeline.legs, timeline.holes).extent()
+    if sampled is None:
+        return timeline._replace(labels=[])
+    latest = max(sampled.end, time.time())
+    return timeline._replace(labels=within(timeline.labels, sampled.start - MARGIN_S, latest))
 
 
 def _needed(timeline: Timeline, query: Query) -> Span:

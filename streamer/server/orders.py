@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from streamer.errors import StreamerError
 from streamer.mqtt.address import Address
-from streamer.mqtt.connection import POLL_S, Connection, Message
+from streamer.mqtt.connection import POLL_S, Connection
+from streamer.mqtt.packets import Message
 from streamer.mqtt.topics import Topics
 from streamer.server.broker import find_broker
 from streamer.server.services import Service, known_services, running_services

@@ -47,6 +47,9 @@ class Backlogs:
         queue.newest = samples.t.item(-1)
         self.samples += len(samples.t)
 
+    def samples_of(self, device: Device) -> list[Samples]:
+        return [item for item in self.queues[device].items if isinstance(item, Samples)]
+
     def add_action(self, device: Device, action: Action) -> None:
         self.queues[device].items.append(action)
 

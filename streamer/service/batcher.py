@@ -98,7 +98,10 @@ class Batcher:
             is_many = len(own) > FEW_MESSAGES
             for samples in [Samples.joined(own)] if is_many else own:
                 self.backlogs.add_samples(device, samples)
-                if self._queues[device].samples > QUEUE_TO_STORE:
+                if device in self._stored:
+                    self._store(device, samples)
+            if device not in self._stored and self._queues[device].samples > QUEUE_TO_STORE:
+                for samples in self.backlogs.samples_of(device):
                     self._store(device, samples)
 
     def _store(self, device: Device, samples: Samples) -> None:

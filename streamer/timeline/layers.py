@@ -3,7 +3,6 @@
 The two are stored apart, so it does not matter which was written first.
 """
 
-import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -39,9 +38,7 @@ def flattened(layers: Layers) -> Timeline:
     holes = [hole for hole in _joined_holes(holes) if hole.seconds > MAX_GAP_S]
     legs = [_with_holes(leg, holes) for leg in joined(pieces)]
     timeline = Timeline(legs, holes)
-    known = united([*legs, *holes], across=math.inf)  # no label stretches a timeline
-    labels = label_spans(layers.labels, timeline.sampled())
-    return timeline._replace(labels=within(labels, known[0].start, known[0].end) if known else [])
+    return timeline._replace(labels=label_spans(layers.labels, timeline.sampled()))
 
 
 def part_of(leg: DiaryLeg, start: float, end: float, holes: Sequence[Hole]) -> DiaryLeg:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import streamer
 from streamer.core.samples import Samples
 from streamer.formats.payloads import native
 from streamer.replay.simulation import simulate
@@ -130,7 +131,8 @@ def test_a_label_for_the_next_ride_outlasts_a_stop(bench):
     assert labelled(bench) == [("bus", 100, 160)]
 
 
-def test_no_label_stretches_the_timeline(bench):
+def test_no_label_stretches_the_diary(bench):
     send(bench, DESK, 0)
     bench.send_label("p", "bus", -1e15, until=1e15)
-    assert labelled(bench) == [("bus", 0, 60)]
+    bench.wait(10)
+    assert len(streamer.diary(by="day", state=bench.history.database.path.parent)) <= 3

@@ -97,6 +97,7 @@ def test_after_its_end_a_short_track_can_be_played_again_but_not_redelivered(ben
     redelivered = FRAMES[3:12]
     bench.send("p", [*track, *redelivered, *track])
     assert [prediction.t for prediction in bench.said] == 2 * list(range(5, 13))
+    bench.wait(1)
     assert len(bench.legs) == 2
 
 
@@ -118,6 +119,7 @@ def test_utc_is_the_device_clock_if_that_is_utc(bench):
 def test_utc_is_otherwise_a_fixed_offset_from_the_device_clock(bench):
     bench.send("uptime", [*FRAMES, native.END_OF_TRACK])
     assert bench.said[0].utc == pytest.approx(bench.utc_of(bench.now) + 4, abs=0.02)
+    bench.wait(1)
     offsets = [p.utc - p.t for p in bench.said]
     offsets += [leg.start_utc - leg.start for leg in bench.legs]
     assert len(bench.legs) == 1
