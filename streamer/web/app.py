@@ -50,7 +50,7 @@ def make_app(
     feed: Feed, guard: Guard, endpoints: Endpoints, metrics: CollectorRegistry, notice: str
 ) -> Starlette:
     ingest = IngestRoutes(feed)
-    devices = DeviceRoutes(feed, notice)
+    devices = DeviceRoutes(feed, endpoints, notice)
     diaries = DiaryRoutes(feed.history)
     pair = PairRoutes(guard.keyring, endpoints, feed.families)
     session = SessionRoutes(guard.keyring, guard.public_url)

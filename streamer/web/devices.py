@@ -1,5 +1,6 @@
 """What the pages and other programs ask about devices."""
 
+import time
 from http import HTTPStatus
 from typing import Any
 
@@ -7,6 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
+from streamer.access.pairing import Endpoints
 from streamer.engine.results import State
 from streamer.output.palette import colour
 from streamer.web import recent, views
@@ -21,8 +23,9 @@ SPEEDS = 0.1, 1000
 class DeviceRoutes:
     """The handlers under /api. The `notice` is shown at the top of the page."""
 
-    def __init__(self, feed: Feed, notice: str) -> None:
+    def __init__(self, feed: Feed, endpoints: Endpoints, notice: str) -> None:
         self._feed = feed
+        self._endpoints = endpoints
         self._player = UploadPlayer(feed)
         self._notice = notice
         self._modes = [
@@ -62,11 +65,15 @@ class DeviceRoutes:
 
     async def mode(self, request: Request) -> Response:
         device = request.path_params["device"]
-        current = views.current(device, self._feed.view(device))
+        status = await self._feed.status(device)
+        current = views.current(device, self._feed.view(device), status)
         if device not in self._feed.fleet.views:
             past = await run_in_threadpool(recent.past_of, self._feed.history, device)
             current |= past.last_state()
-        return json_reply(current | {"modes": self._modes})
+        page = self._endpoints.page(device, None)
+        if page.startswith("https"):
+            current["secure_url"] = page
+        return json_reply(current | {"modes": self._modes, "now": time.time()})
 
     async def replay(self, request: Request) -> Response:
         await self._player.start(

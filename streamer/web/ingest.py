@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse, Response
 
 from streamer.engine.results import State
 from streamer.formats.payloads.table import format_of
-from streamer.service.rejection import Rejection
+from streamer.service.rejection import Reason, Rejection
 from streamer.web import views
 from streamer.web.feed import Feed
 from streamer.web.requests import device_of, json_reply, message_body
@@ -51,6 +51,8 @@ class IngestRoutes:
 def _rejected(rejection: Rejection, apps_own_status: int | None = None) -> Response:
     if apps_own_status:
         return PlainTextResponse(rejection.text, apps_own_status)
+    if rejection.reason is Reason.WITHDRAWN:
+        return PlainTextResponse(rejection.text, HTTPStatus.GONE)
     if rejection.reason.is_temporary:
         headers = {"Retry-After": str(RETRY_AFTER_S)}
         return PlainTextResponse(rejection.text, HTTPStatus.SERVICE_UNAVAILABLE, headers)

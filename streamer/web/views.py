@@ -25,7 +25,7 @@ def current(name: str, view: DeviceView, status: Status | None = None) -> dict[s
         "state": state,
         "reason": reason,
         "mode": None,
-        "label": view.label,
+        "label": status.accuracy.label if status and status.accuracy else view.label,
         "last_seen": view.heard,
     }
     if latest := view.latest:
@@ -68,6 +68,7 @@ def detail(name: str, view: DeviceView, status: Status | None, chart: ChartData)
     if not predictions and view.latest:
         predictions = [view.latest]
     return summary(name, view, status) | {
+        "now": time.time(),
         "status": status,
         "predictions": _since_restart(predictions),
         "trace": _trace(list(chart.samples)),

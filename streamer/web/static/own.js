@@ -1,18 +1,108 @@
-// A traveller's own page: the mode now, and the buttons that label it.
-import { deviceUrl, poll } from "./api.js";
+// A traveller's own page: the mode now, this phone as the sensor, and the label buttons.
+import { utcNow } from "./clock.js";
 import { byId, setText } from "./dom.js";
-import { showLabelButtons } from "./labels.js";
-import { setModes, showAnswer } from "./modes.js";
+import { follow } from "./follow.js";
+import { keep, kept } from "./kept.js";
+import { LabelButtons } from "./label-buttons.js";
+import { answerBadge, badge, setModes, showAnswer } from "./modes.js";
+import { noticeOf } from "./notices.js";
+import { Outbox } from "./outbox.js";
+import { lock, unlock } from "./pocket.js";
+import { Sensor } from "./sensor.js";
+import { FRAMES, LAST_KNOWN, LAST_MEASURED, device as name, TAPS } from "./stores.js";
+import { Taps } from "./taps.js";
 
-const PAUSE_MS = 1000;
+const MOST_FRAMES = 100_000; // about a day, and at most 40 MB
+const BEHIND_S = 4;
 
-const name = decodeURIComponent(location.pathname.split("/").pop());
-setText(byId("name"), name);
+const frames = new Outbox(FRAMES, MOST_FRAMES);
+const taps = new Taps(TAPS);
+const sensor = new Sensor(LAST_MEASURED, sendFrame);
+const buttons = new LabelButtons(taps, sensor);
+const following = new AbortController();
+const sending = { queue: frames.queue, isCutOff: false, isWithdrawn: false, trouble: "" };
 
-function show(device) {
-  setModes(device.modes);
-  showAnswer(device);
-  showLabelButtons(device);
+function sendFrame(body) {
+  frames.post({ url: `/ingest/${encodeURIComponent(name)}`, body, at: utcNow() });
 }
 
-poll(() => ({ url: deviceUrl(name, "/mode"), show, pauseMs: PAUSE_MS }));
+function showDevice(device) {
+  setModes(device.modes);
+  showAnswer(device);
+  byId("pocket-answer").replaceChildren(answerBadge(device));
+  buttons.show(device);
+  byId("secure").hidden = isSecureContext || !device.secure_url;
+  byId("use").hidden = !byId("secure").hidden;
+  if (device.secure_url) byId("secure").href = device.secure_url + location.search;
+}
+
+function takeReply({ outcome, text, device }) {
+  if (outcome === "withdrawn") {
+    withdraw();
+    return;
+  }
+  sending.isCutOff = !device;
+  sending.trouble = device ? "" : text;
+  document.body.classList.toggle("cut-off", !device);
+  setText(byId("connection"), device ? "Live" : "Cut off");
+  if (device) {
+    showDevice(device);
+    keep(LAST_KNOWN, { device: name, label: device.label, modes: device.modes });
+  }
+  showSensor();
+}
+
+function showSensor() {
+  const { text, isProblem } = noticeOf(sensor, sending);
+  for (const notice of [byId("notice"), byId("pocket-notice")]) {
+    setText(notice, text);
+    notice.classList.toggle("problem", isProblem);
+  }
+  setText(byId("use"), sensor.isOn ? "Stop measuring" : "Use this phone");
+  byId("use").classList.toggle("primary", !sensor.isOn);
+  document.body.classList.toggle("measuring", sensor.state === "measuring");
+}
+
+async function showBacklog() {
+  const oldest = await frames.queue.first();
+  sending.since = oldest?.value.at;
+  sending.isBehind = Boolean(oldest) && utcNow() - sending.since >= BEHIND_S;
+  showSensor();
+}
+
+function withdraw() {
+  sending.isWithdrawn = true;
+  following.abort();
+  frames.close();
+  taps.outbox.close();
+  sensor.stop();
+  keep(LAST_KNOWN, null);
+  unlock();
+  document.body.classList.add("cut-off", "withdrawn");
+  setText(byId("connection"), "Withdrawn");
+  byId("answer").replaceChildren(badge("refused", "withdrawn"));
+  setText(byId("why"), "");
+  byId("controls").disabled = true;
+  byId("labelling").disabled = true;
+}
+
+setText(byId("name"), name);
+const known = kept(LAST_KNOWN);
+if (known) {
+  setModes(known.modes);
+  buttons.show(known);
+}
+
+const refresh = follow(name, takeReply, following.signal);
+for (const outbox of [frames, taps.outbox]) {
+  outbox.addEventListener("settled", ({ detail }) => {
+    if (detail.outcome === "withdrawn") withdraw();
+  });
+}
+taps.outbox.addEventListener("settled", refresh);
+frames.addEventListener("change", showBacklog);
+sensor.addEventListener("change", showSensor);
+byId("use").onclick = () => (sensor.isOn ? sensor.stop() : sensor.start());
+byId("lock").onclick = lock;
+sensor.resume();
+showSensor();
