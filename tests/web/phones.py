@@ -3,12 +3,6 @@
 import time
 
 WIDTH = 390
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
 WRONG_CLOCK = "const trueNow = Date.now; Date.now = () => trueNow() + clockError;"
 SET_HIDDEN = """(value) => {
   Object.defineProperty(document, "hidden", { value, configurable: true });

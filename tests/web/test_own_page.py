@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import httpx
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from streamer.access.keyring import Keyring
 from streamer.core.samples import Samples
@@ -17,7 +17,8 @@ from streamer.replay.simulation import simulate
 from streamer.storage.history.reader import History
 from streamer.storage.recordings.reader import read_recorded, read_span
 from tests.processes import eventually, program, service, streamer
-from tests.web.phones import QUIET, Phone
+from tests.web.phones import Phone
+from tests.web.test_browser import QUIET
 
 expect.set_options(timeout=30_000)
 WALK = simulate([("walk", 60)], seed=1)
@@ -140,18 +141,21 @@ def test_a_walk_is_walk_and_30_s_offline_with_a_reload_lose_nothing(phone_of, si
     assert phone.places() == places
     phone.play(WALK, 6)
 
-    # The page itself loads, but nothing else gets through.
+    with pytest.raises(Error, match="DISCONNECTED"):
+        page.reload()
+    page.wait_for_url("chrome-error://**")
+
+    # Then the page itself loads, but nothing else gets through.
     phone.context.route(re.compile("/(api|ingest)/"), lambda route: route.abort())
     phone.context.set_offline(False)
-    page.reload()
-    expect(phone.button("Stop measuring")).to_be_visible()
+    page.goto(phone.url)
+    expect(phone.button("Stop")).to_be_visible()
     expect(page.locator("#labels p")).to_contain_text("train")
-    phone.play(WALK, 2)
-    phone.play(WALK, offline_until - time.time())
+    phone.play(WALK, max(offline_until - time.time(), 2))
     assert phone.places() == places
     phone.context.unroute_all()
     expect_held(phone, "train")
-    phone.tap("Stop measuring")
+    phone.tap("Stop")
 
     events = np.array(phone.witnessed())
     samples = recorded(site, "ann", len(events))

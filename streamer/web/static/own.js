@@ -58,7 +58,7 @@ function showSensor() {
     setText(notice, text);
     notice.classList.toggle("problem", isProblem);
   }
-  setText(byId("use"), sensor.isOn ? "Stop measuring" : "Use this phone");
+  setText(byId("use"), sensor.isOn ? "Stop" : "Use this phone");
   byId("use").classList.toggle("primary", !sensor.isOn);
   document.body.classList.toggle("measuring", sensor.state === "measuring");
 }
