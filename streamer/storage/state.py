@@ -3,9 +3,10 @@
 Every change is made under a lock and replaces a whole file, so reading needs no lock.
 """
 
+import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -97,11 +98,13 @@ class Places(msgspec.Struct):
 
 
 def logins_folder(state: Path, given: Path | None) -> Path | None:
-    """The folder of Mosquitto's login files. One that is given is remembered for the next time."""
+    """The folder of Mosquitto's login files. One that is given is remembered, if it will do."""
     known = Places.load(state).mosquitto
     if given is None:
         return Path(known) if known else None
-    if known != str(given.resolve()):
+    with suppress(OSError):  # the first write there explains it
+        given.mkdir(parents=True, exist_ok=True)
+    if known != str(given.resolve()) and given.is_dir() and os.access(given, os.W_OK):
         with Places.changing(state) as places:
             places.mosquitto = str(given.resolve())
     return given
