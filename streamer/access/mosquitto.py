@@ -70,7 +70,7 @@ def _share_logins(folder: Path, secrets: Secrets, prefix: str) -> None:
         raise StreamerError(
             f"cannot write in {folder} ({error.strerror}): choose a folder with --mosquitto"
         ) from None
-    text = "Wrote %s and %s. Reload Mosquitto (SIGHUP) to apply them."
+    text = "Wrote %s and %s. They apply once Mosquitto reloads (SIGHUP)."
     log.info(text, folder / PASSWORD_FILE, folder / ACL_FILE)
 
 

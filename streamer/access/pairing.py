@@ -19,6 +19,7 @@ _SENSOR_LOGGER_STEPS = (
 _SENSOR_SPOT_STEPS = (
     "Choose the accelerometer and a sampling period of 10000 µs, and leave dedicated topics off."
 )
+_COPY_STEP = " To save typing, scan the code with the camera and copy the address."
 _PAGE_STEPS = 'Scan the code with the camera, tap "Use this phone", and walk.'
 
 WEB_PORT = 8000
@@ -138,7 +139,7 @@ def guides(endpoints: Endpoints, device: str, secret: str | None) -> list[Guide]
         ),
         Guide(
             app="Sensor Logger, by HTTP",
-            steps=_SENSOR_LOGGER_STEPS.format("HTTP Push"),
+            steps=_SENSOR_LOGGER_STEPS.format("HTTP Push") + _COPY_STEP,
             settings={"Push URL": push},
             scan=push,
         ),

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from streamer.access.keyring import Keyring
@@ -36,6 +36,7 @@ from streamer.worker.consumer import FORGET, RESET
 from streamer.worker.withdrawal_relay import WithdrawalRelay
 
 NOTICE_S = 1.5  # for a service to drop the device, and its recorder to finish a write
+_ON_BROKER = "its retained messages and what a service holds remain"
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +53,19 @@ def forget(
     had_history = _is_in_history(device, state)  # a running service will be first to erase it
     recordings = _recording_folders(device, state, record)
     had_recordings = [folder for folder in recordings if folder.is_dir()]
-    removed = _revoke(device, state, mosquitto, mqtt.prefix)  # so nothing new comes in
     left: list[str] = []
-    for audience in told:
-        with _noting(left, audience, "its retained messages and what a service holds remain"):
-            removed += _withdraw(device, state, audience, left)
+    with ExitStack() as stack:
+        connections = []
+        for audience in told:  # before a running service can clear the device's status
+            wanted = [audience.topics.of(device, "status"), *audience.pongs]
+            with _noting(left, audience, _ON_BROKER):
+                connection = stack.enter_context(Connection(audience.address, wanted))
+                connections.append((audience, connection))
+        removed = _revoke(device, state, mosquitto, mqtt.prefix)  # so nothing new comes in
+        for audience, connection in connections:
+            with _noting(left, audience, _ON_BROKER):
+                WithdrawalRelay(Withdrawals(state), audience.topics).publish(connection)
+                removed += _withdraw(device, connection, audience, left)
     if removed and left:  # a service that got no order sees the withdrawal in the state folder
         time.sleep(NOTICE_S)
     removed += _remove_learner(device, state)
@@ -118,20 +127,20 @@ def _revoke(device: str, state: Path, mosquitto: Path | None, prefix: str) -> li
     return ["its secret"] if is_paired else []
 
 
-def _withdraw(device: str, state: Path, audience: Audience, left: list[str]) -> list[str]:
+def _withdraw(
+    device: str, connection: Connection, audience: Audience, left: list[str]
+) -> list[str]:
     """Have the services drop the device, and clear its retained messages."""
     topics = audience.topics
     status = topics.of(device, "status")
     retained = [topics.of(device, kind) for kind in ("status", STATE, "accel", "label")]
     retained.append(discovery_topic(topics, device))
-    with Connection(audience.address, [status, *audience.pongs]) as connection:
-        WithdrawalRelay(Withdrawals(state), topics).publish(connection)
-        before, after = give_order(connection, audience, device, FORGET)
-        # For the dashboards, whether or not a worker is there to pass the order on.
-        for payload in encode_changes([Erased(device)]):
-            connection.publish_surely(topics.of_worker("forget", KIND), payload)
-        for topic in retained:
-            connection.publish_surely(topic, b"", retain=True)
+    before, after = give_order(connection, audience, device, FORGET)
+    # For the dashboards, whether or not a worker is there to pass the order on.
+    for payload in encode_changes([Erased(device)]):
+        connection.publish_surely(topics.of_worker("forget", KIND), payload)
+    for topic in retained:
+        connection.publish_surely(topic, b"", retain=True)
     newest = [message for message in after if message.topic == status and not message.retain]
     if audience.workers and newest and newest[-1].payload:
         left.append("the device is still sending: stop it, and run this again")
