@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import subprocess
 import sys
 import tempfile
@@ -76,7 +75,6 @@ class Machine(ExitStack):
     def shell(self, commands):
         """Run commands as the docs give them."""
         prelude = f'streamer() {{ "{sys.executable}" -m streamer "$@"; }}\n'
-        prelude += f"reload_mosquitto() {{ kill -{signal.SIGHUP.value} {self.mosquitto.pid}; }}\n"
         script = prelude + commands.replace("/var/lib/streamer/", f"{self.folder}/data/")
         done = subprocess.run(
             ["sh", "-ec", script],
