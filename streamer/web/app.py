@@ -21,6 +21,7 @@ from streamer.web.diaries import FILES, DiaryRoutes
 from streamer.web.feed import Feed
 from streamer.web.guard import Guard
 from streamer.web.ingest import IngestRoutes
+from streamer.web.listing import ListRoutes
 from streamer.web.pair import PairRoutes
 from streamer.web.session import SessionRoutes
 from streamer.web.start import StartPage
@@ -51,6 +52,7 @@ def make_app(
 ) -> Starlette:
     ingest = IngestRoutes(feed)
     devices = DeviceRoutes(feed, endpoints, notice)
+    listing = ListRoutes(feed, notice)
     diaries = DiaryRoutes(feed.history)
     pair = PairRoutes(guard.keyring, endpoints, feed.families)
     session = SessionRoutes(guard.keyring, guard.public_url)
@@ -61,8 +63,8 @@ def make_app(
         ("GET", "/api/session", session.describe, Access.RESEARCHER),
         ("DELETE", "/api/session", session.sign_out, Access.ANYONE),
         ("POST", "/api/secret", session.change_secret, Access.RESEARCHER),
-        ("GET", "/api/devices", devices.devices, Access.RESEARCHER),
-        ("GET", "/api/overview", devices.overview, Access.RESEARCHER),
+        ("GET", "/api/devices", listing.devices, Access.RESEARCHER),
+        ("GET", "/api/overview", listing.overview, Access.RESEARCHER),
         ("GET", "/api/devices/{device}", devices.detail, Access.RESEARCHER),
         ("GET", "/api/devices/{device}/mode", devices.mode, Access.DEVICE),
         ("POST", "/api/devices/{device}/label", ingest.label, Access.DEVICE),

@@ -2,7 +2,6 @@
 
 import time
 from http import HTTPStatus
-from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -10,13 +9,11 @@ from starlette.responses import Response
 
 from streamer.access.pairing import Endpoints
 from streamer.engine.results import State
-from streamer.output.palette import colour
 from streamer.web import recent, views
 from streamer.web.feed import Feed
 from streamer.web.requests import device_of, json_reply, limited_body, number
 from streamer.web.uploads import MAX_UPLOAD_BYTES, UploadPlayer
 
-MAX_LIMIT = 10**7
 SPEEDS = 0.1, 1000
 
 
@@ -28,26 +25,7 @@ class DeviceRoutes:
         self._endpoints = endpoints
         self._player = UploadPlayer(feed)
         self._notice = notice
-        self._modes = [
-            {"name": mode, "family": family, "colour": colour(mode)}
-            for mode, family in feed.families.items()
-        ]
-
-    async def devices(self, request: Request) -> Response:
-        listed, _ = self._listed(request)
-        return json_reply(listed)
-
-    async def overview(self, request: Request) -> Response:
-        listed, matching = self._listed(request)
-        overview = {
-            "devices": listed,
-            "matching": matching,
-            "totals": views.totals(self._feed.fleet),
-            "modes": self._modes,
-            "problems": self._feed.problems(),
-            "notice": self._notice,
-        }
-        return json_reply(overview)
+        self._modes = views.modes(feed.families)
 
     async def detail(self, request: Request) -> Response:
         device = device_of(request)
@@ -87,8 +65,3 @@ class DeviceRoutes:
     async def stop_replay(self, request: Request) -> Response:
         await self._player.stop(request.path_params["device"])
         return Response(status_code=HTTPStatus.NO_CONTENT)
-
-    def _listed(self, request: Request) -> tuple[list[dict[str, Any]], int]:
-        search = request.query_params.get("search", "")
-        limit = number(request, "limit", 0, MAX_LIMIT)
-        return views.devices(self._feed.fleet, search, None if limit is None else int(limit))

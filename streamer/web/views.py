@@ -1,15 +1,14 @@
 """The JSON that the page and other programs read."""
 
-import heapq
 import time
-from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from streamer.core.samples import Samples
 from streamer.engine.results import Prediction, State, Status
-from streamer.sinks.fleet import RIBBON_S, ChartData, DeviceView, Fleet
+from streamer.output.palette import colour
+from streamer.sinks.fleet import RIBBON_S, ChartData, DeviceView
 
 TRACE_S = 10
 TRACE_POINTS = 500
@@ -44,23 +43,16 @@ def summary(name: str, view: DeviceView, status: Status | None = None) -> dict[s
     return found
 
 
-def devices(fleet: Fleet, search: str, limit: int | None) -> tuple[list[dict[str, Any]], int]:
-    """Some of the devices whose id, mode or state holds `search`, and how many there are."""
-    views = fleet.views.copy()
-    search = search.strip().lower()
-    if search:
-        views = {
-            name: view
-            for name, view in views.items()
-            if search in name.lower() or search == _mode_or_state(view)
-        }
-    names = sorted(views) if limit is None else heapq.nsmallest(limit, views)
-    return [summary(name, views[name]) for name in names], len(views)
+def mode_or_state(view: DeviceView) -> str:
+    state, _ = _shown_state(view, view.status)
+    return view.latest.mode if state is State.LIVE and view.latest else state.value
 
 
-def totals(fleet: Fleet) -> dict[str, int]:
-    """Live devices by mode, and the others by state."""
-    return Counter(map(_mode_or_state, list(fleet.views.values())))
+def modes(families: dict[str, str]) -> list[dict[str, str]]:
+    return [
+        {"name": mode, "family": family, "colour": colour(mode)}
+        for mode, family in families.items()
+    ]
 
 
 def detail(name: str, view: DeviceView, status: Status | None, chart: ChartData) -> dict[str, Any]:
@@ -84,11 +76,6 @@ def _shown_state(view: DeviceView, status: Status | None) -> tuple[State, str]:
     if status or view.latest:
         return State.LIVE, ""
     return State.WARMING_UP, "no samples have come yet"
-
-
-def _mode_or_state(view: DeviceView) -> str:
-    state, _ = _shown_state(view, view.status)
-    return view.latest.mode if state is State.LIVE and view.latest else state.value
 
 
 def _since_restart(predictions: list[Prediction]) -> list[Prediction]:
