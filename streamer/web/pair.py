@@ -52,7 +52,8 @@ class PairRoutes:
             advice = "that device is not paired: run `streamer pair` for it"
             raise HTTPException(HTTPStatus.NOT_FOUND, advice)
         endpoints = self._endpoints
-        if not endpoints.web.startswith("https"):
+        # phyphox cannot accept the service's own certificate, so it keeps the plain port.
+        if not endpoints.web.startswith("https") and request.url.scheme == "http":
             # The address at which the phone found this file is one that it can reach.
             endpoints = endpoints._replace(web=f"http://{request.headers.get('host')}")
         text = self._experiment.render(

@@ -225,6 +225,8 @@ def test_safari_s_sign_the_pocket_lock_a_second_tab_and_withdrawal(phone_of, sit
     phone.page.wait_for_timeout(1500)
     assert requests == []
     assert len(phone.witnessed()) == events
+    phone.page.reload()
+    expect(phone.page.get_by_role("heading")).to_have_text("This link was withdrawn")
 
 
 def test_the_page_says_why_it_cannot_measure(phone_of, site):
