@@ -1,7 +1,7 @@
 """The live view's table of devices, for a terminal."""
 
 import heapq
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rich import box
 from rich.table import Table
@@ -21,11 +21,15 @@ OTHER_COLUMNS = 45
 SHORTEST_HISTORY = 8
 
 
-def fleet_table(views: Mapping[str, DeviceView], width: int, height: int) -> Table:
-    names = heapq.nsmallest(max(height - OTHER_LINES, 1), views)
+def fleet_table(
+    views: Mapping[str, DeviceView], problems: Sequence[str], width: int, height: int
+) -> Table:
+    names = heapq.nsmallest(max(height - OTHER_LINES - len(problems), 1), views)
     longest = max(len(printable(name)) for name in ["Device", *names])
     room = max(width - min(longest, LONGEST_NAME) - OTHER_COLUMNS, SHORTEST_HISTORY)
     table = Table(box=box.SIMPLE_HEAD, caption_justify="left")
+    if problems:
+        table.title = Text("\n".join(map(printable, problems)), "bold red", justify="left")
     table.add_column("Device", no_wrap=True, max_width=LONGEST_NAME)
     table.add_column("Mode", no_wrap=True, min_width=MODE_WIDTH, max_width=MODE_WIDTH)
     table.add_column("Confidence", justify="right", no_wrap=True)
@@ -42,14 +46,11 @@ def fleet_table(views: Mapping[str, DeviceView], width: int, height: int) -> Tab
 
 def _cells(view: DeviceView, room: int) -> tuple[Text | str, ...]:
     latest = view.latest
-    status = view.status
-    if status and (latest is None or status.state is State.REFUSED):
-        style = "red" if status.state is State.REFUSED else "dim"
-        return Text(status.state.value, style), "", "", Text(printable(status.reason), style)
-    assert latest
+    state, reason = view.shown_state()
+    if latest is None or state is not State.LIVE:
+        style = "red" if state is State.REFUSED else "dim"
+        return Text(state.value, style), "", "", Text(printable(reason), style)
     history = _history(view, latest, room)
-    if status and status.state is State.STALE:
-        return Text(status.state.value, "dim"), "", "", history
     mode = Text(printable(latest.mode), f"bold {colour(latest.mode)}")
     return mode, f"{latest.confidence:.0%}", duration(view.seconds_in_mode), history
 

@@ -24,6 +24,8 @@ class Device:
     unit: str | None = None
     stored_time_unit: str | None = None
     problem: str = ""  # why its last bad message was rejected
+    unusable_messages: int = 0  # of samples
+    unusable_because: str = ""  # of the last of those
     bad_messages: Counter[str] | None = None
     state: State = State.WARMING_UP  # as last reported
     reason: str = ""
@@ -71,3 +73,6 @@ class Device:
         self.bad_messages[rejection.reason.value] += 1
         if rejection.reason is not Reason.SHED:  # which is no fault of the message
             self.problem = rejection.text
+        if rejection.reason not in (Reason.SHED, Reason.BAD_LABEL):
+            self.unusable_messages += 1
+            self.unusable_because = rejection.text

@@ -12,6 +12,7 @@ from streamer.service.device import Device
 from streamer.service.pipeline import Pipeline
 from streamer.service.registry import Registry
 from streamer.service.rejection import SHED
+from streamer.service.stalls import Stall, Stalls
 from streamer.sinks.sink import Sink
 
 REFRESH_SWEEPS = 60  # a status in which only counts have changed goes out this rarely
@@ -21,8 +22,17 @@ REFUSAL_KIND_LENGTH = 20  # characters that tell its kind; figures come later in
 _SAY_AGAIN = -1  # no hash
 _LOOK_AGAIN = -1  # no condition of the engine's
 
+SILENT = "no samples are arriving: check that the app is still running"
+REPEATS = (
+    "its clock stands still, or it sends the same samples again and again: "
+    "give each sample a new, later time"
+)
+LATE = "only samples from the past are arriving: they fill its diary, but give no live mode"
 
-def decide_state(status: Status, device: Device, shed: bool, silent: bool) -> tuple[State, str]:
+
+def decide_state(
+    status: Status, device: Device, shed: bool, silent: bool, stall: Stall | None
+) -> tuple[State, str]:
     """The device's state and its reason, given the status of its samples in the engine."""
     if shed:
         return State.REFUSED, SHED.text
@@ -30,8 +40,23 @@ def decide_state(status: Status, device: Device, shed: bool, silent: bool) -> tu
         return State.REFUSED, device.refusal
     if device.problem and not status.samples:
         return State.REFUSED, f"its messages cannot be used: {device.problem}"
-    if silent and status.state in (State.WARMING_UP, State.LIVE):
-        return State.STALE, "no samples are arriving: check that the app is still running"
+    if stall is Stall.BAD_MESSAGES:
+        return State.REFUSED, f"its messages cannot be used: {device.unusable_because}"
+    if stall is Stall.BAD_THEN_SILENT:
+        return (
+            State.STALE,
+            f"it is silent, and its last messages were bad: {device.unusable_because}",
+        )
+    if status.state is State.REFUSED:
+        return status.state, status.reason
+    if stall is Stall.REPEATS:
+        return State.REFUSED, REPEATS
+    if stall is Stall.LATE:
+        return State.STALE, LATE
+    # A track also ends at a restart of the service, and then the device has not said so.
+    has_said_end = status.state is State.STALE and (device.has_ended or status.samples > 0)
+    if silent and not has_said_end:
+        return State.STALE, SILENT
     return status.state, status.reason
 
 
@@ -51,6 +76,7 @@ class StatusReporter:
         self._shed = shed
         self._pipeline = pipeline
         self._sink = sink
+        self._stalls = Stalls(engine, registry)
         self._has_stopped = False
         self._reported: dict[Device, int] = {}  # a hash of what matters in each last status
         self._conditions = np.full(engine.capacity, _LOOK_AGAIN, np.int8)  # as of those
@@ -73,10 +99,15 @@ class StatusReporter:
         engine_said = status.state, status.reason
         status = self._completed(status, device, now)
         condition = int(self._engine.conditions(device.row))
-        # If something else decides the state, the device's next samples may change it.
+        stall = self._stalls.of(device, now)
         overruled = (status.state, status.reason) != engine_said
-        self._conditions[device.row] = _LOOK_AGAIN if overruled else condition
-        kind = status.state, condition, overruled, device.refusal[:REFUSAL_KIND_LENGTH]
+        # If something else decides the state, the device's next samples may change it.
+        # While its clock stands, samples keep coming and change nothing.
+        looks_again = overruled and stall not in (Stall.REPEATS, Stall.LATE)
+        self._conditions[device.row] = _LOOK_AGAIN if looks_again else condition
+        if device.problem:
+            self._stalls.watch_bad_messages(device)
+        kind = status.state, condition, overruled, stall, device.refusal[:REFUSAL_KIND_LENGTH]
         counts = status.gaps, status.restarts, status.dropped, status.bad_messages
         essence = hash(repr((kind, counts, status.unit, status.accuracy)))
         if essence != self._reported.get(device):
@@ -103,6 +134,7 @@ class StatusReporter:
         self._due.update((device, None) for device in devices)
 
     def report_due(self, now: float) -> None:
+        self.report_soon(self._stalls.changed(now))
         for _ in range(min(len(self._due), REPORTS_A_BATCH)):
             device, _ = self._due.popitem(last=False)
             self.report(device, now)
@@ -123,12 +155,14 @@ class StatusReporter:
     def forget(self, device: Device) -> None:
         self._reported.pop(device, None)
         self._due.pop(device, None)
+        self._stalls.forget(device)
         self._conditions[device.row] = _LOOK_AGAIN
 
     def _completed(self, status: Status, device: Device, now: float) -> Status:
         shed = device in self._shed
         silent = self._registry.is_silent(device, now)
-        status.state, status.reason = decide_state(status, device, shed, silent)
+        stall = self._stalls.of(device, now)
+        status.state, status.reason = decide_state(status, device, shed, silent, stall)
         if self._has_stopped and status.state in (State.WARMING_UP, State.LIVE):
             status.state = State.STALE
             status.reason = "the service has stopped"

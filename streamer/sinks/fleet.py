@@ -8,11 +8,13 @@ import msgspec
 
 from streamer.core.limits import MAX_DEVICES, TRACK_GAP_S
 from streamer.core.samples import Samples
-from streamer.engine.results import Prediction, Status
+from streamer.engine.results import Prediction, State, Status
+from streamer.sinks.outages import Outages
 from streamer.sinks.sink import Sink
 
 RIBBON_S = 1800
 MAX_SPANS = 300
+UNHEARD_S = 90  # longer than any hop, and than the service takes to say "stale" if it is alive
 MAX_VIEWS = 20 * MAX_DEVICES  # a dashboard can stand in front of many workers
 CHARTED_PREDICTIONS = 300
 CHARTED_MESSAGES = 200
@@ -32,13 +34,37 @@ class Span(NamedTuple):
 class DeviceView:
     """The latest that is known of one device. Its list is replaced, never changed."""
 
-    __slots__ = ("heard", "latest", "spans", "status")
+    __slots__ = ("_outages", "heard", "is_direct", "latest", "spans", "status")
 
-    def __init__(self) -> None:
+    def __init__(self, outages: Outages | None = None) -> None:
+        self._outages = outages or Outages()
+        self.is_direct = False  # its samples come to this process with no broker between
         self.latest: Prediction | None = None
         self.status: Status | None = None
         self.heard: float | None = None  # UTC, of the latest prediction's arrival
         self.spans: list[Span] = []
+
+    @property
+    def worker(self) -> str | None:
+        return self.status.worker if self.status else None
+
+    @property
+    def outage(self) -> str:
+        """Why nothing can be heard of it, if the fault is the service's."""
+        return "" if self.is_direct else self._outages.of(self.worker)
+
+    def shown_state(self, fresher: Status | None = None) -> tuple[State, str]:
+        """The state and its reason: the service's own word, unless that may be old."""
+        status = fresher or self.status
+        if outage := self.outage:
+            return State.STALE, outage
+        if status and status.state is not State.LIVE:
+            return status.state, status.reason
+        if self.heard and time.time() - self.heard > UNHEARD_S:
+            return State.STALE, "no predictions are arriving: check that its worker is running"
+        if status or self.latest:
+            return State.LIVE, ""
+        return State.WARMING_UP, "no samples have come yet"
 
     @property
     def label(self) -> str:
@@ -96,6 +122,7 @@ class Fleet(Sink):
     def __init__(self) -> None:
         self.views: dict[str, DeviceView] = {}
         self.charts: dict[str, ChartData] = {}
+        self.outages = Outages()
         self.wants_samples_of = self.charts
 
     def take(self, topic: str, payload: bytes) -> Prediction | Status | None:
@@ -141,5 +168,5 @@ class Fleet(Sink):
 
     def _view(self, device: str) -> DeviceView:
         if device not in self.views:
-            self.views[device] = DeviceView()
+            self.views[device] = DeviceView(self.outages)
         return self.views[device]

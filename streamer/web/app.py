@@ -51,7 +51,7 @@ def make_app(
     feed: Feed, guard: Guard, endpoints: Endpoints, metrics: CollectorRegistry, notice: str
 ) -> Starlette:
     ingest = IngestRoutes(feed)
-    devices = DeviceRoutes(feed, endpoints, notice)
+    devices = DeviceRoutes(feed, endpoints, notice, guard.keyring)
     listing = ListRoutes(feed, notice)
     diaries = DiaryRoutes(feed.history)
     pair = PairRoutes(guard.keyring, endpoints, feed.families)

@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections import deque
+from typing import Any
 
 from streamer.errors import StreamerError
 from streamer.formats.hints import NO_HINTS
@@ -21,6 +22,7 @@ from streamer.storage.history.reader import History
 from streamer.storage.withdrawals import Withdrawal, Withdrawals
 from streamer.web.feed import Feed
 from streamer.worker.history_follower import HistoryFollower
+from streamer.worker.roll_call import RollCall
 from streamer.worker.withdrawal_relay import WithdrawalRelay
 
 MAX_OUTBOX = 1000
@@ -44,6 +46,7 @@ class BrokerFeed(Feed):
         super().__init__(Fleet(), history, connection, families)
         self._follower = follower
         self._topics = topics
+        self._roll_call = RollCall(connection, topics, self.fleet)
         self._withdrawn = WithdrawalWatch(withdrawals)
         self._relay = WithdrawalRelay(withdrawals, topics)
         self._partitioned = partitioned
@@ -67,7 +70,10 @@ class BrokerFeed(Feed):
         return await self._send(self._topics.of(device, "label"), payload)
 
     def problems(self) -> list[str]:
-        return super().problems() + self._follower.problems()
+        return self._roll_call.problems() + self._follower.problems()
+
+    def condition(self) -> dict[str, Any]:
+        return super().condition() | {"outage": bool(self.fleet.outages.of_all)}
 
     def follow(self, stop: threading.Event) -> None:
         reconnector = Reconnector(self.connection)
@@ -76,6 +82,7 @@ class BrokerFeed(Feed):
             if reconnector.keep_up():
                 self._relay.publish(self.connection)
             self._follow_withdrawals(time.monotonic())
+            self._roll_call.check(time.monotonic())
             self._follow_viewers()
             while self._outbox:
                 self.connection.publish_surely(*self._outbox.popleft())
@@ -87,8 +94,11 @@ class BrokerFeed(Feed):
 
     def _show(self, message: Message) -> None:
         device = message.topic.split("/")[-2]
-        if device in self.fleet.views or not self._withdrawn.refuses(device):
+        is_wanted = device in self.fleet.views or not self._withdrawn.refuses(device)
+        now = time.monotonic()
+        if not self._roll_call.take(message, now) and is_wanted:
             self.fleet.take(message.topic, message.payload)
+            self._roll_call.note_result(device, not message.retain, now)
 
     def _follow_withdrawals(self, now: float) -> None:
         self._relay.publish_news(self.connection, now)
@@ -99,7 +109,7 @@ class BrokerFeed(Feed):
     async def _send(self, topic: str, payload: bytes) -> Rejection | None:
         while len(self._outbox) >= MAX_OUTBOX:
             await asyncio.sleep(RETRY_S)
-        if not self.connection.connected:
+        if not self.fleet.outages.has_broker():
             return NO_BROKER
         self._outbox.append((topic, payload))
         self.connection.wake()

@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
+from typing import Any
 
 from streamer.engine.results import Status
 from streamer.mqtt.connection import Connection
@@ -40,11 +41,15 @@ class Feed(ABC):
     async def status(self, device: str) -> Status | None:
         return self.view(device).status
 
-    def problems(self) -> list[str]:
-        return [] if self.connection.connected else [NO_BROKER.text]
+    @abstractmethod
+    def problems(self) -> list[str]: ...
+
+    def condition(self) -> dict[str, Any]:
+        """The fields that a page's banner is made from, for a view of all devices."""
+        return {"problems": self.problems(), "outage": False}
 
     def view(self, device: str) -> DeviceView:
-        return self.fleet.views.get(device) or DeviceView()
+        return self.fleet.views.get(device) or DeviceView(self.fleet.outages)
 
     def keep_charting(self, device: str) -> ChartData:
         charts = self.fleet.charts
@@ -69,13 +74,17 @@ class LocalFeed(Feed):
         super().__init__(fleet, history, consumer.connection, families)
         self._consumer = consumer
         self._service = consumer.service
+        fleet.outages.has_broker = self._has_broker
 
     async def send_samples(self, device: str, payload: bytes) -> Receipt | Rejection:
         answer: Future[Receipt | Rejection] = Future()
         answer.set_running_or_notify_cancel()  # a sender that hangs up cancels nothing
         offer = self._service.offer_for_receipt
         self._consumer.call(lambda now: offer(device, payload, now, answer.set_result))
-        return await asyncio.wrap_future(answer)
+        receipt = await asyncio.wrap_future(answer)
+        if view := self.fleet.views.get(device):
+            view.is_direct = True
+        return receipt
 
     async def send_label(self, device: str, payload: bytes) -> Rejection | None:
         return await self._call(lambda now: self._service.offer_label(device, payload, now))
@@ -84,7 +93,11 @@ class LocalFeed(Feed):
         return await self._call(lambda now: self._service.status(device, now))
 
     def problems(self) -> list[str]:
-        return super().problems() + self._consumer.problems()
+        problems = [] if self._has_broker() else [NO_BROKER.text]
+        return problems + self._consumer.problems()
+
+    def _has_broker(self) -> bool:
+        return self.connection.connected
 
     async def _call(self, work: Callable[[float], Result]) -> Result:
         return await asyncio.wrap_future(self._consumer.call(work))

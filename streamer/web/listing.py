@@ -34,7 +34,7 @@ class ListRoutes:
             "matching": matching,
             "totals": totals(self._feed.fleet),
             "modes": self._modes,
-            "problems": self._feed.problems(),
+            **self._feed.condition(),
             "notice": self._notice,
         }
         return json_reply(overview)

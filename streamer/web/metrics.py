@@ -10,6 +10,7 @@ from prometheus_client.registry import Collector
 from streamer.engine.results import State
 from streamer.service.rejection import Reason
 from streamer.sinks.fleet import Fleet
+from streamer.sinks.outages import WORKER_LOST
 from streamer.worker.consumer import Consumer
 
 BATCH_BUCKETS_S = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5)
@@ -38,11 +39,17 @@ class _FleetCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         views = list(self._fleet.views.values())
-        states = Counter(view.status.state for view in views if view.status)
+        states = Counter(view.shown_state()[0] for view in views)
         devices = GaugeMetricFamily("streamer_devices", "Devices", labels=["state"])
         for state in State:
             devices.add_metric([state.value], states[state])
         yield devices
+        outages = self._fleet.outages
+        cut_off = sum(bool(view.outage) for view in views)
+        lost = list(outages.by_worker.values()).count(WORKER_LOST)
+        yield _gauge("broker_connected", "1 while the broker answers", outages.has_broker())
+        yield _gauge("workers_lost", "Workers that have stopped or do not answer", lost)
+        yield _gauge("devices_cut_off", "Devices behind a lost broker or worker", cut_off)
 
 
 class _ServiceCollector(Collector):
@@ -63,8 +70,6 @@ class _ServiceCollector(Collector):
         yield _gauge("samples_held", "Samples not yet used or dropped", stats.samples_pending)
         yield _gauge("lag_seconds", "How much later than usual samples are served", stats.lag_s)
         yield _gauge("devices_shed", "Devices shed under overload", stats.devices_shed)
-        connected = consumer.connection.connected
-        yield _gauge("broker_connected", "1 while the broker is connected", connected)
 
 
 def _counter(name: str, text: str, value: int) -> Metric:

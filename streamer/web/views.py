@@ -12,17 +12,17 @@ from streamer.sinks.fleet import RIBBON_S, ChartData, DeviceView
 
 TRACE_S = 10
 TRACE_POINTS = 500
-UNHEARD_S = 90  # longer than any hop, and than the service takes to say "stale" if it is alive
 _OF_PREDICTION = "mode", "confidence", "family", "family_confidence", "t", "utc"
 
 
 def current(name: str, view: DeviceView, status: Status | None = None) -> dict[str, Any]:
     """The device's state and its latest mode. A given `status` is fresher than the view's."""
-    state, reason = _shown_state(view, status or view.status)
+    state, reason = view.shown_state(status)
     found = {
         "device": name,
         "state": state,
         "reason": reason,
+        "outage": bool(view.outage),
         "mode": None,
         "label": status.accuracy.label if status and status.accuracy else view.label,
         "last_seen": view.heard,
@@ -44,7 +44,7 @@ def summary(name: str, view: DeviceView, status: Status | None = None) -> dict[s
 
 
 def mode_or_state(view: DeviceView) -> str:
-    state, _ = _shown_state(view, view.status)
+    state, _ = view.shown_state()
     return view.latest.mode if state is State.LIVE and view.latest else state.value
 
 
@@ -65,17 +65,6 @@ def detail(name: str, view: DeviceView, status: Status | None, chart: ChartData)
         "predictions": _since_restart(predictions),
         "trace": _trace(list(chart.samples)),
     }
-
-
-def _shown_state(view: DeviceView, status: Status | None) -> tuple[State, str]:
-    """The service's own word, unless the service has said nothing or seems to be gone."""
-    if status and status.state is not State.LIVE:
-        return status.state, status.reason
-    if view.heard and time.time() - view.heard > UNHEARD_S:
-        return State.STALE, "no predictions are arriving: check that its worker is running"
-    if status or view.latest:
-        return State.LIVE, ""
-    return State.WARMING_UP, "no samples have come yet"
 
 
 def _since_restart(predictions: list[Prediction]) -> list[Prediction]:

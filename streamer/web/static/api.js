@@ -1,14 +1,19 @@
 // Requests to the service, and the polling that keeps a page fresh.
-import { byId, setText } from "./dom.js";
+import { showAnswered, showCutOff, showMissing } from "./connection.js";
 
 const TIMEOUT_MS = 5000;
 const NO_CONTENT = 204;
-const CUT_OFF = "Cut off from the service. What you see is old. Trying again…";
+const NOT_FOUND = 404;
 
 const token = new URLSearchParams(location.search).get("token");
 
 /** An answer from the service with an error status. */
-class Refusal extends Error {}
+class Refusal extends Error {
+  constructor(text, status) {
+    super(text);
+    this.status = status;
+  }
+}
 
 /** The service's own words for a failed request, or `otherwise` if it never answered. */
 export function reasonFor(error, otherwise) {
@@ -23,7 +28,7 @@ export async function request(url, options = {}) {
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const response = await fetch(url, { headers, signal, ...options });
-  if (!response.ok) throw new Refusal(await response.text());
+  if (!response.ok) throw new Refusal(await response.text(), response.status);
   return response.status === NO_CONTENT ? null : response.json();
 }
 
@@ -41,11 +46,17 @@ export function poll(next) {
     latestTurn += 1;
     const turn = latestTurn;
     const { url, show, pauseMs } = next();
-    const { answer, trouble } = await answerOrTrouble(url);
+    const { answer, error } = await answerOrError(url);
     if (turn !== latestTurn) return;
     if (!document.hidden) timer = setTimeout(ask, pauseMs);
-    showConnection(Boolean(answer), trouble);
-    if (answer) show(answer);
+    if (answer) {
+      showAnswered(answer);
+      show(answer);
+    } else if (error.status === NOT_FOUND) {
+      showMissing(error.message);
+    } else {
+      showCutOff(reasonFor(error));
+    }
   }
 
   document.addEventListener("visibilitychange", ask);
@@ -53,20 +64,10 @@ export function poll(next) {
   return ask;
 }
 
-async function answerOrTrouble(url) {
+async function answerOrError(url) {
   try {
-    const answer = await request(url);
-    const problems = answer.problems ?? [];
-    const trouble = problems.length ? `Attention: ${problems.join("; ")}.` : "";
-    return { answer, trouble };
+    return { answer: await request(url) };
   } catch (error) {
-    return { answer: null, trouble: reasonFor(error, CUT_OFF) };
+    return { error };
   }
-}
-
-function showConnection(connected, trouble) {
-  document.body.classList.toggle("cut-off", !connected);
-  setText(byId("connection"), connected ? "Live" : "Cut off");
-  setText(byId("trouble"), trouble);
-  byId("trouble").hidden = !trouble;
 }

@@ -1,5 +1,6 @@
 // A traveller's own page: the mode now, this phone as the sensor, and the label buttons.
 import { utcNow } from "./clock.js";
+import { showAnswered, showCutOff } from "./connection.js";
 import { byId, setText } from "./dom.js";
 import { follow } from "./follow.js";
 import { keep, kept } from "./kept.js";
@@ -43,8 +44,8 @@ function takeReply({ outcome, text, device }) {
   }
   sending.isCutOff = !device;
   sending.trouble = device ? "" : text;
-  document.body.classList.toggle("cut-off", !device);
-  setText(byId("connection"), device ? "Live" : "Cut off");
+  if (device) showAnswered(device);
+  else showCutOff("");
   if (device) {
     showDevice(device);
     keep(LAST_KNOWN, { device: name, label: device.label, modes: device.modes });
