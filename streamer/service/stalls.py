@@ -5,6 +5,7 @@ It compares counts once a second, so a message costs it nothing.
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +36,11 @@ class _Count:
             self.rose_at = now
 
 
+class _Samples(NamedTuple):
+    used: _Count
+    dropped: _Count
+
+
 class Stalls:
     """The stall of each device that has one."""
 
@@ -43,10 +49,11 @@ class Stalls:
         self._registry = registry
         self._stalls: dict[Device, Stall] = {}
         self._bad: dict[Device, _Count] = {}  # messages, of each device that has had any
-        self._used: dict[Device, _Count] = {}  # samples, of each whose clock stands
+        self._standing: dict[Device, _Samples] = {}  # of each whose clock stands
         # By row, as of the last look.
         self._heard = np.zeros(engine.capacity)
         self._last = np.zeros(engine.capacity)
+        self._duplicates = 0
         self._looked_at = 0.0
 
     def of(self, device: Device, now: float) -> Stall | None:
@@ -67,17 +74,18 @@ class Stalls:
         """Those whose stall has begun, ended or become another since the last call."""
         if now - self._looked_at < LOOK_S:
             return []
-        self._looked_at = now
         before = self._stalls
         self._stalls = self._standing_clocks(now) | self._bad_messages(now)
+        self._looked_at = now
         either = before | self._stalls
         return [device for device in either if before.get(device) != self._stalls.get(device)]
 
     def forget(self, device: Device) -> None:
-        for by_device in self._stalls, self._bad, self._used:
+        for by_device in self._stalls, self._bad, self._standing:
             by_device.pop(device, None)
 
-    def _standing_clocks(self, now: float) -> dict[Device, Stall]:
+    def _heard_in_vain(self, now: float) -> list[Device]:
+        """Those that were heard since the last look, and whose clocks have not moved."""
         registry = self._registry
         rows = registry.rows()
         heard = registry.heard_utc(rows)
@@ -85,18 +93,30 @@ class Stalls:
         is_standing = (heard - self._heard[rows] > LOOK_S / 10) & (last == self._last[rows])
         self._heard[rows] = heard
         self._last[rows] = last
-        for device in map(registry.at, rows[is_standing].tolist()):
-            self._used.setdefault(device, _Count(self._engine.counts(device.row)[0]))
+        devices = list(map(registry.at, rows[is_standing].tolist()))
+        duplicates = self._engine.totals()["duplicate"]
+        if duplicates > self._duplicates:  # a decoder drops a repeated message before it arrives
+            lately = registry.fell_silent(0, self._looked_at, now)
+            devices += [one for one in lately if registry.since_advance(one, now) >= LOOK_S]
+        self._duplicates = duplicates
+        return devices
+
+    def _standing_clocks(self, now: float) -> dict[Device, Stall]:
+        for device in self._heard_in_vain(now):
+            counts = map(_Count, self._engine.counts(device.row))
+            self._standing.setdefault(device, _Samples(*counts))
         stalls = {}
-        for device, used in list(self._used.items()):
-            stood_s = registry.since_advance(device, now)
-            if stood_s < LOOK_S or registry.is_silent(device, now):
-                del self._used[device]
+        for device, (used, dropped) in list(self._standing.items()):
+            stood_s = self._registry.since_advance(device, now)
+            if stood_s < LOOK_S or self._registry.is_silent(device, now):
+                del self._standing[device]
                 continue
-            used.note(self._engine.counts(device.row)[0], now)
-            unheard_s = registry.utc_of(now) - self._heard[device.row]
-            if stood_s - unheard_s >= STALE_S:
-                are_used = used.rose_at > now - min(stood_s, unheard_s + STALE_S)
+            used_now, dropped_now = self._engine.counts(device.row)
+            used.note(used_now, now)
+            dropped.note(dropped_now, now)
+            latest = max(used.rose_at, dropped.rose_at)
+            if stood_s - (now - latest) >= STALE_S:
+                are_used = latest - used.rose_at < STALE_S
                 stalls[device] = Stall.LATE if are_used else Stall.REPEATS
         return stalls
 
