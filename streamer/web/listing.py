@@ -47,16 +47,16 @@ class ListRoutes:
 
 def devices(fleet: Fleet, search: str, limit: int | None) -> tuple[list[dict[str, Any]], int]:
     """Some of the devices whose id, mode or state holds `search`, and how many there are."""
-    views = fleet.views.copy()
+    found = fleet.views.copy()
     search = search.strip().lower()
     if search:
-        views = {
+        found = {
             name: view
-            for name, view in views.items()
+            for name, view in found.items()
             if search in name.lower() or search == views.mode_or_state(view)
         }
-    names = sorted(views) if limit is None else heapq.nsmallest(limit, views)
-    return [views.summary(name, views[name]) for name in names], len(views)
+    names = sorted(found) if limit is None else heapq.nsmallest(limit, found)
+    return [views.summary(name, found[name]) for name in names], len(found)
 
 
 def totals(fleet: Fleet) -> dict[str, int]:
