@@ -15,7 +15,7 @@ class Pulse:
     def __init__(self, connection: Connection, topic: str) -> None:
         self._connection = connection
         self._topic = topic
-        self._asked_at = 0.0
+        self._asked_at: float | None = None
         self._is_silent = False
 
     @property
@@ -27,7 +27,8 @@ class Pulse:
         """Call this at least once a second, on the connection's thread."""
         connection = self._connection
         subscriptions = connection.subscriptions
-        if not connection.connected or connection.batch_was_full:  # an answer waits in the queue
+        # While batches are full, the answer waits in the queue behind them.
+        if self._asked_at is None or not connection.connected or connection.batch_was_full:
             self._asked_at = now
         waited = now - self._asked_at
         self._is_silent = subscriptions.awaited and waited >= SILENT_S

@@ -44,6 +44,7 @@ def serve_dashboard(
         feed = BrokerFeed(
             history, follower, connection, topics, families, partitioned, Withdrawals(state)
         )
+        feed.model_file = model
         stop = stop_on_signals()
         with announced(state, service), port.serving(feed, endpoints):
             feed.follow(stop)

@@ -23,6 +23,7 @@ from streamer.web.guard import Guard
 from streamer.web.ingest import IngestRoutes
 from streamer.web.listing import ListRoutes
 from streamer.web.pair import PairRoutes
+from streamer.web.replays import ReplayRoutes
 from streamer.web.session import SessionRoutes
 from streamer.web.start import StartPage
 
@@ -53,6 +54,7 @@ def make_app(
     ingest = IngestRoutes(feed)
     devices = DeviceRoutes(feed, endpoints, notice, guard.keyring)
     listing = ListRoutes(feed, notice)
+    replays = ReplayRoutes(feed)
     diaries = DiaryRoutes(feed.history)
     pair = PairRoutes(guard.keyring, endpoints, feed.families)
     session = SessionRoutes(guard.keyring, guard.public_url)
@@ -69,8 +71,11 @@ def make_app(
         ("GET", "/api/devices/{device}/mode", devices.mode, Access.DEVICE),
         ("POST", "/api/devices/{device}/label", ingest.label, Access.DEVICE),
         ("POST", "/api/devices/{device}/pair", pair.pair, Access.RESEARCHER),
-        ("POST", "/api/devices/{device}/replay", devices.replay, Access.RESEARCHER),
-        ("DELETE", "/api/devices/{device}/replay", devices.stop_replay, Access.RESEARCHER),
+        ("POST", "/api/replays", replays.add, Access.RESEARCHER),
+        ("GET", "/api/replays", replays.replays, Access.RESEARCHER),
+        ("GET", "/api/replays/{replay}", replays.detail, Access.RESEARCHER),
+        ("GET", "/api/replays/{replay}/legs.csv", replays.legs, Access.RESEARCHER),
+        ("DELETE", "/api/replays/{replay}", replays.remove, Access.RESEARCHER),
         ("GET", "/device/{device}", site.own_page, Access.DEVICE),
         ("GET", "/start/{device}", StartPage(endpoints).show, Access.ANYONE),
         ("GET", "/phyphox/{device}.phyphox", pair.experiment, Access.DEVICE),

@@ -13,10 +13,7 @@ from streamer.access.pairing import Endpoints
 from streamer.engine.results import State
 from streamer.web import recent, views
 from streamer.web.feed import Feed
-from streamer.web.requests import device_of, json_reply, limited_body, number
-from streamer.web.uploads import MAX_UPLOAD_BYTES, UploadPlayer
-
-SPEEDS = 0.1, 1000
+from streamer.web.requests import device_of, json_reply
 
 
 class DeviceRoutes:
@@ -28,7 +25,6 @@ class DeviceRoutes:
         self._keyring = keyring
         self._feed = feed
         self._endpoints = endpoints
-        self._player = UploadPlayer(feed)
         self._notice = notice
         self._modes = views.modes(feed.families)
 
@@ -44,7 +40,6 @@ class DeviceRoutes:
         if status is None and device not in self._feed.fleet.views:
             detail |= self._last_state(past)
         detail["legs"] = past.legs(is_live=detail["state"] is State.LIVE)
-        detail["playing"] = device in self._player.playing
         detail["problems"] = self._feed.problems()
         detail["modes"] = self._modes
         detail["notice"] = self._notice
@@ -76,16 +71,3 @@ class DeviceRoutes:
         if outage := self._feed.fleet.outages.of_all:
             state["reason"] = outage
         return state
-
-    async def replay(self, request: Request) -> Response:
-        await self._player.start(
-            device=device_of(request),
-            name=request.query_params.get("name", ""),
-            body=limited_body(request, MAX_UPLOAD_BYTES),
-            speed=number(request, "speed", *SPEEDS) or 1,
-        )
-        return Response(status_code=HTTPStatus.NO_CONTENT)
-
-    async def stop_replay(self, request: Request) -> Response:
-        await self._player.stop(request.path_params["device"])
-        return Response(status_code=HTTPStatus.NO_CONTENT)

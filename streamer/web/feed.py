@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
 
 from streamer.engine.results import Status
@@ -30,6 +31,7 @@ class Feed(ABC):
         self.history = history
         self.connection = connection
         self.families = families  # by mode
+        self.model_file: Path | None = None  # for replays; None is the shipped model
 
     @abstractmethod
     async def send_samples(self, device: str, payload: bytes) -> Receipt | Rejection | None:

@@ -63,7 +63,7 @@ def detail(name: str, view: DeviceView, status: Status | None, chart: ChartData)
         "now": time.time(),
         "status": status,
         "predictions": _since_restart(predictions),
-        "trace": _trace(list(chart.samples)),
+        "trace": trace(list(chart.samples)),
     }
 
 
@@ -74,7 +74,7 @@ def _since_restart(predictions: list[Prediction]) -> list[Prediction]:
     return predictions
 
 
-def _trace(parts: list[Samples]) -> list[list[float]]:
+def trace(parts: list[Samples]) -> list[list[float]]:
     """Rows of seconds before the newest sample, x, y and z."""
     if not any(len(samples.t) for samples in parts):
         return []

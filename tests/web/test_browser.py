@@ -72,18 +72,6 @@ def test_a_trip_appears_changes_mode_and_takes_a_label(page, site, mosquitto, tr
         expect(page.get_by_role("button", name="bus")).to_have_attribute("aria-pressed", "true")
 
 
-def test_an_upload_plays(page, site, trip_file):
-    page.goto(site)
-    page.locator("header").get_by_text("Replay a trip").click()
-    page.get_by_label("Recording").set_input_files(trip_file)
-    page.get_by_label("Speed").select_option("60")
-    page.get_by_role("button", name="Play", exact=True).click()
-    expect(page.locator("#legs tr")).to_have_count(3)
-    with page.expect_download() as download:
-        page.get_by_text("Download CSV").click()
-    assert "replay-trip,car," in download.value.path().read_text()
-
-
 def test_a_hostile_id_stays_text_and_a_refusal_says_why(page, site, mosquitto, trip):
     name = "<img src=x onerror=alert(1)>&\"'%"
     with Listener(mosquitto.url) as phone:

@@ -9,9 +9,9 @@ import httpx
 import pytest
 
 from streamer.replay.simulation import simulate
-from streamer.web.uploads import MAX_UNPACKED_BYTES
+from streamer.web.dropped import MAX_UNPACKED_BYTES
 from tests.formats import wire
-from tests.processes import eventually, service
+from tests.processes import service
 from tests.streams import frames
 
 WALK = simulate([("walk", 8)])
@@ -30,7 +30,7 @@ def post_all(web, url, stream):
 
 
 def upload(web, name, content):
-    return web.post("/api/devices/up/replay", params={"name": name}, content=content)
+    return web.post("/api/replays", params={"name": name}, content=content)
 
 
 def test_ingest_answers_with_the_mode(web):
@@ -97,30 +97,25 @@ def test_traces_are_gathered_only_once_a_device_is_viewed(web):
     assert len(web.get("/api/devices/viewed").json()["trace"]) == 100
 
 
-def test_an_upload_plays_and_its_legs_can_be_downloaded(web, trip_file):
-    reply = web.post(
-        "/api/devices/=up/replay",
-        params={"name": "../t.csv", "speed": 1000},
-        content=trip_file.read_bytes(),
-    )
-    assert reply.status_code == 204
-
-    def legs():
-        text = web.get("/api/devices/=up/legs.csv").text
-        return list(csv.DictReader(text.splitlines()))
-
-    eventually(lambda: len(legs()) == 3)
-    assert [leg["mode"] for leg in legs()] == ["walk", "car", "walk"]
-    assert {leg["device"] for leg in legs()} == {"'=up"}  # or a spreadsheet would see a formula
+def test_an_upload_is_no_device_and_its_legs_can_be_downloaded(web, trip_file):
+    (replay,) = upload(web, "=up.csv", trip_file.read_bytes()).json()["added"]
+    legs = list(csv.DictReader(web.get(f"/api/replays/{replay}/legs.csv").text.splitlines()))
+    assert [leg["mode"] for leg in legs] == ["walk", "car", "walk"]
+    assert {leg["device"] for leg in legs} == {"'=up"}  # or a spreadsheet would see a formula
+    assert {leg["start_time"] for leg in legs} == {""}  # it has no clock
+    assert web.get("/api/devices/=up").status_code == 404
+    web.delete(f"/api/replays/{replay}")
+    assert web.get(f"/api/replays/{replay}").status_code == 404
 
 
 def test_uploads_are_limited_packed_and_unpacked(web):
     bomb = io.BytesIO()
     with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("Accelerometer.csv", bytes(MAX_UNPACKED_BYTES + 1))
-    assert upload(web, "a.zip", bomb.getvalue()).status_code == 413
+    assert upload(web, "a.zip", bomb.getvalue()).text.startswith("a.zip: unpacked, it is too large")
     assert upload(web, "a.csv", bytes(65 * 2**20)).status_code == 413
-    assert upload(web, "a.csv", b"no").status_code == 400
+    for name in "../a.csv", "/a.csv", "", "a" * 300:
+        assert upload(web, name, b"no").status_code == 400
 
 
 def test_a_status_code_follows_the_kind_of_rejection_and_not_its_words(web):

@@ -1,42 +1,82 @@
-// Opens the dialogs, and replays a recording.
-import { deviceUrl, request } from "./api.js";
-import { byId } from "./dom.js";
+// Opens the dialogs, and uploads the recordings that are dropped or chosen.
+import { reasonFor, request } from "./api.js";
+import { byId, setText } from "./dom.js";
+import { chosenFiles, chosenFolder, droppedUploads } from "./drops.js";
 import { onSubmit } from "./forms.js";
 import "./login.js";
 import "./pairing.js";
+import { showReplay } from "./replays.js";
 
-const NOT_TAKEN = "The service did not take it. Is it running, and the file under 64 MiB?";
-const MAX_STEM = 50; // characters of a file's name in a device's id
+const MAX_BYTES = 64 * 2 ** 20;
+const MAX_FILES = 500;
+const OPTIONS = ["speed", "columns", "rate", "unit", "time_unit", "day_first"];
+const NO_ANSWER = "The service did not answer. Is it running?";
 
-async function upload({ file, speed }) {
-  const [recording] = file.files;
-  const device = deviceNamedAfter(recording.name);
-  const query = new URLSearchParams({ name: recording.name, speed: speed.value });
-  const url = deviceUrl(device, `/replay?${query}`);
-  // With no timeout, since a large file takes long.
-  await request(url, { method: "POST", body: recording, signal: null });
-  byId("replay").close();
-  location.hash = `device=${device}`;
-  return "";
+const form = byId("upload");
+let waiting = []; // uploads; those that fail stay, to be tried with other options
+
+function choose(uploads) {
+  waiting = uploads;
+  setText(byId("chosen"), uploads.map(nameOf).join(", "));
+  setText(byId("upload-problem"), "");
 }
 
-function deviceNamedAfter(fileName) {
-  const stem = fileName.replace(/\.[^.]*$/, "");
-  const safe = stem.replace(/[^\w-]/g, "_");
-  return `replay-${safe.slice(0, MAX_STEM)}`;
+function nameOf(members) {
+  return members[0]?.path.split("/")[0] ?? "";
 }
 
-function takeDroppedFile(event) {
+async function uploadAll(fields) {
+  if (!waiting.length) return "Drop or choose a recording first.";
+  const problems = [];
+  const failed = [];
+  for (const members of waiting) {
+    setText(byId("chosen"), `Reading ${nameOf(members)}…`);
+    const { added = [], failures } = await upload(members, fields);
+    problems.push(...failures);
+    if (added.length) showReplay(added[0]);
+    else failed.push(members);
+  }
+  choose(failed);
+  fields.file.value = "";
+  fields.folder.value = "";
+  if (problems.some((text) => text.includes("“"))) byId("reading").open = true;
+  return problems.join("\n");
+}
+
+async function upload(members, fields) {
+  const body = new Blob(members.map(({ file }) => file));
+  if (!members.length) return { failures: ["The folder holds no recording."] };
+  if (body.size > MAX_BYTES || members.length > MAX_FILES) {
+    const limits = `over 64 MiB or ${MAX_FILES} files`;
+    return { failures: [`${nameOf(members)}: it has ${limits}: use \`streamer classify\``] };
+  }
+  const query = new URLSearchParams(OPTIONS.map((name) => [name, fields[name].value]));
+  for (const { path, file } of members) {
+    query.append("name", path);
+    query.append("size", file.size);
+  }
+  try {
+    // With no timeout, since a large file takes long.
+    return await request(`/api/replays?${query}`, { method: "POST", body, signal: null });
+  } catch (error) {
+    return { failures: [reasonFor(error, NO_ANSWER)] };
+  }
+}
+
+async function takeDrop(event) {
   event.preventDefault();
-  if (!event.dataTransfer.files.length) return;
-  byId("upload").elements.file.files = event.dataTransfer.files;
+  const uploads = await droppedUploads(event.dataTransfer);
+  if (!uploads.length) return;
+  choose(uploads);
   byId("replay").showModal();
-  byId("upload").querySelector("button").focus();
+  form.querySelector("button").focus();
 }
 
 for (const button of document.querySelectorAll("[data-opens]")) {
   button.onclick = () => byId(button.dataset.opens).showModal();
 }
-onSubmit("upload", upload, NOT_TAKEN);
+form.elements.file.onchange = ({ target }) => choose(chosenFiles(target));
+form.elements.folder.onchange = ({ target }) => choose(chosenFolder(target));
+onSubmit("upload", uploadAll);
 addEventListener("dragover", (event) => event.preventDefault());
-addEventListener("drop", takeDroppedFile);
+addEventListener("drop", takeDrop);
