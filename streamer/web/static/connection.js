@@ -13,7 +13,7 @@ document.head.append(element("link", { rel: "stylesheet", href: "/static/connect
 export function showAnswered({ problems = [], outage = false }) {
   const causes = problems.join("; ");
   if (outage) {
-    show("outage", "Not live", causes ? `${OUTAGE}: ${causes}.` : `${OUTAGE}.`);
+    show("outage", "Not live", `${OUTAGE}: ${causes || "no worker has answered"}.`);
   } else if (causes) {
     show("faulty", "Fault", `Attention: ${causes}.`);
   } else {
@@ -46,13 +46,9 @@ function show(condition, light, text) {
     document.body.classList.toggle(name, name === condition);
   }
   setText(byId("connection"), light);
-  const banner = byId("trouble") ?? newBanner();
+  // A traveller's page has no banner, which would move the buttons. It says why beside the mode.
+  const banner = byId("trouble");
+  if (!banner) return;
   setText(banner, text);
   banner.hidden = !text;
-}
-
-function newBanner() {
-  const banner = element("p", { id: "trouble", role: "alert" });
-  document.querySelector("header").after(banner);
-  return banner;
 }

@@ -45,7 +45,7 @@ function takeReply({ outcome, text, device }) {
   sending.isCutOff = !device;
   sending.trouble = device ? "" : text;
   if (device) showAnswered(device);
-  else showCutOff("");
+  else showCutOff();
   if (device) {
     showDevice(device);
     keep(LAST_KNOWN, { device: name, label: device.label, modes: device.modes });
