@@ -31,6 +31,7 @@ SENSOR = np.dtype(
         ("seconds", "i8"),  # in the average of gravity
         ("fine_steps", "i8"),  # the blocks that have shown one
         # For how long the value has stood still, and the rate has been far too slow.
+        ("value", "f8", 3),
         ("flat_s", "f8"),
         ("slow_s", "f8"),
         # The last sudden fault, and when it was last seen.
@@ -61,10 +62,12 @@ def watch(sensor: Record, health: Record, block: Record, xyz: Array) -> None:
     sensor.points += xyz.shape[1]
     sensor.samples += block.samples
     sensor.fine_steps += block.finest < FINE_STEP
-    if _is_flat(xyz):
+    if _is_flat(sensor.value, xyz):
         sensor.flat_s += xyz.shape[1] / GRID_HZ
     else:
         sensor.flat_s = 0.0
+        for axis in range(3):
+            sensor.value[axis] = xyz[axis, -1]
     if sensor.points >= GRID_HZ:
         _finish_second(sensor, health, block.t)
 
@@ -88,10 +91,10 @@ def condition_of(sensor: Record, health: Record, start: float) -> int:
 
 
 @vector_kernel
-def _is_flat(xyz: Array) -> bool:
+def _is_flat(value: Array, xyz: Array) -> bool:
     for axis in range(3):
-        for i in range(1, xyz.shape[1]):
-            if abs(xyz[axis, i] - xyz[axis, 0]) > FLAT:
+        for i in range(xyz.shape[1]):
+            if abs(xyz[axis, i] - value[axis]) > FLAT:
                 return False
     return True
 

@@ -147,6 +147,7 @@ class LateSamples:
             return
         if stream and stream.is_followed_by(first, clock):
             stream.last = last
+            stream.repeated |= part.repeated
             stream.heard_at = now
             if now == stream.began_at:
                 stream.first_heard = last

@@ -56,6 +56,8 @@ def is_restart(stream: Stream, clock: Clock, is_over: bool) -> bool:
         return False
     if is_utc(stream.first) and clock.last - stream.first <= TRACK_GAP_S:
         return False  # it was set back a little, and will soon have caught up
+    if is_utc(stream.first) and stream.repeated:
+        return False
     if keeps_time(stream.last - stream.first_heard, stream.heard_at - stream.began_at):
         return True
     if stream.repeated or is_utc(stream.first) or stream.last - stream.first < PATIENCE_S - 0.1:
