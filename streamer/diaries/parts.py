@@ -5,10 +5,11 @@
     parts    |---- walk ----|--- car: bus ---|---- car -----|  |:train|--- walk ---|
 
 Nobody taps a button at the very second, so a sliver at a leg's edge is no part of its own.
+A correction is meant to the second, so what it cuts off is never a sliver.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from operator import attrgetter
 
 from streamer.core.limits import NO_SAMPLES
@@ -94,7 +95,8 @@ def _stretches(leg: DiaryLeg, labels: Sequence[LabelSpan]) -> list[LabelSpan]:
     """They cover the leg. The mode is empty where there is no label."""
     labelled = within(labels, leg.start, leg.end)
     unlabelled = without([LabelSpan(leg.start, leg.end, "")], labels)
-    kept = [piece for piece in unlabelled if piece.seconds >= SLIVER_S]
+    exact = {t for label in labels for t in label.exact}
+    kept = [piece for piece in unlabelled if piece.seconds >= _shortest(piece, exact, SLIVER_S)]
     for piece, label in zip(labelled, labels, strict=True):
         if not _is_sliver(piece, label):
             kept.append(piece)
@@ -112,4 +114,11 @@ def _stretches(leg: DiaryLeg, labels: Sequence[LabelSpan]) -> list[LabelSpan]:
 
 def _is_sliver(piece: Span, label: LabelSpan) -> bool:
     """Whether it is a little of a label that lies mostly elsewhere, or a slip of the finger."""
-    return piece.seconds < min(SLIVER_S, label.seconds / 2) or piece.seconds < SLIP_S
+    return piece.seconds < _shortest(piece, label.exact, min(SLIVER_S, label.seconds / 2))
+
+
+def _shortest(piece: Span, exact: Container[float], usual: float) -> float:
+    """The seconds that the piece needs to be a part."""
+    if piece.start in exact or piece.end in exact:
+        return SLIP_S
+    return max(usual, SLIP_S)

@@ -50,6 +50,14 @@ def parse_period(start: Moment | None, end: Moment | None, zone: Zone) -> Span:
     return period
 
 
+def parse_date(text: str) -> date:
+    with suppress(ValueError, OverflowError):
+        day = date.fromisoformat(text)
+        if CALENDAR.start < day_span(day, UTC).start < CALENDAR.end:
+            return day
+    raise StreamerError(f"{text[:40]!r} is not a date: give one such as 2025-03-30")
+
+
 def date_at(utc: float, zone: Zone) -> date:
     return datetime.fromtimestamp(utc, zone).date()
 

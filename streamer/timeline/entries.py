@@ -34,6 +34,11 @@ class LabelSpan(Span):
     """A span in one mode, by the traveller's word."""
 
     mode: str
+    exact: tuple[float, ...] = ()  # those of its ends that a correction set, and not a tap
+
+    def part(self, start: float, end: float) -> Self:
+        exact = tuple(t for t in self.exact if start <= t <= end)
+        return msgspec.structs.replace(self, start=start, end=end, exact=exact)
 
 
 class Timeline(NamedTuple):

@@ -44,6 +44,20 @@ def label_spans(given: Sequence[GivenLabel], sampled: Sequence[Span]) -> list[La
     return _joined([span for span in spans if span.mode])
 
 
+def with_exact_ends(spans: Sequence[LabelSpan], given: Sequence[GivenLabel]) -> list[LabelSpan]:
+    """A tap's time stays a tap's when a correction repeats it, as an undo does."""
+    corrected: set[float | None] = set()
+    tapped: set[float | None] = set()
+    for label in given:
+        times = corrected if label.correction else tapped
+        times.update([label.start, label.until])
+    exact = corrected - tapped
+    return [
+        msgspec.structs.replace(span, exact=tuple(t for t in (span.start, span.end) if t in exact))
+        for span in spans
+    ]
+
+
 def _open_end(start: float, starts: list[float], stretches: list[Span]) -> float:
     """At the next label, or at the last sample before a long gap."""
     following = bisect.bisect_right(starts, start)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from streamer.core.limits import MAX_GAP_S, NO_SAMPLES
 from streamer.timeline.entries import DiaryLeg, Hole, Timeline
-from streamer.timeline.labels import GivenLabel, label_spans
+from streamer.timeline.labels import GivenLabel, label_spans, with_exact_ends
 from streamer.timeline.seams import joined
 from streamer.timeline.spans import Span, overlaid, seconds_within, touching, united, without
 
@@ -38,7 +38,8 @@ def flattened(layers: Layers) -> Timeline:
     holes = [hole for hole in _joined_holes(holes) if hole.seconds > MAX_GAP_S]
     legs = [_with_holes(leg, holes) for leg in joined(pieces)]
     timeline = Timeline(legs, holes)
-    return timeline._replace(labels=label_spans(layers.labels, timeline.sampled()))
+    labels = label_spans(layers.labels, timeline.sampled())
+    return timeline._replace(labels=with_exact_ends(labels, layers.labels))
 
 
 def part_of(leg: DiaryLeg, start: float, end: float, holes: Sequence[Hole]) -> DiaryLeg:

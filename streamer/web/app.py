@@ -16,6 +16,7 @@ from starlette.staticfiles import StaticFiles
 
 from streamer.access.pairing import Endpoints
 from streamer.errors import StreamerError
+from streamer.web.corrections import CorrectionRoutes
 from streamer.web.devices import DeviceRoutes
 from streamer.web.diaries import FILES, DiaryRoutes
 from streamer.web.feed import Feed
@@ -69,6 +70,8 @@ def make_app(
         ("GET", "/api/overview", listing.overview, Access.RESEARCHER),
         ("GET", "/api/devices/{device}", devices.detail, Access.RESEARCHER),
         ("GET", "/api/devices/{device}/mode", devices.mode, Access.DEVICE),
+        ("GET", "/api/devices/{device}/day", diaries.day, Access.DEVICE),
+        ("POST", "/api/devices/{device}/correct", CorrectionRoutes(feed).correct, Access.DEVICE),
         ("POST", "/api/devices/{device}/label", ingest.label, Access.DEVICE),
         ("POST", "/api/devices/{device}/pair", pair.pair, Access.RESEARCHER),
         ("POST", "/api/replays", replays.add, Access.RESEARCHER),

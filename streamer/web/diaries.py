@@ -1,6 +1,7 @@
-"""The diaries of one device and of all, as CSV or JSON."""
+"""The diaries of one device and of all, as CSV or JSON, and one day as the pages show it."""
 
 import re
+import time
 from collections.abc import Iterator
 from itertools import chain
 
@@ -9,10 +10,13 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from streamer.core.limits import STAY_MINUTES
+from streamer.diaries.sheet import DaySheet, day_sheet
 from streamer.diaries.stored import stored_timelines
 from streamer.diaries.table import MAX_STAY_MINUTES, Query, make_table
+from streamer.diaries.times import CALENDAR, Zone, date_at, parse_date, parse_zone
 from streamer.storage.history.reader import History
-from streamer.web.requests import device_of, flag, number
+from streamer.web.recent import last_sampled
+from streamer.web.requests import device_of, flag, json_reply, number
 
 FILES = [f"{rows}.{form}" for rows in ("legs", "trips", "days") for form in ("csv", "json")]
 # A + that was not escaped in an address arrives as a space.
@@ -20,7 +24,7 @@ _LOST_PLUS = re.compile(r"(^|(?<=\d:\d\d)|(?<=\.\d{3})|(?<=\.\d{6})) (?=\d\d:?\d
 
 
 class DiaryRoutes:
-    """The handler of each of FILES. A long diary is sent as it is made, off the event loop."""
+    """The handlers of FILES and of a day. A long diary is sent as it is made, off the loop."""
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -36,6 +40,20 @@ class DiaryRoutes:
         response = await _streamed(table.as_csv(), "text/csv")
         response.headers["Content-Disposition"] = f"attachment; filename={name}"
         return response
+
+    async def day(self, request: Request) -> Response:
+        zone = parse_zone(_time_text(request, "tz") or "UTC")
+        date = request.query_params.get("date")
+        return json_reply(await run_in_threadpool(self._day, device_of(request), date, zone))
+
+    def _day(self, device: str, date: str | None, zone: Zone) -> DaySheet:
+        """With no date, the device's latest day."""
+        now = time.time()
+        latest = date_at(min(last_sampled(self._history, device) or now, CALENDAR.end), zone)
+        day = parse_date(date) if date else latest
+        query = Query.parse("day", [device], day, day, zone)
+        (stored,) = stored_timelines(self._history, query)
+        return day_sheet(stored.timeline, query, latest, now)
 
 
 async def _streamed(pieces: Iterator[str | bytes], media_type: str) -> Response:

@@ -30,7 +30,7 @@ class IngestRoutes:
         payload = await message_body(request)
         answer = await self._feed.send_samples(device, payload)
         if isinstance(answer, Rejection):
-            return _rejected(answer, format_of(payload).refusal_status)
+            return rejected(answer, format_of(payload).refusal_status)
         now = views.current(device, self._feed.view(device))
         if now["state"] == State.REFUSED and (status := format_of(payload).refusal_status):
             return PlainTextResponse(now["reason"], status)
@@ -39,7 +39,7 @@ class IngestRoutes:
 
     async def label(self, request: Request) -> Response:
         rejection = await self._feed.send_label(device_of(request), await message_body(request))
-        return _rejected(rejection) if rejection else Response(status_code=HTTPStatus.NO_CONTENT)
+        return rejected(rejection) if rejection else Response(status_code=HTTPStatus.NO_CONTENT)
 
     def _code(self, now: dict[str, Any]) -> int:
         modes = list(self._feed.families)
@@ -48,7 +48,7 @@ class IngestRoutes:
         return modes.index(now["mode"]) + 1 if now["mode"] in modes else NO_MODE_CODE
 
 
-def _rejected(rejection: Rejection, apps_own_status: int | None = None) -> Response:
+def rejected(rejection: Rejection, apps_own_status: int | None = None) -> Response:
     if apps_own_status:
         return PlainTextResponse(rejection.text, apps_own_status)
     if rejection.reason is Reason.WITHDRAWN:

@@ -71,3 +71,12 @@ def past_of(history: History, device: str) -> Past:
             end = checkpoint.leg.end
         legs = () if end is None else history.timeline(device, end - DAY_S).legs
     return Past(device, checkpoint, legs)
+
+
+def last_sampled(history: History, device: str) -> float | None:
+    """In UTC: the end of its last leg, or of the refused samples that are still coming."""
+    with history.database.explaining():
+        ends = [history.last_leg_end(device)]
+        if saved := history.saved(device):
+            ends += [span.end for span in (saved.checkpoint.leg, saved.checkpoint.hole) if span]
+    return max(filter(None, ends), default=None)

@@ -7,6 +7,7 @@ const LEAST_REACH = 10; // m/s²
 const REACH_STEP = 5;
 const LEFT_PX = 32; // room for the scale
 const MARGIN_PX = 8;
+const PALE = 0.45;
 const AXES = [
   { colour: "#d55e00", dashes: [] },
   { colour: "#009e73", dashes: [6, 2] },
@@ -67,14 +68,23 @@ export function drawTrace(canvas, rows) {
   }
 }
 
-/** Stacked, with time running from `from` to 0 at the newest prediction. */
-export function drawProbabilities(canvas, predictions, from, hop) {
+/**
+ * Stacked, with time running from `from` to 0. Each prediction has its `end` on that scale.
+ * Before them only the modes are known: those `spans`, as [start, mode], are drawn pale.
+ */
+export function drawProbabilities(canvas, predictions, spans, from, hop) {
   const { pen, width, height } = blank(canvas);
-  const newest = predictions.at(-1);
+  const x = (t) => width * (1 - t / from);
+  pen.globalAlpha = PALE;
+  for (const [place, [start, mode]] of spans.entries()) {
+    const [end] = spans[place + 1] ?? [0];
+    pen.fillStyle = colourOf(mode);
+    if (mode) pen.fillRect(x(start), 0, x(end) - x(start), height);
+  }
+  pen.globalAlpha = 1;
   const columnWidth = (width * hop) / -from;
-  for (const { t, probabilities } of predictions) {
-    const right = width * (1 - (t - newest.t) / from);
-    const left = Math.floor(right - columnWidth);
+  for (const { end, probabilities } of predictions) {
+    const left = Math.floor(x(end) - columnWidth);
     let top = 0;
     for (const [mode, share] of Object.entries(probabilities)) {
       pen.fillStyle = colourOf(mode);

@@ -1,6 +1,7 @@
-// A traveller's own page: the mode now, this phone as the sensor, and the label buttons.
+// A traveller's own page: the mode now, this phone as the sensor, the labels and the days.
 import { utcNow } from "./clock.js";
 import { showAnswered, showCutOff } from "./connection.js";
+import { Days } from "./days/days.js";
 import { byId, setText } from "./dom.js";
 import { follow } from "./follow.js";
 import { keep, kept } from "./kept.js";
@@ -15,11 +16,13 @@ import { Taps } from "./taps.js";
 
 const MOST_FRAMES = 100_000; // about a day, and at most 40 MB
 const BEHIND_S = 4;
+const DAY_PAUSE_MS = 15_000; // to spare a phone's data
 
 const frames = new Outbox(FRAMES, MOST_FRAMES);
 const taps = new Taps(TAPS);
 const sensor = new Sensor(LAST_MEASURED, sendFrame);
 const buttons = new LabelButtons(taps, sensor);
+const days = new Days(byId("days"), DAY_PAUSE_MS);
 const following = new AbortController();
 const sending = { queue: frames.queue, isCutOff: false, isWithdrawn: false, trouble: "" };
 
@@ -32,6 +35,7 @@ function showDevice(device) {
   showAnswer(device);
   byId("pocket-answer").replaceChildren(answerBadge(device));
   buttons.show(device);
+  days.show(name, device.modes);
   byId("secure").hidden = isSecureContext || !device.secure_url;
   byId("use").hidden = !byId("secure").hidden;
   if (device.secure_url) byId("secure").href = device.secure_url + location.search;
@@ -77,6 +81,7 @@ function withdraw() {
   frames.close();
   taps.outbox.close();
   sensor.stop();
+  days.close();
   keep(LAST_KNOWN, null);
   unlock();
   document.body.classList.add("cut-off", "withdrawn");
