@@ -163,7 +163,9 @@ def test_pruning_leaves_nothing_older_and_changes_nothing_newer(tmp_path):
             writer.prune(before)
             left = read_layers(connection, number, 0, 9000)
             assert list(left[:4]) == [within(layer, before, 9000) for layer in layers[:4]], seed
-            assert outline(history.timeline("p").labels) == outline(within(labels, before, 1e9)), seed
+            assert outline(history.timeline("p").labels) == outline(within(labels, before, 1e9)), (
+                seed
+            )
             assert all(label.start >= before for label in history.labels("p", 0))
 
 

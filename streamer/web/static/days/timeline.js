@@ -52,7 +52,7 @@ export function drawTicks(axis, view, midnight) {
   const step = STEPS_S.find((one) => one >= least) ?? STEPS_S.at(-1);
   const first = midnight + step * Math.ceil((view.start - midnight) / step);
   const ticks = [];
-  for (let t = first; t < view.end; t += step) {
+  for (let t = first; t < view.end - least / 2; t += step) {
     ticks.push(placed(element("span", {}, minuteOf(t)), { start: t, end: t + step }, view));
   }
   axis.replaceChildren(...ticks);
