@@ -1,5 +1,4 @@
 // The dashboard's view of one device.
-import { deviceUrl, request } from "./api.js";
 import { drawTrace } from "./charts.js";
 import { Days } from "./days/days.js";
 import { dateAndTime } from "./days/times.js";
@@ -18,8 +17,6 @@ export function showDevice(device) {
   const name = device.device;
   setText(byId("name"), name);
   showAnswer(device);
-  byId("stop").hidden = !device.playing;
-  byId("stop").onclick = () => request(deviceUrl(name, "/replay"), { method: "DELETE" });
   drawTrace(byId("trace"), device.trace);
   showPredictions(device);
   showLabelButtons(device);
