@@ -15,6 +15,7 @@ from streamer.formats.wallclock import DAY_S
 from streamer.storage.history.reader import History, has_history
 from streamer.storage.state import state_folder
 from streamer.timeline.entries import Timeline
+from streamer.timeline.labels import STRAY_S
 from streamer.timeline.spans import Span, touching, united, within
 
 MARGIN_S = 1.25 * DAY_S  # longer than any day, so that a day that the period touches is whole
@@ -65,7 +66,7 @@ def _without_stray_labels(timeline: Timeline) -> Timeline:
     if sampled is None:
         return timeline._replace(labels=[])
     latest = max(sampled.end, time.time())
-    return timeline._replace(labels=within(timeline.labels, sampled.start - MARGIN_S, latest))
+    return timeline._replace(labels=within(timeline.labels, sampled.start - STRAY_S, latest))
 
 
 def _needed(timeline: Timeline, query: Query) -> Span:

@@ -15,6 +15,7 @@ from streamer.timeline.entries import LabelSpan
 from streamer.timeline.spans import Span, by_end, touching, united, without
 
 LONGEST_OPEN_S = 7 * 86_400  # which bounds how far back a reading must look
+STRAY_S = 1.25 * 86_400  # a label counts from this long before the first sample
 
 
 class GivenLabel(msgspec.Struct, frozen=True, gc=False):

@@ -11,9 +11,12 @@ from typing import Self
 
 from streamer.formats.wallclock import DAY_S
 from streamer.storage.history.database import Database
+from streamer.storage.history.reader import History
+from streamer.storage.history.summary.summariser import Summariser
 from streamer.storage.history.writer import HistoryWriter
 
 FLUSH_S = 0.25
+SUMMARISE_S = 0.01  # after each flush, so that it never takes much from those who serve
 PRUNE_S = 600.0
 SCRUB_S = DAY_S  # between two rewritings of the file for what was pruned
 COMPLAIN_S = 60.0
@@ -37,6 +40,7 @@ class BackgroundWriter:
         self.writer = HistoryWriter(database)
         self.after_flush: list[Write] = []  # called on the thread, outside any transaction
         self._database = database
+        self._summariser = Summariser(History(database))
         self._keep_days = keep_days
         self._queue: deque[tuple[Write, Write | None]] = deque(maxlen=MAX_QUEUED)
         self._failed: list[tuple[Write, Write | None]] = []
@@ -89,6 +93,7 @@ class BackgroundWriter:
                 step()
             self._database.scrub_if_due()
             self._prune_if_due()
+            self._summariser.work(SUMMARISE_S)
         except Exception as error:  # the thread must outlive it, and say so
             self._report(error)
         if not self._has_failed:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from streamer.errors import StreamerError
 from streamer.storage.durable import PRIVATE_FILE, PRIVATE_FOLDER
+from streamer.storage.history.summary import tables as summary
 from streamer.storage.state import changing_state
 
 FORMAT = 1
@@ -104,6 +105,7 @@ class Database:
                     f"{self.path} has format {version}, and this version reads up to {FORMAT}: "
                     "upgrade streamer"
                 )
+            summary.add_if_missing(self.connection)
             self.salt: str = self.connection.execute("SELECT salt FROM about").fetchone()[0]
         # The same in every process that has this file, and another in a copy of it.
         identity = f"{self.salt}:{self.path.stat().st_ino}"

@@ -12,6 +12,7 @@ import msgspec
 from streamer.storage.history.database import Database
 from streamer.storage.history.reader import device_id
 from streamer.storage.history.rows import LayerRows, in_sequence
+from streamer.storage.history.summary import tables as summary
 from streamer.timeline.changes import Change, Checkpoint, Classified, Erased, Labelled, Revised
 from streamer.timeline.labels import GivenLabel
 from streamer.timeline.spans import Span, united, without
@@ -122,6 +123,7 @@ class OwnEdit:
 
 
 _ERASE = [
+    *summary.ERASE,
     "DELETE FROM kept WHERE name = :name",
     "DELETE FROM snapshots WHERE device = :id",
     "DELETE FROM spans WHERE device = :id AND stamp < :spared",

@@ -7,6 +7,7 @@ import msgspec
 from streamer.core.limits import LABEL_GAP_S
 from streamer.storage.history.reader import read_layers
 from streamer.storage.history.rows import LayerRows
+from streamer.storage.history.summary import tables as summary
 from streamer.timeline.changes import Checkpoint
 from streamer.timeline.labels import LONGEST_OPEN_S, GivenLabel, label_spans
 from streamer.timeline.layers import flattened
@@ -36,6 +37,7 @@ def prune(connection: sqlite3.Connection, before: float) -> None:
     connection.execute("DELETE FROM kept WHERE end < ?", [before])
     connection.execute("DELETE FROM snapshots WHERE saved < ?", [before])
     connection.execute(_EMPTY_DEVICES)
+    summary.prune(connection, before)
 
 
 def clipped(checkpoint: Checkpoint, before: float) -> Checkpoint:

@@ -43,9 +43,9 @@ def has_history(state: Path) -> bool:
 class History:
     """The stored timelines. Any thread may read them, also while a service writes."""
 
-    def __init__(self, state: Path) -> None:
+    def __init__(self, state: Path | Database) -> None:
         """Makes the file if there is none."""
-        self.database = Database(state)
+        self.database = state if isinstance(state, Database) else Database(state)
 
     def devices(self) -> list[str]:
         rows = self.database.connection.execute("SELECT name FROM devices ORDER BY name")
