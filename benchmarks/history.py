@@ -1,9 +1,12 @@
 """Diaries from a year of simulated history for 100 devices, in wall-clock time."""
 
+import math
 import random
+import shutil
 from datetime import date, timedelta
 
 import httpx
+from playwright.sync_api import sync_playwright
 
 import streamer
 from benchmarks.common import Row, command_time, shown, wall_time
@@ -11,6 +14,8 @@ from streamer.core.limits import NO_SAMPLES
 from streamer.core.modes import FOOT, RIDE, STILL
 from streamer.formats.wallclock import DAY_S
 from streamer.storage.history.database import FILE, Database
+from streamer.storage.history.reader import History
+from streamer.storage.history.summary.summariser import Summariser
 from streamer.storage.history.writer import HistoryWriter
 from streamer.timeline.changes import Classified, Labelled
 from streamer.timeline.entries import DiaryLeg, Hole
@@ -22,18 +27,20 @@ DAYS = 365
 FIRST_DAY = date(2025, 1, 1)
 FIRST_MIDNIGHT = 1_735_689_600
 TRIPS_A_DAY = 8
+STUDY_DEVICES = 1000
+STUDY_DAYS = 30
 DAYS_TRIED = 100
 ZONE = "Europe/Paris"
 
 
-def simulated_year(device):
+def simulated_days(device, days):
     """Each day has 40 legs, 8 holes and 8 labels."""
     chance = random.Random(device)
     legs = []
     holes = []
     labels = []
     period = DAY_S / TRIPS_A_DAY
-    for number in range(DAYS * TRIPS_A_DAY):
+    for number in range(days * TRIPS_A_DAY):
         start = FIRST_MIDNIGHT + number * period
         ride = chance.choice(["bike", "car", "bus", "train"])
         plan = [("walk", FOOT), ("still", STILL), (ride, RIDE), ("walk", FOOT), ("still", STILL)]
@@ -61,9 +68,11 @@ def over_days(work):
 
 
 def run(_xyz, folder):
+    yield from study(folder / "study")
     database = Database(folder)
     for number in range(DEVICES):
-        HistoryWriter(database).apply(simulated_year(f"p{number:02}"))
+        HistoryWriter(database).apply(simulated_days(f"p{number:02}", DAYS))
+    Summariser(History(database)).work(math.inf)
     database.close()
     size = (folder / FILE).stat().st_size
     yield Row(f"A year of simulated history for {DEVICES} devices", f"{size / 1e6:.0f} MB")
@@ -75,6 +84,32 @@ def run(_xyz, folder):
         yield Row(
             f"`diary --by {by}`, all of it", shown(command_time("diary", "--by", by, times=1))
         )
+
+
+def study(folder):
+    folder.mkdir()
+    database = Database(folder)
+    for number in range(STUDY_DEVICES):
+        HistoryWriter(database).apply(simulated_days(f"p{number:03}", STUDY_DAYS))
+    spent = wall_time(Summariser(History(database)).work, math.inf, times=1)
+    database.close()
+    yield Row(f"Summarising {STUDY_DAYS} days of {STUDY_DEVICES:,} devices", shown(spent))
+    yield from study_in_a_browser(folder)
+
+
+def study_in_a_browser(folder):
+    period = f"from={FIRST_DAY}&to={FIRST_DAY + timedelta(STUDY_DAYS - 1)}"
+    with service("--mqtt-port", 0, "--state", folder) as running, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(timezone_id=ZONE)
+
+        def load():
+            page.goto(f"{running.web}/#view=study&{period}")
+            page.wait_for_function("() => document.querySelector('#grid-rows a')")
+
+        yield Row("The study in Chromium, first after a start", shown(wall_time(load, times=1)))
+        spent = wall_time(httpx.get, f"{running.web}/api/study?{period}&tz={ZONE}")
+        yield Row("`/api/study`, with every device's row", shown(spent))
 
 
 def through_python(folder):

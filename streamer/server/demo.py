@@ -4,6 +4,7 @@ import logging
 import shlex
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +14,7 @@ from streamer.mqtt.address import Address
 from streamer.mqtt.connection import Connection
 from streamer.mqtt.embedded import embedded_broker
 from streamer.output.recording_file import write_recording
+from streamer.replay.past_days import past_days
 from streamer.replay.playlist import Playlist
 from streamer.replay.replay import Replay
 from streamer.replay.simulation import COMMUTE, TRAVELLERS, simulate
@@ -21,8 +23,13 @@ from streamer.server.settings import BrokerSettings, Settings, WebSettings
 from streamer.server.signals import stop_on_signals
 from streamer.server.watch import show, subscriptions
 from streamer.server.web_port import WebPort
+from streamer.storage.history.database import Database
+from streamer.storage.history.writer import HistoryWriter
 
-NOTICE = "The travellers are simulated. Their samples go through a real broker and the real model."
+NOTICE = (
+    "The travellers are simulated, and so are their past days. "
+    "Their live samples go through a real broker and the real model."
+)
 WAIT_S = 5
 
 log = logging.getLogger(__name__)
@@ -32,7 +39,14 @@ def run_demo(seconds: float | None, web_port: int | None, save: Path | None) -> 
     trip = _save_trip(save)
     # Simulated travellers have no place in the user's own history.
     with tempfile.TemporaryDirectory(prefix="streamer-") as state:
+        _store_past_days(Path(state))
         _play(trip, Path(state), seconds, web_port)
+
+
+def _store_past_days(state: Path) -> None:
+    database = Database(state)
+    HistoryWriter(database).apply(past_days(time.time()))
+    database.close()
 
 
 def _play(trip: Path, state: Path, seconds: float | None, web_port: int | None) -> None:

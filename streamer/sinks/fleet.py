@@ -16,6 +16,8 @@ RIBBON_S = 1800
 MAX_SPANS = 300
 UNHEARD_S = 90  # longer than any hop, and than the service takes to say "stale" if it is alive
 MAX_VIEWS = 20 * MAX_DEVICES  # a dashboard can stand in front of many workers
+REFUSED_S = 900  # for which a refused device is listed after it has left memory
+MAX_REFUSED = 1000
 CHARTED_PREDICTIONS = 300
 CHARTED_MESSAGES = 200
 CHARTED_SAMPLES = 10_000  # of one message
@@ -124,6 +126,7 @@ class Fleet(Sink):
         self.charts: dict[str, ChartData] = {}
         self.outages = Outages()
         self.wants_samples_of = self.charts
+        self._refused: dict[str, tuple[float, DeviceView]] = {}  # with when each left
 
     def take(self, topic: str, payload: bytes) -> Prediction | Status | None:
         """Take a message from the broker. Gives None for what the service would not have sent."""
@@ -162,7 +165,21 @@ class Fleet(Sink):
             last = slice(-CHARTED_SAMPLES, None)
             chart.samples.append(Samples(samples.t[last].copy(), samples.xyz[last].copy()))
 
+    def lately_refused(self) -> dict[str, DeviceView]:
+        """The service soon lets go of a refused device, which may well try again."""
+        since = time.monotonic() - REFUSED_S
+        return {name: view for name, (left, view) in self._refused.copy().items() if left > since}
+
+    def erase(self, device: str) -> None:
+        self.views.pop(device, None)
+
     def forgotten(self, device: str) -> None:
+        self._refused.pop(device, None)
+        view = self.views.get(device)
+        if view and view.status and view.status.state is State.REFUSED:
+            self._refused[device] = time.monotonic(), view
+            if len(self._refused) > MAX_REFUSED:
+                del self._refused[next(iter(self._refused))]
         self.views.pop(device, None)
         self.charts.pop(device, None)
 

@@ -54,7 +54,7 @@ def make_app(
 ) -> Starlette:
     ingest = IngestRoutes(feed)
     devices = DeviceRoutes(feed, endpoints, notice, guard.keyring)
-    listing = ListRoutes(feed, notice)
+    listing = ListRoutes(feed, guard.keyring, notice)
     replays = ReplayRoutes(feed)
     diaries = DiaryRoutes(feed.history)
     pair = PairRoutes(guard.keyring, endpoints, feed.families)
@@ -67,6 +67,7 @@ def make_app(
         ("DELETE", "/api/session", session.sign_out, Access.ANYONE),
         ("POST", "/api/secret", session.change_secret, Access.RESEARCHER),
         ("GET", "/api/devices", listing.devices, Access.RESEARCHER),
+        ("GET", "/api/study", listing.study, Access.RESEARCHER),
         ("GET", "/api/overview", listing.overview, Access.RESEARCHER),
         ("GET", "/api/devices/{device}", devices.detail, Access.RESEARCHER),
         ("GET", "/api/devices/{device}/mode", devices.mode, Access.DEVICE),

@@ -103,7 +103,9 @@ class BrokerFeed(Feed):
     def _follow_withdrawals(self, now: float) -> None:
         self._relay.publish_news(self.connection, now)
         if self._withdrawn.has_news(now):
-            for device in self._withdrawn.among(self.fleet.views, *Withdrawal):
+            listed = self.fleet.lately_refused() | self.fleet.views
+            for device in self._withdrawn.among(listed, *Withdrawal):
+                self.fleet.erase(device)
                 self.fleet.forgotten(device)
 
     async def _send(self, topic: str, payload: bytes) -> Rejection | None:

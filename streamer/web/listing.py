@@ -1,64 +1,76 @@
-"""The list of devices."""
+"""The list of devices, and the study at a glance."""
 
-import heapq
+import time
 from collections import Counter
 from typing import Any
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from streamer.sinks.fleet import Fleet
+from streamer.access.keyring import Keyring
 from streamer.web import views
 from streamer.web.feed import Feed
 from streamer.web.requests import json_reply, number
+from streamer.web.roster import Roster
+from streamer.web.study import Period, study_of
 
 MAX_LIMIT = 10**7
 
 
 class ListRoutes:
-    """The handlers of the list. The `notice` is shown at the top of the page."""
+    """The handlers for many devices at once. The `notice` is shown at the top of the page."""
 
-    def __init__(self, feed: Feed, notice: str) -> None:
+    def __init__(self, feed: Feed, keyring: Keyring | None, notice: str) -> None:
         self._feed = feed
+        self._keyring = keyring
         self._notice = notice
         self._modes = views.modes(feed.families)
 
     async def devices(self, request: Request) -> Response:
-        listed, _ = self._listed(request)
-        return json_reply(listed)
+        listed = await run_in_threadpool(self._listed, request)
+        return json_reply(listed["devices"])
 
     async def overview(self, request: Request) -> Response:
-        listed, matching = self._listed(request)
-        overview = {
-            "devices": listed,
-            "matching": matching,
-            "totals": totals(self._feed.fleet),
+        return self._for_page(await run_in_threadpool(self._listed, request))
+
+    async def study(self, request: Request) -> Response:
+        return self._for_page(await run_in_threadpool(self._studied, request))
+
+    def _for_page(self, content: dict[str, Any]) -> Response:
+        common = {
             "modes": self._modes,
-            **self._feed.condition(),
+            "problems": self._feed.problems(),
             "notice": self._notice,
+            "now": time.time(),
         }
-        return json_reply(overview)
+        return json_reply(content | common)
 
-    def _listed(self, request: Request) -> tuple[list[dict[str, Any]], int]:
-        search = request.query_params.get("search", "")
-        limit = number(request, "limit", 0, MAX_LIMIT)
-        return devices(self._feed.fleet, search, None if limit is None else int(limit))
-
-
-def devices(fleet: Fleet, search: str, limit: int | None) -> tuple[list[dict[str, Any]], int]:
-    """Some of the devices whose id, mode or state holds `search`, and how many there are."""
-    found = fleet.views.copy()
-    search = search.strip().lower()
-    if search:
-        found = {
-            name: view
-            for name, view in found.items()
-            if search in name.lower() or search == views.mode_or_state(view)
+    def _listed(self, request: Request) -> dict[str, Any]:
+        roster = Roster(self._feed, self._keyring)
+        names = _matching(roster, request)
+        return {
+            "devices": roster.rows(names[_page(request)]),
+            "matching": len(names),
+            "totals": Counter(roster.kinds.values()),
+            "live": len(roster.live),
         }
-    names = sorted(found) if limit is None else heapq.nsmallest(limit, found)
-    return [views.summary(name, found[name]) for name in names], len(found)
+
+    def _studied(self, request: Request) -> dict[str, Any]:
+        asked = request.query_params
+        period = Period.parse(asked.get("from"), asked.get("to"), asked.get("tz") or "UTC")
+        roster = Roster(self._feed, self._keyring)
+        names = _matching(roster, request)
+        order = asked.get("order") or "device"
+        return study_of(self._feed.history, roster, names, period, order, _page(request))
 
 
-def totals(fleet: Fleet) -> dict[str, int]:
-    """Live devices by mode, and the others by state."""
-    return Counter(map(views.mode_or_state, list(fleet.views.values())))
+def _matching(roster: Roster, request: Request) -> list[str]:
+    asked = request.query_params
+    return roster.matching(asked.get("search", ""), asked.get("only", ""))
+
+
+def _page(request: Request) -> slice:
+    offset = int(number(request, "offset", 0, MAX_LIMIT) or 0)
+    limit = number(request, "limit", 0, MAX_LIMIT)
+    return slice(offset, None if limit is None else offset + int(limit))

@@ -75,7 +75,7 @@ def test_other_folders_follow_with_no_control_message(state, tmp_path, mosquitto
                 phones.send(device, frame)
 
     def shown(running):
-        return sorted(one["device"] for one in httpx.get(f"{running.web}/api/devices").json())
+        return [one["device"] for one in httpx.get(f"{running.web}/api/devices?only=live").json()]
 
     def stored():
         return [History(folder).devices() for folder in folders]

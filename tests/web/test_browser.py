@@ -104,7 +104,7 @@ def test_two_thousand_devices_are_counted_and_searched(page, roomy_mosquitto, tr
         for number in range(2000):
             phones.send(f"p{number}", native.encode_frame(0, 100, trip.xyz[:500]))
         page.goto(running.web)
-        expect(page.locator("#more")).to_contain_text("Showing 100 of 2,000")
+        expect(page.locator("#pages")).to_contain_text("1 to 100 of 2,000")
         page.get_by_role("searchbox").fill("p199")
         expect(page.locator("a.row")).to_have_count(11)
 

@@ -1,54 +1,56 @@
 // The dashboard's list of devices.
 import { byId, element, reconcile, setText } from "./dom.js";
 import { answerBadge, badge, drawRibbon, isLive } from "./modes.js";
+import { deviceHash, lastHeard, pageQuery, showPager } from "./study/parts.js";
+import { bindField, choices, choose } from "./study/place.js";
 import { count, duration, percent } from "./text.js";
 
-export const PAGE = 100;
+const PAGE = 100;
 const RIBBON_MINUTES = [2, 5, 10, 30];
 
-export function showFleet({ devices, matching, totals, modes }, search) {
+export function fleetUrl() {
+  const { search = "", only = "" } = choices();
+  return `/api/overview?${new URLSearchParams({ search, only, ...pageQuery(PAGE) })}`;
+}
+
+export function showFleet({ devices, matching, totals, live, modes, now }) {
   const hasDevices = Object.keys(totals).length > 0;
   byId("empty").hidden = hasDevices;
   byId("search").hidden = !hasDevices;
   byId("list").hidden = !devices.length;
-  showTotals(totals, modes, search);
-  showRows(devices);
-  setText(byId("more"), hasDevices ? footnote(devices.length, matching) : "");
+  byId("no-match").hidden = !hasDevices || matching > 0;
+  showTotals(new Map(Object.entries({ ...totals, live })), modes);
+  showRows(devices, now);
+  showPager(byId("pages"), PAGE, matching);
 }
 
-function footnote(shown, matching) {
-  if (!matching) return "No device matches.";
-  if (matching <= shown) return "";
-  return `Showing ${shown} of ${count(matching)}. Search to find the others.`;
-}
-
-/** A button for each mode or state that a device has, which searches for it. */
-function showTotals(totals, modes, search) {
+/** A button for each mode or state that a device has, which lists only those. */
+function showTotals(totals, modes) {
   const modeNames = modes.map(({ name }) => name);
-  const inOrder = new Set([...modeNames, ...Object.keys(totals).sort()]);
-  const kinds = [...inOrder].filter((kind) => Object.hasOwn(totals, kind));
-  const isSearched = (kind) => byId("search").value === kind;
+  const isChosen = (kind) => choices().only === kind;
+  const inOrder = new Set(["live", ...modeNames, ...[...totals.keys()].sort(), choices().only]);
+  const kinds = [...inOrder].filter((kind) => kind && (totals.get(kind) || isChosen(kind)));
 
   function newButton(kind) {
-    const onclick = () => search(isSearched(kind) ? "" : kind);
-    return element("button", { onclick }, badge(kind), element("b"));
+    const onclick = () => choose({ only: isChosen(kind) ? "" : kind });
+    return element("button", { id: `only-${kind}`, onclick }, badge(kind), element("b"));
   }
 
   for (const button of reconcile(byId("totals"), kinds, newButton)) {
     const kind = button.dataset.key;
-    setText(button.lastChild, count(totals[kind]));
-    button.ariaPressed = String(isSearched(kind));
+    setText(button.lastChild, count(totals.get(kind) ?? 0));
+    button.ariaPressed = String(isChosen(kind));
   }
 }
 
-function showRows(devices) {
+function showRows(devices, now) {
   const minutes = ribbonMinutes(devices);
   setText(byId("span"), `Last ${minutes} minutes`);
   const names = devices.map(({ device }) => device);
   const rows = reconcile(byId("rows"), names, newRow);
   for (const [place, row] of rows.entries()) {
     // A cell that is swapped between press and release would swallow the click.
-    if (!row.matches(":active")) row.replaceChildren(...cellsOf(devices[place], minutes));
+    if (!row.matches(":active")) row.replaceChildren(...cellsOf(devices[place], minutes, now));
   }
 }
 
@@ -65,15 +67,16 @@ function secondsOfHistory({ ribbon }) {
 }
 
 function newRow(name) {
-  return element("a", { className: "row", href: `#device=${encodeURIComponent(name)}` });
+  return element("a", { className: "row", href: deviceHash(name) });
 }
 
-function cellsOf(device, minutes) {
-  const name = element("span", { title: device.device }, device.device);
+function cellsOf(device, minutes, now) {
+  const name = element("span", {}, device.device);
   const mode = element("span", {}, answerBadge(device));
   if (!isLive(device)) {
     const tone = device.state === "refused" ? "problem" : "muted";
-    return [name, mode, element("span", { className: `reason ${tone}` }, device.reason)];
+    const news = [lastHeard(device, now), device.reason].filter(Boolean).join(" · ");
+    return [name, mode, element("span", { className: `reason ${tone}` }, news)];
   }
   const confidence = element("span", {}, percent(device.confidence));
   const timeInMode = element("span", {}, duration(device.seconds_in_mode));
@@ -81,3 +84,5 @@ function cellsOf(device, minutes) {
   drawRibbon(ribbon, device.ribbon, -60 * minutes);
   return [name, mode, confidence, timeInMode, ribbon];
 }
+
+bindField("search", "search");

@@ -5,7 +5,7 @@ import { duration, percent } from "./text.js";
 const SURE = 0.6;
 const NAMED_SHARE = 0.07; // of a ribbon, which a span needs to show its name
 const OVERLAP_PERCENT = 0.2; // so that no seam shows between spans
-const IDLE_STATES = ["warming up", "stale", "refused"];
+const IDLE_STATES = ["warming up", "stale", "refused", "never heard", "live"];
 const SVG = "http://www.w3.org/2000/svg";
 const OTHER_COLOUR = "#bbb";
 const OTHER_ICON = "M12 5l7 7-7 7-7-7z";
@@ -21,6 +21,7 @@ const ICONS = {
   bus: "M5 4h14v14H5zM5 12h14M8 18v3M16 18v3M8 15h.1M16 15h.1",
   train: "M6 7a4 4 0 0 1 4-4h4a4 4 0 0 1 4 4v10H6zM6 10h12M12 14h.1M9 17l-3 4M15 17l3 4",
   "warming up": "M7 4h10l-10 16h10z",
+  live: "M3 12h4l3-7 4 14 3-7h4",
   stale: "M4 12h3M10.5 12h3M17 12h3",
   refused: "M12 5v9M12 19v.1",
 };

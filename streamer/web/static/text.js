@@ -22,6 +22,20 @@ export function duration(totalSeconds) {
   return `${minutes}:${twoDigits(seconds)}`;
 }
 
+/** As "12 min", "3.5 h" or "1,200 h". */
+export function hours(seconds) {
+  if (seconds < 3600) return `${Math.round(seconds / 60)} min`;
+  const maximumFractionDigits = seconds < 360_000 ? 1 : 0;
+  return `${(seconds / 3600).toLocaleString("en", { maximumFractionDigits })} h`;
+}
+
+export function ago(seconds) {
+  if (seconds < 60) return "just now";
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ago`;
+  if (seconds < 2 * 86_400) return `${Math.floor(seconds / 3600)} h ago`;
+  return `${count(Math.floor(seconds / 86_400))} days ago`;
+}
+
 function twoDigits(number) {
   return String(number).padStart(2, "0");
 }
