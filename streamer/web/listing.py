@@ -40,7 +40,7 @@ class ListRoutes:
     def _for_page(self, content: dict[str, Any]) -> Response:
         common = {
             "modes": self._modes,
-            "problems": self._feed.problems(),
+            **self._feed.condition(),
             "notice": self._notice,
             "now": time.time(),
         }
