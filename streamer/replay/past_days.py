@@ -11,7 +11,7 @@ from streamer.timeline.changes import Classified
 from streamer.timeline.entries import DiaryLeg
 from streamer.timeline.spans import Span, overlaid, within, without
 
-DAYS = 13
+DAYS = 28
 HOUR_S = 3600
 _TAXONOMY = Taxonomy(usual_families(PROFILES))
 _KINDS = dict(zip(_TAXONOMY.modes, _TAXONOMY.kinds.tolist(), strict=True))
@@ -29,7 +29,7 @@ def past_days(now: float) -> Iterator[Classified]:
     today = date.fromtimestamp(now)
     for device, way in _WAYS_TO_WORK.items():
         chance = random.Random(device)
-        silent = chance.sample(range(1, DAYS), chance.randrange(3))
+        silent = chance.sample(range(1, DAYS), chance.randrange(4))
         for ago in range(DAYS, -1, -1):
             if ago not in silent:
                 legs = _day(day_span(today - timedelta(ago), None), way, chance)
