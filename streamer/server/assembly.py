@@ -12,6 +12,7 @@ from streamer.formats.device_ids import checked_device, plain_name
 from streamer.model.model import Model
 from streamer.mqtt.address import Address
 from streamer.mqtt.connection import Connection
+from streamer.mqtt.pulse import Pulse
 from streamer.mqtt.topics import Topics
 from streamer.server.settings import Settings
 from streamer.service.history.historian import Historian
@@ -84,7 +85,10 @@ class Assembly:
             )
             consumer = Consumer(connection, presence, self.routes, service, relay)
             consumer.connect(self._settings.wait)
-            yield Worker(consumer, LocalFeed(fleet, history, consumer, engine.description.families))
+            families = engine.description.families
+            pulse = Pulse(connection, presence.ping)
+            feed = LocalFeed(fleet, history, consumer, families, self._settings.model, pulse)
+            yield Worker(consumer, feed)
 
     def _learners(self, stack: ExitStack) -> Learners | None:
         if not self._settings.learn:

@@ -42,9 +42,8 @@ def serve_dashboard(
         Connection(address, [topics.every(kind) for kind in KINDS]) as connection,
     ):
         feed = BrokerFeed(
-            history, follower, connection, topics, families, partitioned, Withdrawals(state)
+            history, follower, connection, topics, families, model, partitioned, Withdrawals(state)
         )
-        feed.model_file = model
         stop = stop_on_signals()
         with announced(state, service), port.serving(feed, endpoints):
             feed.follow(stop)

@@ -67,7 +67,7 @@ class WebPort:
         metrics = make_metrics(feed.fleet, consumer)
         app = make_app(feed, guard, endpoints, metrics, notice)
         self._ports.remember()
-        with serving(app, self._doors, each_second=feed.drop_unviewed):
+        with serving(app, self._doors, each_second=feed.each_second):
             self._log_urls()
             yield
 

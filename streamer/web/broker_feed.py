@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections import deque
+from pathlib import Path
 from typing import Any
 
 from streamer.errors import StreamerError
@@ -40,10 +41,11 @@ class BrokerFeed(Feed):
         connection: Connection,
         topics: Topics,
         families: dict[str, str],
+        model_file: Path | None,
         partitioned: bool,
         withdrawals: Withdrawals,
     ) -> None:
-        super().__init__(Fleet(), history, connection, families)
+        super().__init__(Fleet(), history, connection, families, model_file)
         self._follower = follower
         self._topics = topics
         self._roll_call = RollCall(connection, topics, self.fleet)

@@ -10,6 +10,7 @@ from typing import Any
 
 from streamer.engine.results import Status
 from streamer.mqtt.connection import Connection
+from streamer.mqtt.pulse import Pulse
 from streamer.service.receipts import Receipt
 from streamer.service.rejection import NO_BROKER, Rejection
 from streamer.sinks.fleet import ChartData, DeviceView, Fleet
@@ -25,13 +26,18 @@ class Feed(ABC):
     """The web server's side of a service, whether that is in this process or behind a broker."""
 
     def __init__(
-        self, fleet: Fleet, history: History, connection: Connection, families: dict[str, str]
+        self,
+        fleet: Fleet,
+        history: History,
+        connection: Connection,
+        families: dict[str, str],
+        model_file: Path | None,
     ) -> None:
         self.fleet = fleet
         self.history = history
         self.connection = connection
         self.families = families  # by mode
-        self.model_file: Path | None = None  # for replays; None is the shipped model
+        self.model_file = model_file  # for replays; None is the shipped model
 
     @abstractmethod
     async def send_samples(self, device: str, payload: bytes) -> Receipt | Rejection | None:
@@ -61,7 +67,8 @@ class Feed(ABC):
             charts[device] = chart
         return chart
 
-    def drop_unviewed(self) -> None:
+    def each_second(self) -> None:
+        """Drop the charts that nobody views."""
         for device, chart in list(self.fleet.charts.items()):
             if time.monotonic() - chart.viewed_at > CHART_S:
                 self.fleet.charts.pop(device, None)
@@ -71,12 +78,19 @@ class LocalFeed(Feed):
     """The feed of a service in this process."""
 
     def __init__(
-        self, fleet: Fleet, history: History, consumer: Consumer, families: dict[str, str]
+        self,
+        fleet: Fleet,
+        history: History,
+        consumer: Consumer,
+        families: dict[str, str],
+        model_file: Path | None,
+        pulse: Pulse,
     ) -> None:
-        super().__init__(fleet, history, consumer.connection, families)
+        super().__init__(fleet, history, consumer.connection, families, model_file)
+        self._pulse = pulse
         self._consumer = consumer
         self._service = consumer.service
-        fleet.outages.has_broker = self._has_broker
+        fleet.outages.has_broker = lambda: pulse.beats
 
     async def send_samples(self, device: str, payload: bytes) -> Receipt | Rejection:
         answer: Future[Receipt | Rejection] = Future()
@@ -95,11 +109,12 @@ class LocalFeed(Feed):
         return await self._call(lambda now: self._service.status(device, now))
 
     def problems(self) -> list[str]:
-        problems = [] if self._has_broker() else [NO_BROKER.text]
+        problems = [] if self._pulse.beats else [NO_BROKER.text]
         return problems + self._consumer.problems()
 
-    def _has_broker(self) -> bool:
-        return self.connection.connected
+    def each_second(self) -> None:
+        super().each_second()
+        self._consumer.call(self._pulse.check)
 
     async def _call(self, work: Callable[[float], Result]) -> Result:
         return await asyncio.wrap_future(self._consumer.call(work))

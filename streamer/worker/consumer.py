@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
+import msgspec
+
 from streamer.errors import StreamerError
 from streamer.mqtt.connection import Connection, Unreachable
 from streamer.mqtt.packets import Message
@@ -170,7 +172,7 @@ class Consumer:
             self.service.offer_unnamed(message.payload, now)
         elif device is None:
             if message.topic == self._presence.ping:
-                self.connection.publish(self._presence.pong, b"!")
+                self.connection.publish(self._presence.pong, msgspec.json.encode(self.problems()))
             else:
                 self._relay.take(message)
         elif kind is Kind.LABEL:

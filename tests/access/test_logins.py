@@ -124,7 +124,7 @@ def test_http_needs_the_right_secret_for_each_thing(lan):
         ("GET", "/api/days.csv"),
         ("GET", "/metrics"),
         ("POST", "/api/devices/ann/pair"),
-        ("POST", "/api/devices/ann/replay"),
+        ("POST", "/api/replays"),
         ("POST", "/api/devices/bob/label"),
     ]
     assert statuses(lan, for_ann, [lan.ann]) == {200}

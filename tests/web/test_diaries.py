@@ -66,4 +66,4 @@ def test_a_device_that_is_not_in_memory_shows_its_legs_and_its_last_state(web):
     assert columns(detail["legs"], "mode start end start_utc") == [("walk", 0, 60, MORNING)]
     for view in detail, web.get("/api/devices/q/mode").json():
         assert columns([view], "state mode last_seen") == [("stale", "walk", MORNING + 61)]
-    assert web.get("/api/devices/nobody").json()["state"] == "warming up"
+    assert web.get("/api/devices/nobody").status_code == 404
