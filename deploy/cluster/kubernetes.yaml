@@ -201,8 +201,9 @@ spec:
             - { name: STREAMER_HOST, value: 0.0.0.0 }
             - { name: STREAMER_WEB_PORT, value: "8000" }
             - { name: STREAMER_STATE, value: /var/lib/streamer }
+          # Not /healthz, which fails for a lost worker: the page is what then says so.
           readinessProbe:
-            httpGet: { path: /healthz, port: 8000 }
+            tcpSocket: { port: 8000 }
           resources:
             requests: { cpu: "1", memory: 1Gi }
           securityContext:

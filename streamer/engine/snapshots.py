@@ -10,6 +10,9 @@ from streamer.engine.output import samples_of
 from streamer.engine.stream import FeatureStream
 
 
+CLOCK_VERSION = "1"  # of the fingerprints; a clock outlasts a change of model or kernels
+
+
 class Snapshots:
     """The saver and loader of devices.
 
@@ -22,11 +25,12 @@ class Snapshots:
     ) -> None:
         version = model_digest + SOURCE_DIGEST
         self._stream = stream
+        self._clock = Memory(stream.clocks.brief_memory, CLOCK_VERSION)
         self._brief = Memory([*stream.brief_memory, *legs], version)
         self._whole = Memory([*stream.memory, *legs, *others], version)
 
     def briefs(self, rows: Array) -> list[bytes]:
-        return self._brief.save(rows)
+        return list(map(bytes.__add__, self._clock.save(rows), self._brief.save(rows)))
 
     def snapshot(self, row: int) -> bytes:
         (whole,) = self._whole.save(np.array([row]))
@@ -42,6 +46,6 @@ class Snapshots:
         """Carry on the clock that has run from `opened` to `last`. True if its leg does too."""
         self._whole.clear(row)
         self._stream.begin_track(row, last, restarted=True)
-        fits = self._brief.load(row, brief)
-        self._stream.clocks.resume(row, opened, last, knows_opening=fits)
-        return fits
+        knows_opening = self._clock.load(row, brief)
+        self._stream.clocks.resume(row, opened, last, knows_opening)
+        return knows_opening and self._brief.load(row, (brief or b"")[self._clock.size :])

@@ -62,7 +62,7 @@ class FeatureStream:
 
     @property
     def brief_memory(self) -> list[Array]:
-        return [*self.clocks.brief_memory, self._windows.coverage, self.health["fault"]]
+        return [self._windows.coverage, self.health["fault"]]
 
     def features(self, runs: Runs) -> Iterator[Featured]:
         """The windows that `clocks.admit` completed, a chunk at a time."""
