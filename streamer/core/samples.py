@@ -59,6 +59,12 @@ class Batch(NamedTuple):
     t: Array
     xyz: Array
 
+    def messages(self) -> Iterator[tuple[int, Samples]]:
+        """Each with its device's row."""
+        bounds = pairwise([0, *self.sizes.cumsum().tolist()])
+        for row, (start, end) in zip(self.rows.tolist(), bounds, strict=True):
+            yield row, Samples(self.t[start:end], self.xyz[start:end])
+
     @classmethod
     def of(cls, rows: Sequence[int], messages: Sequence[Samples]) -> "Batch":
         times, axes = zip(*messages, strict=True)

@@ -9,7 +9,6 @@ from streamer.engine.memory import Memory
 from streamer.engine.output import samples_of
 from streamer.engine.stream import FeatureStream
 
-
 CLOCK_VERSION = "1"  # of the fingerprints; a clock outlasts a change of model or kernels
 
 

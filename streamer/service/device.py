@@ -21,6 +21,7 @@ class Device:
 
     # Its messages.
     refusal: str = ""  # why its samples cannot be used, by its latest message
+    sends_only_frames: bool = False  # and is live, so that they need no decoder of its own
     unit: str | None = None
     stored_time_unit: str | None = None
     problem: str = ""  # why its last bad message was rejected
@@ -66,6 +67,10 @@ class Device:
         self.refusal = decoded.refusal
         self.unit = decoded.unit or self.unit
         return changed
+
+    def note_format(self, is_frame: bool, decoded: Decoded) -> None:
+        is_settled = self.state is State.LIVE and not (decoded.refusal or decoded.waiting)
+        self.sends_only_frames = is_frame and is_settled
 
     def note_rejection(self, rejection: Rejection) -> None:
         if self.bad_messages is None:

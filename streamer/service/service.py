@@ -20,6 +20,7 @@ from streamer.formats.device_ids import checked_device
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.payloads.decoder import Decoded
 from streamer.formats.payloads.labels import LabelMessage, parse_label
+from streamer.formats.payloads.native import Frame
 from streamer.formats.payloads.possible import all_possible, only_possible
 from streamer.formats.payloads.table import Format, device_named, parse
 from streamer.service.batcher import Batcher
@@ -126,11 +127,15 @@ class Service:
             return self._reject(device, SHED, now)
         try:
             found, content = parsed or parse(payload)
+            if type(content) is Frame and device.sends_only_frames and content.count:
+                self._batcher.add_frame(device, content)
+                return None
             if content is None:
                 return None
             decoded = device.decoder.feed(found, content, now)
         except StreamerError as error:
             return self._reject(device, Rejection(Reason.MALFORMED, str(error)), now)
+        device.note_format(is_frame=type(content) is Frame, decoded=decoded)
         if not decoded.samples:  # otherwise its batch does this
             self._mark_heard(device, decoded, now)
         self._take(device, decoded, now)
@@ -365,17 +370,9 @@ class Service:
         self._pipeline.end_track(device, last_sent, now)
         self._statuses.report(device, now)
 
-    def _serve(
-        self,
-        devices: list[Device],
-        parts: list[Samples],
-        batch: Batch,
-        now: float,
-        newest_queued: float | None,
-    ) -> None:
+    def _serve(self, batch: Batch, now: float, newest_queued: float | None) -> None:
         if not all_possible(batch):
-            pairs = zip(devices, parts, strict=True)
-            possible = [(one.row, self._possible(one, samples, now)) for one, samples in pairs]
+            possible = [(row, self._possible(row, part, now)) for row, part in batch.messages()]
             possible = [(row, samples) for row, samples in possible if len(samples.t)]
             if not possible:
                 return
@@ -384,7 +381,8 @@ class Service:
         self._statuses.report_changed(batch.rows, now)
         self._lags.note(batch.rows, *self._engine.positions(batch.rows), now)
 
-    def _possible(self, device: Device, samples: Samples, now: float) -> Samples:
+    def _possible(self, row: int, samples: Samples, now: float) -> Samples:
+        device = self._registry.at(row)
         possible = only_possible(samples)
         if len(possible.t):
             self._engine.count(device.row, "invalid", len(samples.t) - len(possible.t))

@@ -116,6 +116,7 @@ class StatusReporter:
         if status.state is not device.state:
             self._pipeline.diarist.save_soon(device)
         device.state = status.state
+        device.sends_only_frames &= status.state is State.LIVE
         device.reason = status.reason
 
     def report_stop(self, devices: Iterable[Device], now: float) -> None:

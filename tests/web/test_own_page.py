@@ -298,7 +298,7 @@ def test_frames_keep_jittered_times_and_gaps_and_the_queue_is_bounded(phone_of):
       return framesOf(times.map((t) => ({ t, xyz: [0.1, -500, 9.8] }))).map((one) => [...one]);
     }"""
     frames = [bytes(frame) for frame in page.evaluate(pack, t.tolist())]
-    samples = Samples.joined([native.decode_compact_frame(frame) for frame in frames])
+    samples = native.decode_frames([native.parse_frame(frame) for frame in frames])
     assert len(frames) <= 4
     assert np.abs(samples.t - t).max() <= 0.0101
     assert samples.xyz[0] == pytest.approx([0.1, -163.835, 9.8])

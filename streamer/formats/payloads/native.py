@@ -1,7 +1,9 @@
 """The product's own payloads: binary frames, and JSON in seconds and m/s²."""
 
 import struct
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 
 import msgspec
 import numpy as np
@@ -25,43 +27,65 @@ _MOST_COUNTS = 32767
 _USUAL_SCALE = 0.005  # m/s² in one count, which reaches 16 g
 
 
+class Frame(msgspec.Struct, gc=False):
+    """A frame that has been checked. Many are far cheaper to decode at once than one by one."""
+
+    t0: float
+    rate: float
+    scale: float | None  # the m/s² in one count of a compact frame
+    count: int
+    body: bytes
+
+    def samples(self) -> Samples:
+        return Samples(even_times(self.t0, self.rate, self.count), _axes([self]))
+
+
 class FrameDecoder(Decoder):
     """The decoder of frames, which are in seconds and m/s² already."""
 
     def __init__(self, hints: Hints) -> None:
         pass
 
-    def feed(self, content: Samples, now: float) -> Decoded:
-        return Decoded((content,), unit=SI.name)
+    def feed(self, content: Frame, now: float) -> Decoded:
+        return Decoded((content.samples(),), unit=SI.name)
 
 
 def is_frame(payload: bytes) -> bool:
-    return payload.startswith(MAGIC)
+    return payload.startswith((MAGIC, COMPACT_MAGIC))
 
 
-def decode_frame(payload: bytes) -> Samples:
-    count, spare = divmod(len(payload) - _HEADER.size, _SAMPLE.itemsize)
+def parse_frame(payload: bytes) -> Frame:
+    is_compact = payload.startswith(COMPACT_MAGIC)
+    header, sample = (_COMPACT_HEADER, _COMPACT_SAMPLE) if is_compact else (_HEADER, _SAMPLE)
+    count, spare = divmod(len(payload) - header.size, sample.itemsize)
     if spare or count < 0:
-        raise _wrong_size(payload, _HEADER, _SAMPLE)
-    _, t0, rate = _HEADER.unpack_from(payload)
-    xyz = np.frombuffer(payload, _SAMPLE, count, _HEADER.size)
-    return Samples(even_times(t0, rate, count), xyz)
-
-
-def is_compact_frame(payload: bytes) -> bool:
-    return payload.startswith(COMPACT_MAGIC)
-
-
-def decode_compact_frame(payload: bytes) -> Samples:
-    count, spare = divmod(len(payload) - _COMPACT_HEADER.size, _COMPACT_SAMPLE.itemsize)
-    if spare or count < 0:
-        raise _wrong_size(payload, _COMPACT_HEADER, _COMPACT_SAMPLE)
-    _, t0, rate, scale = _COMPACT_HEADER.unpack_from(payload)
-    if not 0 < scale <= MAX_ACCELERATION:
+        raise _wrong_size(payload, header, sample)
+    fields = header.unpack_from(payload)
+    scale = fields[3] if is_compact else None
+    if scale is not None and not 0 < scale <= MAX_ACCELERATION:
         raise StreamerError(f"its scale is {scale:g}: give the m/s² in one count")
-    xyz = np.frombuffer(payload, _COMPACT_SAMPLE, count, _COMPACT_HEADER.size).astype(np.float32)
-    xyz *= scale
-    return Samples(even_times(t0, rate, count), xyz)
+    check_rate(fields[2])
+    return Frame(fields[1], fields[2], scale, count, payload[header.size :])
+
+
+def decode_frames(frames: Sequence[Frame]) -> Samples:
+    """All of their samples, end to end."""
+    offsets = [_offsets_of(frame.rate, frame.count) for frame in frames]
+    t = np.repeat([frame.t0 for frame in frames], [frame.count for frame in frames])
+    t += np.concatenate(offsets)
+    alike = groupby(frames, key=lambda frame: frame.scale is None)
+    return Samples(t, np.concatenate([_axes(list(group)) for _, group in alike]))
+
+
+def _axes(frames: Sequence[Frame]) -> Array:
+    """The frames are all plain, or all compact."""
+    bodies = b"".join([frame.body for frame in frames])
+    if frames[0].scale is None:
+        return np.frombuffer(bodies, _SAMPLE)
+    scales = np.array([frame.scale for frame in frames], np.float32)
+    counts: Array = np.frombuffer(bodies, _COMPACT_SAMPLE)
+    each = scales.repeat([3 * frame.count for frame in frames])
+    return counts * each.reshape(counts.shape)
 
 
 def _wrong_size(payload: bytes, header: struct.Struct, sample: np.dtype) -> StreamerError:
@@ -77,9 +101,11 @@ def check_rate(rate: float) -> None:
 
 
 def even_times(t0: float, rate: float, count: int) -> Array:
-    if count <= MAX_CACHED_SAMPLES:
-        return t0 + _cached_offsets(rate, count)
-    return t0 + _offsets(rate, count)
+    return t0 + _offsets_of(rate, count)
+
+
+def _offsets_of(rate: float, count: int) -> Array:
+    return _cached_offsets(rate, count) if count <= MAX_CACHED_SAMPLES else _offsets(rate, count)
 
 
 def _offsets(rate: float, count: int) -> Array:

@@ -29,8 +29,7 @@ class Format:
 
 # The first that matches is taken.
 FORMATS = [
-    Format(native.is_frame, native.decode_frame, native.FrameDecoder),
-    Format(native.is_compact_frame, native.decode_compact_frame, native.FrameDecoder),
+    Format(native.is_frame, native.parse_frame, native.FrameDecoder),
     Format(
         sensor_logger.is_push,
         sensor_logger.parse_push,
