@@ -12,7 +12,7 @@ demo: $(PRODUCT)
 	$(BIN)/streamer demo $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 test-cluster: $(INSTALLED)
 	$(BIN)/pytest -o addopts="-ra --import-mode=importlib" tests/cluster $(ARGS)

@@ -7,8 +7,6 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import pytest
-
 from tests.processes import program
 
 CHECKOUT = Path(__file__).parents[1]
@@ -49,13 +47,24 @@ def install(package, home):
     run(home / "bin/python", "-m", "pip", "install", *offline, package, cwd=home.parent)
 
 
-@pytest.mark.parametrize("package_of", [wheel, repository])
-def test_the_demo_runs_from(package_of, tmp_path):
-    copy = tmp_path / "copy"
-    home = tmp_path / "venv"
+def installed(package_of, folder):
+    copy = folder / "copy"
+    home = folder / "venv"
     copy_checkout(copy)
     install(package_of(copy), home)
     shutil.rmtree(copy)
     where = "import streamer; print(streamer.__file__)"
-    assert run(home / "bin/python", "-c", where, cwd=tmp_path).startswith(str(home))
+    assert run(home / "bin/python", "-c", where, cwd=folder).startswith(str(home))
+    return home
+
+
+def files_of(home):
+    (package,) = home.glob("lib/*/site-packages/streamer")
+    return {file.relative_to(package) for file in package.rglob("*") if file.is_file()}
+
+
+def test_the_demo_runs_from_a_wheel_and_a_repository_gives_the_same_files(tmp_path):
+    home = installed(wheel, tmp_path / "wheel")
+    from_git = installed(repository, tmp_path / "git")
+    assert files_of(home) == files_of(from_git)
     assert "simulated-runner" in run(home / "bin/streamer", "demo", "--seconds", "7", cwd=tmp_path)

@@ -9,11 +9,12 @@ import pytest
 import streamer
 from streamer.core.legs import Legs
 from streamer.core.resample import BLOCK
+from streamer.core.samples import Samples
 from streamer.core.smoothing import Smoother, Smoothing
 from streamer.core.windows import Windowing
 from streamer.model.model import Model
 from streamer.replay.simulation import simulate
-from tests.streams import messages, push_all
+from tests.streams import messages
 
 TAXONOMY = Model.load().description.taxonomy
 MODES = TAXONOMY.modes
@@ -86,7 +87,7 @@ def legs_with_loss(trips, share):
     legs = 0
     for trip in trips:
         kept = [message for message in messages(trip) if random.random() >= share]
-        push_all(kept, classifier=classifier)
+        classifier.push("p", *Samples.joined(kept))
         legs += len(classifier.finish("p"))
     return legs
 

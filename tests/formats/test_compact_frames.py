@@ -6,6 +6,7 @@ import struct
 import numpy as np
 import pytest
 
+from streamer.core.samples import Samples
 from streamer.errors import StreamerError
 from streamer.formats.payloads import native
 from streamer.formats.payloads.table import parse
@@ -20,16 +21,29 @@ def frame(rate=50, scale=0.5, counts=(1, -2, 20, 32767, -32768, 0)):
 
 
 def test_the_layout_is_the_documented_one():
-    _, samples = parse(frame())
+    samples = parse(frame())[1].samples()
     assert samples.t.tolist() == [12, 12.02]
     assert samples.xyz.tolist() == [[0.5, -1, 10], [16383.5, -16384, 0]]
+
+
+def test_frames_of_any_kinds_and_sizes_decode_alike_at_once(trip):
+    payloads = [
+        frame(),
+        frame(rate=25, scale=0.1, counts=(7, 8, 9)),
+        native.encode_frame(3, 100, trip.xyz[:5000]),
+        native.encode_frame(99, 33.3, trip.xyz[:1]),
+        frame(scale=2),
+    ]
+    frames = [native.parse_frame(payload) for payload in payloads]
+    one_by_one = Samples.joined([one.samples() for one in frames])
+    np.testing.assert_equal(native.decode_frames(frames), one_by_one)
 
 
 def test_encoding_is_right_to_half_a_count_and_clips_at_16_g():
     xyz = np.linspace(-200, 200, 300, dtype=np.float32).reshape(-1, 3)
     payload = native.encode_compact_frame(0, 100, xyz)
     assert len(payload) == 620
-    assert parse(payload)[1].xyz == pytest.approx(xyz.clip(-163.835, 163.835), abs=0.0026)
+    assert parse(payload)[1].samples().xyz == pytest.approx(xyz.clip(-163.835, 163.835), abs=0.0026)
 
 
 @pytest.mark.parametrize(

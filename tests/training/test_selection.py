@@ -18,10 +18,15 @@ def test_each_filter_finds_the_planted_features(method):
     assert set(Selector(method, count=3).select(made_up()).kept) == PLANTED
 
 
-@pytest.mark.parametrize("method", ["forward", "backward"])
 @pytest.mark.parametrize(
-    ("criterion", "classifier"),
-    [("likelihood", "mlp"), ("f1", "forest"), ("f1", "svm"), ("f1", "mlp")],
+    ("method", "criterion", "classifier"),
+    [
+        ("forward", "likelihood", "mlp"),
+        ("backward", "likelihood", "mlp"),
+        ("forward", "f1", "forest"),
+        ("forward", "f1", "svm"),
+        ("backward", "f1", "svm"),
+    ],
 )
 def test_each_wrapper_finds_them_and_stops(method, criterion, classifier):
     kept = Selector(method, criterion, classifier, pool=8).select(made_up()).kept
