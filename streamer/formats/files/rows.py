@@ -80,7 +80,7 @@ class SampleReader:
 
     def read(self, progress: OnProgress | None = None) -> Iterator[RawChunk]:
         fields = self._fields
-        texts = (fields.clock, fields.date, fields.mode)
+        texts = (*(clock.column for clock in fields.clocks), fields.date, fields.mode)
         numeric = [column for column in fields.columns if column not in texts]
         for rows in self._table.chunks(fields.columns, numeric):
             chunk = self._chunk(rows)
@@ -151,9 +151,9 @@ class SampleReader:
     def _find_clock(self, ticks: pl.Series, rows: pl.DataFrame) -> None:
         """From a column of the time of day, beside the finer one that counts."""
         fields = self._fields
-        if fields.clock is None or not fields.time_unit:
+        if not fields.clocks or not fields.time_unit:
             return
-        text = rows[str(fields.clock)].head(TRIAL_ROWS)
+        text = rows[str(fields.clocks[0].column)].head(TRIAL_ROWS)
         if not holds_dates(text):
             return
         dates = DateParser(self._hints.day_first)
