@@ -8,7 +8,7 @@ from streamer.core.lag import CHANGE_S
 TICKS_TO_START = 2  # a burst is not an overload
 # Shares of the time that is spent working.
 BUSY = 0.95
-CALM = 0.75
+CALM = 0.88
 LAG_S = 2.0
 LAG_RISE_S = 0.05
 GAP_SHARE = 0.02  # of the messages; a broker that drops some leaves gaps

@@ -17,11 +17,12 @@ TICK_S = 1.0
 MESSAGE_LOAD = 1500  # a message costs as much to take in as this many bytes of it
 ONE_DEVICE = 5000
 FLOOD = 8  # times the usual load
-SHED_SHARE = 0.3  # of the load, at one tick
+SHED_SHARE = 0.2  # of the load, at one tick
 # Shares of the time that is spent working.
-TARGET = 0.85
+TARGET = 0.93
 IDLE = 0.1
 SETTLE_S = 10.0  # a device that is let in costs little until it has warmed up
+DRAIN_S = 2.0  # after shedding, for the queue to empty
 LONGEST_SETTLE_S = 160.0
 QUEUE_S = 10.0  # for a resumed session to show that it is catching up
 
@@ -63,7 +64,8 @@ class Shedder:
         self._overloaded = False
         self._last_change = Action.KEEP
         self._changed_at = -math.inf
-        self._settle_s = SETTLE_S
+        self._wait_s = DRAIN_S  # from the last change to the next readmission
+        self._wrong_tries = 0
         self._queue_until = -math.inf
 
     def admits(self, device: Device, size: int) -> bool:
@@ -110,12 +112,15 @@ class Shedder:
     def _measure(self, tally: _Tally, now: float) -> Tick:
         seconds = now - tally.began_at
         gaps = self._engine.totals()["gaps"]
+        # Each device that comes back has a gap, which is no sign of loss.
+        is_recent = now - self._changed_at < SETTLE_S
+        has_just_readmitted = self._last_change is Action.READMIT and is_recent
         tick = Tick(
             reading=tally.reading_s / seconds,
             serving=tally.serving_s / seconds,
             always_full=tally.always_full,
             messages=tally.messages,
-            new_gaps=gaps - self._gaps,
+            new_gaps=0 if has_just_readmitted else gaps - self._gaps,
             lag_s=self._lags.seconds(now),
             lag_before_s=self._last_tick.lag_s,
             shedding=bool(self.shed),
@@ -129,14 +134,14 @@ class Shedder:
 
     def _act(self, tick: Tick, now: float) -> list[Device]:
         self._ticks_behind = self._ticks_behind + 1 if is_behind(tick) else 0
-        settled = now - self._changed_at >= self._settle_s
+        settled = now - self._changed_at >= self._wait_s
         action = choose_action(tick, self._ticks_behind, settled)
         self._overloaded = action is Action.SHED
         changed = []
         if action is Action.SHED:
             changed = self._shed_some(now)
         elif action is Action.READMIT:
-            changed = self._readmit_some(tick.busy)
+            changed = self._readmit_some(tick)
         if changed:
             self._last_change = action
             self._changed_at = now
@@ -173,16 +178,17 @@ class Shedder:
 
     def _back_off(self, now: float) -> None:
         """Each time that letting devices back in proves wrong, the next try comes later."""
-        if now - self._changed_at < 2 * SETTLE_S:
-            self._settle_s = min(2 * self._settle_s, LONGEST_SETTLE_S)
-        else:
-            self._settle_s = SETTLE_S
+        was_wrong = now - self._changed_at < 2 * SETTLE_S
+        self._wrong_tries = self._wrong_tries + 1 if was_wrong else 0
+        self._wait_s = min(DRAIN_S * 3 ** min(self._wrong_tries, 9), LONGEST_SETTLE_S)
 
-    def _readmit_some(self, busy: float) -> list[Device]:
+    def _readmit_some(self, tick: Tick) -> list[Device]:
         """No more than the spare time could serve, or a flooder would be let in again and again."""
         loads = self._loads
         served = sum(load for device, load in loads.items() if device not in self.shed)
-        room = math.inf if busy < IDLE else served * (TARGET / busy - 1) + ONE_DEVICE
+        # Their messages are being read already, so only the time of serving grows.
+        growth = (TARGET - tick.busy) / max(tick.serving, IDLE / 10)
+        room = math.inf if tick.busy < IDLE else served * growth + ONE_DEVICE
         chosen = []
         for device in sorted(self.shed, key=lambda one: (loads[one] // ONE_DEVICE, one.row)):
             room -= loads[device]
@@ -190,6 +196,8 @@ class Shedder:
                 break
             chosen.append(device)
         self.shed.difference_update(chosen)
+        if chosen:
+            self._wait_s = SETTLE_S
         return chosen
 
     def _restart_loads(self, now: float) -> None:

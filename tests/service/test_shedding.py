@@ -50,7 +50,7 @@ def test_which_ticks_are_behind(case):
         (Tick(serving=0.5), 0, True, Action.KEEP),
         (Tick(serving=0.5, shedding=True), 0, True, Action.READMIT),
         (Tick(serving=0.5, shedding=True), 0, False, Action.KEEP),
-        (Tick(serving=0.8, shedding=True), 0, True, Action.KEEP),
+        (Tick(serving=0.9, shedding=True), 0, True, Action.KEEP),
         (Tick(serving=0.5, shedding=True, lag_s=3), 0, True, Action.KEEP),
     ],
 )
