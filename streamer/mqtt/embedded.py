@@ -3,20 +3,19 @@
 There it takes no time from the consumer, and it can be killed, since its own shutdown may hang.
 """
 
-import asyncio
 import logging
-import os
-import signal
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from streamer.errors import StreamerError
 from streamer.mqtt.address import LOOPBACK, PORTS, Address
 
-SESSION_EXPIRY_S = 3600
+RETRY_S = 2.0
+_COMMAND = [sys.executable, "-P", "-m", "streamer.mqtt.embedded_process"]
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +29,10 @@ def free_port() -> int:
 def embedded_broker(port: int | None = None) -> Iterator[Address]:
     """On `port`; or else on MQTT's usual one or, if that is taken, on any."""
     for choice in _ports_to_try(port):
-        command = [sys.executable, "-P", "-m", __name__, str(choice)]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as broker:
-            try:
-                if broker.stdout and broker.stdout.readline():
-                    yield Address("mqtt", LOOPBACK, choice)
-                    return
-            finally:
-                broker.kill()
+        with closing(_Supervisor(choice)) as supervisor:
+            if supervisor.start():
+                yield Address("mqtt", LOOPBACK, choice)
+                return
         if port is None:
             log.info("Port %d is taken, so the broker uses another.", choice)
     raise StreamerError(f"cannot start a broker on port {choice}: choose another, or give --broker")
@@ -49,28 +44,56 @@ def _ports_to_try(port: int | None) -> list[int]:
     return [port or free_port()]
 
 
-async def _serve(port: int) -> None:
-    from amqtt.broker import Broker
-    from amqtt.errors import BrokerError
+class _Supervisor:
+    """The keeper of a broker on one port, which starts another whenever that one dies."""
 
-    anonymous = "amqtt.plugins.authentication.AnonymousAuthPlugin"
-    configuration = {
-        "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
-        "plugins": {anonymous: {"allow_anonymous": True}},
-        "session_expiry_interval": SESSION_EXPIRY_S,
-    }
-    try:
-        await Broker(configuration).start()
-    except BrokerError:
-        os._exit(1)
-    print("listening", flush=True)
-    await asyncio.to_thread(sys.stdin.read)  # returns when the parent is gone, however it went
-    os._exit(0)
+    def __init__(self, port: int) -> None:
+        self._port = port
+        self._closed = threading.Event()
+        self._lock = threading.Lock()  # so that no process is started after `close`
+        self._process = self._spawn()
 
+    def start(self) -> bool:
+        """Whether the first broker came up. Only then is it kept up."""
+        if not self._listens():
+            return False
+        threading.Thread(target=self._keep_up, name="mqtt-broker", daemon=True).start()
+        return True
 
-if __name__ == "__main__":
-    # A signal to the whole group must leave the broker up while the consumer sends its last legs.
-    for number in signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    logging.disable()
-    asyncio.run(_serve(int(sys.argv[1])))
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            self._end_process()
+
+    def _keep_up(self) -> None:
+        while True:
+            status = self._process.wait()
+            if self._closed.is_set():
+                return
+            log.warning("The embedded broker ended with status %d; starting it again.", status)
+            if not self._restart() and not self._closed.is_set():
+                log.warning("Cannot start the broker on port %d; still trying.", self._port)
+                while not self._closed.wait(RETRY_S) and not self._restart():
+                    pass
+
+    def _restart(self) -> bool:
+        try:
+            with self._lock:
+                if self._closed.is_set():
+                    return False
+                self._end_process()
+                self._process = self._spawn()
+            return self._listens()
+        except (OSError, ValueError):  # no memory for a process, or `close` has shut its pipe
+            return False
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        command = [*_COMMAND, str(self._port)]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def _listens(self) -> bool:
+        return bool(self._process.stdout and self._process.stdout.readline())
+
+    def _end_process(self) -> None:
+        with self._process:  # closes its pipes, and waits for it
+            self._process.kill()
