@@ -10,16 +10,18 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from paho.mqtt.client import PUBACK, Client, MQTTMessage, MQTTMessageInfo, MQTTv5
-from paho.mqtt.enums import MQTTErrorCode
+from paho.mqtt.enums import MessageState, MQTTErrorCode
 
 from streamer.mqtt.packets import Message, publish_packet, read_publishes
 
 CHUNK_BYTES = 2**18  # of one read or write
 MAX_AHEAD_BYTES = 2**27
 MAX_AHEAD_S = 3.0
+MAX_IN_FLIGHT = 20  # of our own messages at QoS 1, as in paho
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
@@ -128,6 +130,16 @@ class BufferedClient(Client):
         """Queue a CONNECT packet on what `open_socket` gave."""
         self._opened = opened
         self.connect(self._host, self._port, **options)
+
+    def keep_to(self, receive_maximum: int | None) -> None:
+        """Have no more messages in flight than an MQTT 5 broker allows. Call it in `on_connect`.
+
+        paho ignores that limit, and is about to send its whole backlog at once.
+        """
+        self._max_inflight_messages = min(receive_maximum or MAX_IN_FLIGHT, MAX_IN_FLIGHT)
+        if receive_maximum:
+            for message in islice(self._out_messages.values(), self._max_inflight_messages, None):
+                message.state = MessageState.MQTT_MS_QUEUED
 
     def drop_socket(self) -> None:
         self._sock_close()

@@ -241,10 +241,11 @@ class Connection:
         self._client.loop_write()
         self._client.drop_socket()
 
-    def _on_connect(self, _client: Any, _data: Any, flags: Any, answer: Any, _more: Any) -> None:
+    def _on_connect(self, _client: Any, _data: Any, flags: Any, answer: Any, more: Any) -> None:
         self._answer = answer
         self.resumed = flags.session_present
         if not answer.is_failure:
+            self._client.keep_to(getattr(more, "ReceiveMaximum", None))
             self.subscriptions.request_all()
 
     def _take(self, message: Message) -> None:
@@ -252,7 +253,7 @@ class Connection:
             if message.qos:
                 self._unacknowledged.add(message.mid)
         elif message.retain and not self.subscriptions.cover(message.topic):
-            # The embedded broker greets a new client with what is retained for any other.
+            # A plain amqtt broker greets a new client with what is retained for any other.
             return
         self._inbox.append(message)
         self._inbox_bytes += len(message.payload)

@@ -8,6 +8,7 @@ from typing import Any
 from paho.mqtt.client import Client, topic_matches_sub
 
 RETRY_S = 2.0
+MAX_TOPICS = 8  # in one request; AWS IoT Core takes no more
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +50,12 @@ class Subscriptions:
             self._request(self.refused)
 
     def _request(self, topics: list[str]) -> None:
-        if topics and self._client.socket():
-            _, request = self._client.subscribe([(topic, self._qos) for topic in topics])
-            self._requests[request] = list(topics)
+        if not self._client.socket():
+            return
+        for start in range(0, len(topics), MAX_TOPICS):
+            some = topics[start : start + MAX_TOPICS]
+            _, request = self._client.subscribe([(topic, self._qos) for topic in some])
+            self._requests[request] = some
 
     def _on_answer(self, _client: Any, _data: Any, request: int, answers: Any, _more: Any) -> None:
         for topic, answer in zip(self._requests.pop(request, []), answers, strict=False):
