@@ -25,22 +25,46 @@ TOTAL = "totalacceleration"
 LINEAR = "accelerometer"
 GRAVITY = "gravity"
 UNCALIBRATED = "accelerometeruncalibrated"
-# The sensors that can give total acceleration, best first, each with those that it needs.
-_NEEDS = {TOTAL: {TOTAL}, LINEAR: {LINEAR, GRAVITY}, UNCALIBRATED: {UNCALIBRATED}}
-# The uncalibrated sensor is in g on an iPhone, and a push does not say what it comes from.
-_STATED = {TOTAL: Stated("s", SI), LINEAR: Stated("s", SI), UNCALIBRATED: Stated("s")}
+WATCH = "watch"  # Wear OS puts this before the phone's names
+WRIST = "wrist motion"  # an Apple Watch's, with gravity in fields of its own
+# The sensors that can give total acceleration, best first. Apple's may be in g, and a push does
+# not say what it comes from.
+_STATED = {
+    TOTAL: Stated("s", SI),
+    LINEAR: Stated("s", SI),
+    UNCALIBRATED: Stated("s"),
+    WATCH + TOTAL: Stated("s", SI),
+    WATCH + LINEAR: Stated("s", SI),
+    WATCH + UNCALIBRATED: Stated("s"),
+    WRIST: Stated("s"),
+}
+_GRAVITY_FOR = {LINEAR: GRAVITY, WATCH + LINEAR: WATCH + GRAVITY}
 _NO_GRAVITY = (
     "no gravity in the samples: in Sensor Logger, switch on Gravity as well as Accelerometer"
 )
 
 
-class Values(msgspec.Struct, gc=False):
+class Values(msgspec.Struct, rename="camel", gc=False):
     """The fields of an entry that are of use."""
 
-    x: float | None = None
-    y: float | None = None
+    # In the app's order, which is the quickest to parse.
     z: float | None = None
+    y: float | None = None
+    x: float | None = None
     text: Any = None
+    acceleration_x: float = math.nan
+    acceleration_y: float = math.nan
+    acceleration_z: float = math.nan
+    gravity_x: float = math.nan
+    gravity_y: float = math.nan
+    gravity_z: float = math.nan
+
+    def wrist_total(self) -> "Values":
+        return Values(
+            x=self.acceleration_x + self.gravity_x,
+            y=self.acceleration_y + self.gravity_y,
+            z=self.acceleration_z + self.gravity_z,
+        )
 
 
 class SensorEntry(msgspec.Struct, gc=False):
@@ -62,6 +86,8 @@ class Push(msgspec.Struct, rename="camel", gc=False):
     def sensor(self, name: str, stated: Stated) -> Readings:
         entries = [one for one in self.payload if one.name == name and type(one.values) is Values]
         values: list[Any] = [entry.values for entry in entries]
+        if name == WRIST:
+            values = [one.wrist_total() for one in values]
         columns = [
             [one.x for one in values],
             [one.y for one in values],
@@ -262,13 +288,13 @@ class _Sensors:
         if not self._chosen:
             return None
         readings = push.sensor(self._chosen, _STATED[self._chosen])
-        if self._chosen == LINEAR:
-            return self._with_gravity(readings, push.sensor(GRAVITY, readings.stated))
+        if gravity := _GRAVITY_FOR.get(self._chosen):
+            return self._with_gravity(readings, push.sensor(gravity, readings.stated))
         return readings
 
     def _choose(self, names: set[str]) -> None:
-        for sensor, needed in _NEEDS.items():
-            if needed <= names:
+        for sensor in _STATED:
+            if {sensor, _GRAVITY_FOR.get(sensor, sensor)} <= names:
                 self._chosen = sensor
                 return
         if names - {"test"}:
