@@ -1,5 +1,10 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 # The demo needs only the product. The rest also needs the tools and the `train` extra.
 PRODUCT := .venv/product-installed
 INSTALLED := .venv/installed

@@ -21,7 +21,7 @@ from streamer.cli.pair import pair
 from streamer.cli.replay import replay
 from streamer.cli.run import run
 from streamer.cli.select import select
-from streamer.cli.terminal import log, log_to_stderr, note_interrupts
+from streamer.cli.terminal import log, log_to_stderr, note_interrupts, redirect_as_utf8
 from streamer.cli.train import train
 from streamer.cli.watch import watch
 from streamer.errors import StreamerError
@@ -68,6 +68,7 @@ def main() -> None:
     # takes a third of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    redirect_as_utf8()
     log_to_stderr()
     interrupted = note_interrupts()
     try:

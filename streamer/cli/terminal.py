@@ -1,5 +1,6 @@
-"""The log on standard error, and Ctrl-C."""
+"""The log on standard error, the encoding of the output, and Ctrl-C."""
 
+import io
 import json
 import logging
 import signal
@@ -44,6 +45,14 @@ def log_to_stderr(as_json: bool = False) -> None:
     logging.getLogger().addHandler(_handler)
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
+
+
+def redirect_as_utf8() -> None:
+    """Windows gives a file or a pipe cp1252, which lacks the tables' lines and many names."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            # Nor are line ends translated, which would double the CR of a CSV row.
+            stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
 
 
 def note_interrupts() -> threading.Event:

@@ -1,5 +1,6 @@
 """The routes, and who may use each."""
 
+import mimetypes
 from collections.abc import Awaitable, Callable
 from enum import Enum, auto
 from http import HTTPStatus
@@ -29,6 +30,13 @@ from streamer.web.session import SessionRoutes
 from streamer.web.start import StartPage
 
 STATIC = Path(__file__).with_name("static")
+# Windows' registry may give others, and a browser then refuses the scripts and the styles.
+MEDIA_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"
@@ -52,6 +60,8 @@ class Access(Enum):
 def make_app(
     feed: Feed, guard: Guard, endpoints: Endpoints, metrics: CollectorRegistry, notice: str
 ) -> Starlette:
+    for suffix, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     ingest = IngestRoutes(feed)
     devices = DeviceRoutes(feed, endpoints, notice, guard.keyring)
     listing = ListRoutes(feed, guard.keyring, notice)
