@@ -55,7 +55,7 @@ spec:
                 matchLabels: { app: nats }
       containers:
         - name: nats
-          image: nats:2.9-alpine
+          image: nats:2.15.1-alpine # docs/cluster.md says which releases are safe
           args: [nats-server, --config, /etc/nats/nats.conf]
           env:
             - name: NATS_NAME

@@ -29,6 +29,12 @@ def test_mosquitto_opens_only_what_ubuntu_s_apparmor_profile_allows():
     assert all(path.startswith(allowed) for path in paths)
 
 
+def test_kubernetes_names_a_nats_release_that_keeps_mqtt_clients_to_their_permissions():
+    manifest = (DEPLOY / "cluster" / "kubernetes.yaml").read_text()
+    (release,) = re.findall(r"image: nats:(\d+)\.(\d+)\.(\d+)", manifest)
+    assert tuple(map(int, release)) >= (2, 14, 3)
+
+
 def test_the_compose_file_is_valid_and_names_files_that_exist(tmp_path):
     path = tmp_path / "compose.yaml"
     path.write_text(
