@@ -40,7 +40,8 @@ def authorization(secrets: Secrets) -> str:
     for device, secret in secrets.devices.items():
         # NATS checks a publication after it has mapped the subject.
         publish = [f"part.*.{device}.accel", f"part.*.{device}.label"]
-        users.append(user(device, secret, publish, [f"streamer.{device}.mode"]))
+        subscribe = [f"streamer.{device}.mode", f"streamer.{device}.change"]
+        users.append(user(device, secret, publish, subscribe))
     lines = "".join(f"    {line}\n" for line in users)
     return "authorization {\n  timeout: 10\n  users: [\n" + lines + "  ]\n}\n"
 

@@ -208,6 +208,7 @@ def _access_rules(prefix: str) -> str:
         f"pattern write {prefix}/%u/accel",
         f"pattern write {prefix}/%u/label",
         f"pattern read {prefix}/%u/mode",
+        f"pattern read {prefix}/%u/change",
     )
 
 

@@ -14,12 +14,13 @@ from streamer.core.health import COUNTERS, DROP_REASONS, Condition, explain, hol
 from streamer.core.legs import Legs
 from streamer.core.limits import GRID_HZ
 from streamer.core.samples import Array, Batch, Samples
+from streamer.core.settling import Settling
 from streamer.engine.devices import DeviceTable
 from streamer.engine.labelled import Adapted, LabelledDevices
 from streamer.engine.labels import Label
 from streamer.engine.learners import Learners
 from streamer.engine.output import Gap, Output, SetAside, TrackStart, samples_of, set_aside_of
-from streamer.engine.results import Leg, Prediction, State, Status, UnusableSpan
+from streamer.engine.results import Leg, ModeChange, Prediction, State, Status, UnusableSpan
 from streamer.engine.snapshots import Snapshots
 from streamer.engine.stream import Featured, FeatureStream, Tails
 from streamer.model.model import Model
@@ -71,11 +72,13 @@ class Engine:
         self._clocks = self._stream.clocks
         self._decider = description.decider(capacity)
         self._legs = Legs(taxonomy, windowing, capacity)
+        self._settling = Settling(taxonomy, windowing, capacity)
         self._labelled = LabelledDevices(description, self._decider, capacity, learners)
         self._has_predicted = np.zeros(capacity, bool)
         self._forgotten_counts: Counter[str] = Counter()
         others = [*self._predictor.memory, *self._decider.memory]
-        self.snapshots = Snapshots(self._stream, self._legs.memory, others, model.digest)
+        brief = [*self._legs.memory, *self._settling.memory]
+        self.snapshots = Snapshots(self._stream, brief, others, model.digest)
 
     def __contains__(self, device: str) -> bool:
         return device in self._devices.rows
@@ -181,6 +184,7 @@ class Engine:
         """The device has been loaded through `snapshots`."""
         self._has_predicted[row] = True
         self._labelled.follow_decider(row)
+        self._settling.give_again(row)
 
     def forget(self, row: int) -> Output:
         """End the device's track, and free its row."""
@@ -189,6 +193,7 @@ class Engine:
         self._forgotten_counts.update({name: int(health[name]) for name in COUNTERS})
         self._labelled.release(row, self._devices.names[row])
         self._has_predicted[row] = False
+        self._settling.forget(row)
         self._clocks.forget(row)
         self._devices.release(row)
         return output
@@ -293,6 +298,7 @@ class Engine:
             self._add_holes(windows, output)
         legs = self._legs.extend(windows, of_window, smoothed.decisions, smoothed.probabilities)
         self._add_legs(legs, output)
+        self._add_settled(self._settling.follow(windows, of_window, smoothed.decisions), output)
 
     def _predictions(self, smoothed: Smoothed) -> list[Prediction]:
         names = self._devices.names
@@ -350,6 +356,13 @@ class Engine:
         return UnusableSpan(
             device, round(float(start), 6), round(float(end), 6), hole_reason(fault)
         )
+
+    def _add_settled(self, settled: Array, output: Output) -> None:
+        modes = self._taxonomy.modes
+        for row, mode, previous, t, confidence in settled.tolist():
+            before = modes[previous] if previous >= 0 else None
+            change = ModeChange(self._devices.names[row], modes[mode], before, t, confidence)
+            output.settled.append(change)
 
     def _add_legs(self, legs: Array, output: Output) -> None:
         for row, _, mode, start, end, confidence, coverage in legs.tolist():

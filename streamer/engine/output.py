@@ -10,7 +10,7 @@ import numpy as np
 from streamer.core.clock import Runs
 from streamer.core.limits import MAX_GAP_S
 from streamer.core.samples import Array, Samples
-from streamer.engine.results import Leg, Prediction, UnusableSpan
+from streamer.engine.results import Leg, ModeChange, Prediction, UnusableSpan
 
 
 class TrackStart(NamedTuple):
@@ -54,6 +54,8 @@ class Output:
     predictions: list[Prediction] = field(default_factory=list)
     legs: list[Leg] = field(default_factory=list)
     holes: list[UnusableSpan] = field(default_factory=list)
+    # A new track, or a device that is back, gives its mode even if that is the previous one.
+    settled: list[ModeChange] = field(default_factory=list)
     # Only a part has these.
     gaps: list[Gap] = field(default_factory=list)
     set_aside: list[SetAside] = field(default_factory=list)
@@ -64,6 +66,7 @@ class Output:
         self.predictions += later.predictions
         self.legs += later.legs
         self.holes += later.holes
+        self.settled += later.settled
 
     def accepted(self) -> Iterator[Accepted]:
         if self.runs is None:

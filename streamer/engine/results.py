@@ -45,6 +45,17 @@ class Prediction(Result):
     utc: float | None = None
 
 
+class ModeChange(Result):
+    """A mode that had lasted long enough to act on at `t`. `previous` is the last such mode."""
+
+    device: str
+    mode: str
+    previous: str | None
+    t: float
+    confidence: float
+    utc: float | None = None
+
+
 class Leg(Result):
     """A finished part of a track, in one mode."""
 

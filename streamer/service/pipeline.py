@@ -179,6 +179,11 @@ class Pipeline:
                 prediction.utc = prediction.t + named(prediction.device).utc_offset
             self.predictions += len(output.predictions)
             self._sinks.predictions(output.predictions)
+        for change in output.settled:
+            device = self._registry.named(change.device)
+            change.utc = change.t + device.utc_offset
+            self._sinks.settled(change)
+            self.diarist.save_soon(device)  # so that a run after a kill does not say it again
         self.diarist.take(output)
 
     def _begin_track(self, start: TrackStart, newest_queued: float | None, now: float) -> None:
@@ -199,6 +204,8 @@ class Pipeline:
             device.at_seam = True
         device.at_seam &= not device.has_ended
         device.has_ended = False
+        if device.has_history:
+            self._sinks.unsettled(device.name)
         self._received.begin_segment(device, start.t + device.utc_offset)
         self._late.after_restart(device, lead, now)
         self.labeller.samples_begin(device, start.t)

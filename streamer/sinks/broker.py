@@ -5,7 +5,7 @@ from functools import lru_cache
 import msgspec
 
 from streamer.core.limits import MAX_DEVICES
-from streamer.engine.results import Leg, Prediction, Revision, Status
+from streamer.engine.results import Leg, ModeChange, Prediction, Revision, Status
 from streamer.mqtt.connection import Connection
 from streamer.mqtt.topics import Topics
 from streamer.sinks.sink import Sink
@@ -14,7 +14,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 class BrokerSink(Sink):
-    """The sink for the `mode`, `leg`, `diary` and `status` topics."""
+    """The sink for the `mode`, `change`, `leg`, `diary` and `status` topics."""
 
     def __init__(self, connection: Connection, topics: Topics, worker: str) -> None:
         self._connection = connection
@@ -26,6 +26,11 @@ class BrokerSink(Sink):
         topic = self._mode_topic
         messages = [(topic(one.device), _encode(one)) for one in predictions]
         self._connection.publish_and_forget(messages)
+
+    def settled(self, change: ModeChange) -> None:
+        if change.mode != change.previous:
+            topic = self._topics.of(change.device, "change")
+            self._connection.publish_surely(topic, _encode(change))
 
     def leg(self, leg: Leg) -> None:
         self._connection.publish_surely(self._topics.of(leg.device, "leg"), _encode(leg))

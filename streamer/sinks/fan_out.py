@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from streamer.core.samples import Samples
-from streamer.engine.results import Leg, Prediction, Revision, Status
+from streamer.engine.results import Leg, ModeChange, Prediction, Revision, Status
 from streamer.sinks.sink import Sink
 from streamer.timeline.changes import Change
 from streamer.timeline.labels import GivenLabel
@@ -35,6 +35,12 @@ class FanOut(Sink):
 
     def predictions(self, predictions: list[Prediction]) -> None:
         self._call_all("predictions", predictions)
+
+    def settled(self, change: ModeChange) -> None:
+        self._call_all("settled", change)
+
+    def unsettled(self, device: str) -> None:
+        self._call_all("unsettled", device)
 
     def leg(self, leg: Leg) -> None:
         self._call_all("leg", leg)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import msgspec
 
-from streamer.engine.results import Prediction
+from streamer.engine.results import ModeChange
 from streamer.mqtt.connection import Connection
 from streamer.mqtt.topics import Topics
 from streamer.sinks.sink import Sink
 from streamer.storage.names import safe_name
 
 STATE = "state"
+UNKNOWN = "None"  # Home Assistant ignores an empty payload
 _IS_SENDING = (
     "{{ 'online' if value and value_json.state in ('live', 'warming up') else 'offline' }}"
 )
@@ -34,27 +35,35 @@ class HomeAssistant(Sink):
         self._topics = topics
         self._modes = modes
         self._worker_state = worker_state
-        self._published: dict[str, str] = {}  # each device's mode
+        self._announced: dict[str, str] = {}  # each device's state
 
-    def predictions(self, predictions: list[Prediction]) -> None:
-        for prediction in predictions:
-            device = prediction.device
-            published = self._published.get(device)
-            if published is None:
-                self._announce(device)
-            if published != prediction.mode:
-                self._published[device] = prediction.mode
-                self._publish_state(device, prediction.mode)
+    def settled(self, change: ModeChange) -> None:
+        if change.device not in self._announced:
+            self._announce(change.device)
+        self._announced[change.device] = change.mode
+        self._publish_state(change.device, change.mode)
+
+    def unsettled(self, device: str) -> None:
+        if device in self._announced:
+            self._announced[device] = UNKNOWN
+        self._publish_state(device, UNKNOWN)  # an earlier run may have left a mode there
 
     def reconnected(self) -> None:
-        self._published.clear()
+        for device, state in self._announced.items():
+            self._announce(device)
+            self._publish_state(device, state)
 
     def forgotten(self, device: str) -> None:
-        if self._published.pop(device, None):
-            self._publish_state(device, "")
+        if self._announced.pop(device, None):
+            self._publish_state(device, UNKNOWN)
 
-    def _publish_state(self, device: str, mode: str) -> None:
-        self._connection.publish(self._topics.of(device, STATE), mode.encode(), retain=True)
+    def erase(self, device: str) -> None:
+        self._announced.pop(device, None)
+        for topic in discovery_topic(self._topics, device), self._topics.of(device, STATE):
+            self._connection.publish_surely(topic, b"", retain=True)
+
+    def _publish_state(self, device: str, state: str) -> None:
+        self._connection.publish(self._topics.of(device, STATE), state.encode(), retain=True)
 
     def _announce(self, device: str) -> None:
         identity = object_id(self._topics, device)

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 
 from streamer.core.samples import Samples
-from streamer.engine.results import Leg, Prediction, Revision, Status
+from streamer.engine.results import Leg, ModeChange, Prediction, Revision, Status
 from streamer.timeline.changes import Change
 from streamer.timeline.labels import GivenLabel
 
@@ -19,6 +19,12 @@ class Sink:
 
     def predictions(self, predictions: list[Prediction]) -> None:
         """One batch's predictions, of any devices."""
+
+    def settled(self, change: ModeChange) -> None:
+        """A mode has lasted. After a new track or a return to memory, it may be the previous."""
+
+    def unsettled(self, device: str) -> None:
+        """A known device has begun a new track, so its settled mode may no longer hold."""
 
     def leg(self, leg: Leg) -> None:
         """A leg has finished."""

@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from streamer.engine.results import State
 from streamer.service.rejection import Reason
-from streamer.sinks.fleet import Fleet
+from streamer.sinks.fleet import DeviceView, Fleet
 from streamer.sinks.outages import WORKER_LOST
 from streamer.worker.consumer import Consumer
 
@@ -36,6 +36,7 @@ def make_metrics(fleet: Fleet, consumer: Consumer | None) -> CollectorRegistry:
 class _FleetCollector(Collector):
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
+        self._modes: set[str] = set()  # kept, so that a series falls to zero and does not vanish
 
     def collect(self) -> Iterator[Metric]:
         views = list(self._fleet.views.values())
@@ -44,12 +45,23 @@ class _FleetCollector(Collector):
         for state in State:
             devices.add_metric([state.value], states[state])
         yield devices
+        yield self._by_mode(views)
         outages = self._fleet.outages
         cut_off = sum(bool(view.outage) for view in views)
         lost = list(outages.by_worker.values()).count(WORKER_LOST)
         yield _gauge("broker_connected", "1 while the broker answers", outages.has_broker())
         yield _gauge("workers_lost", "Workers that have stopped or do not answer", lost)
         yield _gauge("devices_cut_off", "Devices behind a lost broker or worker", cut_off)
+
+    def _by_mode(self, views: list[DeviceView]) -> Metric:
+        live = [view.latest for view in views if view.shown_state()[0] is State.LIVE]
+        latest = [prediction for prediction in live if prediction]
+        counts = Counter(prediction.mode for prediction in latest)
+        self._modes.update(counts, latest[0].probabilities if latest else ())
+        metric = GaugeMetricFamily("streamer_devices_in_mode", "Live devices", labels=["mode"])
+        for mode in sorted(self._modes):
+            metric.add_metric([mode], counts[mode])
+        return metric
 
 
 class _ServiceCollector(Collector):

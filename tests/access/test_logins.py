@@ -81,6 +81,7 @@ def test_nothing_else_is_delivered_either_way(lan):
         "streamer/bob/label",
         "streamer/bob/mode",
         "streamer/ann/mode",
+        "streamer/ann/change",
         "streamer/ann/status",
         "streamer/ann/control",
         "streamer/workers/main/state",
@@ -101,6 +102,10 @@ def test_nothing_else_is_delivered_either_way(lan):
             send(ann, "streamer/ann/accel", FRAMES[:5])
             delivered = eventually(lambda: ann.inbox)
             assert [message.topic for message in delivered] == ["streamer/ann/mode"]
+            for device in "bob", "ann":
+                send(admin, f"streamer/{device}/change", [b"{}"])
+            eventually(lambda: ann.inbox[-1].topic == "streamer/ann/change")
+            assert not any("bob" in message.topic for message in ann.inbox)
             ann.socket().shutdown(socket.SHUT_RDWR)  # so that the will is due
         send(bob, "streamer/bob/label", [b'{"mode": "last"}'])
         eventually(lambda: any(b"last" in message.payload for message in admin.inbox))

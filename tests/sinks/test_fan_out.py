@@ -36,7 +36,7 @@ def test_a_sink_that_always_fails_is_reported_once_and_stops_nothing(caplog):
     bench.service.close(bench.now)
     bench.service.erase("ann", bench.now)
     assert bench.stats.problems == ["Broken failed with OSError: see the log"]
-    assert broken.called == set(METHODS) - {"shed", "revision"}
+    assert broken.called == set(METHODS) - {"shed", "revision", "unsettled"}
     assert_same(bench.said, push_all([WALK.samples]))
     assert len(bench.legs) == 1
     assert bench.gone == ["ann"]

@@ -118,22 +118,35 @@ def test_metrics_account_for_every_sample(mosquitto):
     assert found["streamer_samples_held"] == 100
     assert found['streamer_messages_skipped_total{reason="malformed"}'] == 1
     assert found['streamer_devices{state="live"}'] == 1
+    assert found['streamer_devices_in_mode{mode="walk"}'] == 1
+    assert found['streamer_devices_in_mode{mode="bus"}'] == 0
     assert found["streamer_batch_seconds_count"] > 0
     assert not any('"p"' in name for name in found)
 
 
 def test_home_assistant_hears_of_each_device_and_each_change(mosquitto, trip):
     topics = ["homeassistant/#", "streamer/+/state"]
+    device = "Ann's phone"
     with (
         service("--broker", mosquitto.url, "--home-assistant"),
         Listener(mosquitto.url, topics) as listener,
+        Listener(mosquitto.url, ["streamer/+/change"]) as automation,
     ):
-        listener.send("Ann's phone", native.encode_frame(0, 100, trip.xyz))
-        eventually(lambda: len(listener.messages) >= 4)
-        announcement, *states = listener.messages
+        listener.send(device, native.encode_frame(0, 100, trip.xyz))
+        listener.send(device, native.END_OF_TRACK)
+        listener.send(device, native.encode_frame(1000, 100, trip.xyz[:2500]))
+        eventually(lambda: len(listener.messages) >= 6)
+        listener.send(device, b"forget", "control")
+        eventually(lambda: len(listener.messages) >= 8)
+        announcement, *states, removal, cleared = listener.messages[:8]
+    changes = automation.got(device, "change")
+    assert [change["previous"] for change in changes] == [None, "walk", "car"]
+    assert set(changes[0]) == {"device", "mode", "previous", "t", "utc", "confidence"}
+    assert {message.qos for message in automation.messages} == {1}
+    assert (removal.topic, removal.payload, cleared.payload) == (announcement.topic, b"", b"")
     sensor_id = announcement.topic.split("/")[2]
     assert sensor_id.replace("-", "_").isidentifier()
     sensor = json.loads(announcement.payload)
     assert sensor["state_topic"] == states[0].topic
     assert sensor["device_class"] == "enum"
-    assert [state.payload for state in states] == [b"walk", b"car", b"walk"]
+    assert [state.payload for state in states] == [b"walk", b"car", b"walk", b"None", b"walk"]
