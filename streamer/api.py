@@ -1,6 +1,7 @@
 """The Python interface."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
@@ -106,11 +107,14 @@ def read(
     rate: float | None = None,
     columns: str | Sequence[str | int] | None = None,
     day_first: bool | None = None,
+    start: str | datetime | None = None,
+    only: str | int | None = None,
 ) -> Recording:
     """Read a whole recording, in seconds and m/s². The options say what the file does not."""
     from streamer.inputs.paths import read_recording
 
-    return read_recording(Path(path), Hints.parse(unit, time_unit, rate, columns, day_first))
+    hints = Hints.parse(unit, time_unit, rate, columns, day_first, start, only)
+    return read_recording(Path(path), hints)
 
 
 def _samples(t: ArrayLike, xyz: ArrayLike) -> Samples:

@@ -61,3 +61,8 @@ class FileOptions(UnitSettings):
         bool | None,
         _unstated("How to read 01/02/2024.", "--day-first/--month-first"),
     ] = None
+    started: Annotated[
+        str | None,
+        _unstated("The first sample's date and time, such as 2024-03-14T09:15:20.", "--start"),
+    ] = None
+    only: Annotated[str | None, _unstated("Which device or sensor, of a file's several.")] = None

@@ -18,6 +18,7 @@ from streamer.diaries.times import ALL_TIME
 from streamer.errors import StreamerError
 from streamer.formats.hints import Hints
 from streamer.inputs.read_ahead import ReadAhead
+from streamer.inputs.sources import Source, with_devices_apart
 from streamer.model.model import Model
 from streamer.progress import progress
 from streamer.storage.recordings.layout import is_samples_part
@@ -39,17 +40,19 @@ class FileSource:
 
     def timelines(self, paths: Sequence[Path], query: Query) -> Iterator[DeviceTimeline]:
         search = Search(self._hints, self._on_failure)
-        people = by_person([one for path in paths for one in search.under(path)], self._person)
-        people = _chosen(people, query.devices)
-        with ReadAhead([path for own in people.values() for path in own], self._hints) as reader:
+        found = [one for path in paths for one in search.under(path)]
+        everyone = with_devices_apart(by_person(found, self._person), self._hints)
+        people = _chosen(everyone, query.devices)
+        with ReadAhead([one for own in people.values() for one in own], self._hints) as reader:
             for device, own in people.items():
                 yield from _timelines(device, self._classified(device, own, reader), query)
 
     def _classified(
-        self, device: str, paths: Sequence[Path], reader: ReadAhead
+        self, device: str, sources: Sequence[Source], reader: ReadAhead
     ) -> dict[Path, Collector]:
         collectors = {}
-        for path in paths:
+        for source in sources:
+            path = source.path
             collector = Collector(self._model.description.taxonomy)
             try:
                 with progress(path.name) as advance:
@@ -62,7 +65,7 @@ class FileSource:
                 if isinstance(error, NoPredictionError) and is_samples_part(path):
                     log.warning("%s gives no leg: %s", path, error)
                 else:
-                    self._on_failure(StreamerError(f"{path}: {error}"))
+                    self._on_failure(StreamerError(f"{source}: {error}"))
                     continue
             collectors[path] = collector
         return collectors
@@ -73,7 +76,7 @@ def _warn_of_losses(path: Path, warnings: Iterable[str]) -> None:
         log.warning("%s: %s", path, warning)
 
 
-def _chosen(people: dict[str, list[Path]], devices: Sequence[str]) -> dict[str, list[Path]]:
+def _chosen(people: dict[str, list[Source]], devices: Sequence[str]) -> dict[str, list[Source]]:
     for device in devices:
         if device not in people:
             names = textwrap.shorten(", ".join(people), 100, placeholder=" ...")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from streamer.errors import StreamerError
 from streamer.formats.units.acceleration import Unit, parse_unit
@@ -21,6 +22,8 @@ class Hints:
     rate: float | None = None
     columns: tuple[str, ...] = ()
     day_first: bool | None = None
+    started: datetime | None = None  # at the first sample
+    only: str | None = None  # the device or sensor whose rows are wanted
 
     @classmethod
     def parse(
@@ -30,6 +33,8 @@ class Hints:
         rate: float | str | None = None,
         columns: str | Sequence[str | int] | None = None,
         day_first: bool | None = None,
+        started: str | datetime | None = None,
+        only: str | int | None = None,
     ) -> "Hints":
         names = () if columns is None else _parse_columns(columns)
         return cls(
@@ -38,6 +43,8 @@ class Hints:
             rate=None if rate is None else _parse_rate(rate),
             columns=names,
             day_first=day_first,
+            started=_parse_start(str(started)) if started else None,
+            only=None if only is None else str(only).strip(),
         )
 
 
@@ -56,6 +63,17 @@ def _parse_rate(given: float | str) -> float:
         if _LOWEST_RATE_HZ <= rate <= _HIGHEST_RATE_HZ:
             return rate
     raise StreamerError(f"{given!r} is not a rate: give the samples a second")
+
+
+def _parse_start(given: str) -> datetime:
+    with suppress(ValueError):
+        start = datetime.fromisoformat(given.strip())
+        if 2002 <= start.year < 2099:
+            return start
+    raise StreamerError(
+        f"{given[:40]!r} is not a start: give a date and time from 2002 on, "
+        "such as 2024-03-14T09:15:20 or 2024-03-14T09:15:20+01:00"
+    )
 
 
 NO_HINTS = Hints()

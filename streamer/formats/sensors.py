@@ -10,13 +10,13 @@ ACCELEROMETER = "accelerometer"
 LINEAR = "linear acceleration"  # which has gravity all the same in ROS, so the data must decide
 GRAVITY = "gravity sensor"
 
-_ACCELERATION = r"acc|accl|acce|accel|accell?er[a-z]*|acceleromet[a-z]*|aceler[a-z]*|gsensor"
+_ACCELERATION = r"acc|accl|acce|accel|accell?er(ation|o)[a-z]*|aceler[a-z]*|gsensor"
 _NO_GRAVITY = r"lin|linear|user|free|(without|no) g(ravity)?"
 _WITH_GRAVITY = r"(including|incl|with|plus|and) ?gravity"
 # Whole words, so that a gravel road or a walk with Magda means no sensor.
 _OTHERS = {
     "gyroscope": r"gy|gyr|gyro[a-z]*|giro(scop[a-z]*)|angular|rotation ?rate|(deg|rad) s(ec)?|dps",
-    "magnetometer": r"mag|magn|magnet[a-z]*|compass|[uμn]t|(micro)?tesla(?! [a-z]{2})|m?gauss",
+    "magnetometer": r"mag|magn|magnet[a-z]*|magfield|compass|[uμn]t|microtesla|m?gauss",
     GRAVITY: r"grav|gravity",
     "orientation sensor": r"orientation|rotation|attitude|euler|quat|quaternion|angles?|deg|rad",
     "barometer": r"baro|barometer|pressure|hpa",

@@ -24,6 +24,14 @@ class WallClock(NamedTuple):
     starts: tuple[float, ...] = (0.0,)
     zone_s: float | None = None
 
+    @classmethod
+    def showing(cls, moment: datetime, t: float) -> "WallClock":
+        """The clock that shows this moment at `t`."""
+        zone = moment.utcoffset()
+        if zone is None:
+            return cls((moment.replace(tzinfo=UTC).timestamp() - t,))
+        return cls((moment.timestamp() - t,), zone_s=zone.total_seconds())
+
     def at(self, t: float) -> float:
         piece = max(bisect.bisect_right(self.starts, t) - 1, 0)
         return t + self.offsets[piece]

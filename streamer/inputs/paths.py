@@ -5,6 +5,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +13,13 @@ import polars as pl
 
 from streamer.errors import StreamerError, about
 from streamer.formats.files.apps import read_raw_chunks
+from streamer.formats.files.headers import fields_of, header_rule
 from streamer.formats.files.ordering import Ordering, ensuring_order
 from streamer.formats.files.rows import OnProgress
+from streamer.formats.files.shl import is_shl
 from streamer.formats.files.standard_units import in_standard_units
+from streamer.formats.files.streams import StreamFilter
+from streamer.formats.files.table_readers import file_table
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.recording import Recording
 from streamer.storage.recordings.reader import is_recorded, read_recorded, recordings_in
@@ -58,6 +63,25 @@ def read_chunks(
     except _DAMAGE as error:
         first_line, _, _ = str(error).partition("\n")
         raise StreamerError(f"it is damaged ({first_line[:120]}): save it again") from None
+
+
+def devices_in(path: Path, hints: Hints) -> dict[str, str]:
+    """The devices of a table that has several, each with the `--only` that chooses it.
+
+    Whatever is wrong with the file is left for its reading to say.
+    """
+    with suppress(StreamerError, OSError, *_DAMAGE):
+        if hints.only is None and _is_one_table(path) and not is_recorded(path):
+            with file_table(path, header_rule(hints)) as table:
+                if fields := fields_of(table.header, hints):
+                    return StreamFilter(table, fields, None).several_devices()
+    return {}
+
+
+def _is_one_table(path: Path) -> bool:
+    """One that can be read twice, as a pipe cannot."""
+    is_bundle = path.suffix.lower() in (".zip", ".xls", ".xlsx", ".json", ".jsonl", ".ndjson")
+    return path.is_file() and not is_bundle and not is_shl(path)
 
 
 def by_device(paths: Sequence[Path]) -> dict[str, list[Path]]:

@@ -18,6 +18,7 @@ from streamer.formats.files.rows import OnProgress
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
 from streamer.inputs.paths import read_chunks
+from streamer.inputs.sources import Source
 
 # Under 100 MB in all.
 PIECES_AHEAD = 48
@@ -35,12 +36,12 @@ _Item = _Piece | StreamerError | OutOfOrderError | None  # an error or None ends
 class ReadAhead:
     """A reader of several files in turn, which stays ahead of its caller in a `with` block."""
 
-    def __init__(self, paths: Sequence[Path], hints: Hints, trust_order: bool = False) -> None:
+    def __init__(self, sources: Sequence[Source], hints: Hints, trust_order: bool = False) -> None:
         """With `trust_order`, a file's chunks come before it is known to be in time order.
 
         If it is not, `next_file` raises OutOfOrderError, and the next call gives it again, sorted.
         """
-        self._items = _items(paths, hints, trust_order)
+        self._items = _items(sources, hints, trust_order)
         self._reader = ThreadPoolExecutor(1)
         self._coming = deque(self._read_next() for _ in range(PIECES_AHEAD))
 
@@ -67,8 +68,10 @@ class ReadAhead:
         return self._reader.submit(next, self._items, None)
 
 
-def _items(paths: Sequence[Path], hints: Hints, trust_order: bool) -> Iterator[_Item]:
-    for path in paths:
+def _items(sources: Sequence[Source], given: Hints, trust_order: bool) -> Iterator[_Item]:
+    for source in sources:
+        path = source.path
+        hints = source.hints(given)
         try:
             if trust_order and _can_be_read_twice(path):
                 yield from _pieces_on_trust(path, hints)

@@ -16,6 +16,7 @@ from streamer.formats.files.ordering import OutOfOrderError
 from streamer.formats.hints import Hints
 from streamer.inputs.paths import by_device
 from streamer.inputs.read_ahead import ReadAhead
+from streamer.inputs.sources import Source, with_devices_apart
 from streamer.output.text import printable
 from streamer.progress import progress
 
@@ -35,18 +36,19 @@ def classify_files(
     plot: Path | None,
 ) -> bool:
     """Print the results. False if any recording could not be classified."""
-    recordings = [(device, path) for device, paths in by_device(files).items() for path in paths]
+    sources = with_devices_apart(by_device(files), hints)
+    recordings = [(device, source) for device, own in sources.items() for source in own]
     # Legs are printed at the end, so a file that turns out to be unsorted can be begun again.
     trust_order = format in ("table", "diary")
-    with ReadAhead([path for _, path in recordings], hints, trust_order) as reader:
+    with ReadAhead([source for _, source in recordings], hints, trust_order) as reader:
         from streamer.model.model import Model
 
         model = Model.load(model_file)
         printer = _new_printer(format, model)
         all_classified = True
-        for number, (device, path) in enumerate(recordings, 1):
+        for number, (device, source) in enumerate(recordings, 1):
             plot_file = _numbered(plot, number, len(recordings))
-            arguments = model, device, path, reader, printer, plot_file
+            arguments = model, device, source, reader, printer, plot_file
             try:
                 all_classified &= _classify_file(*arguments)
             except OutOfOrderError:
@@ -75,7 +77,7 @@ def _numbered(path: Path | None, number: int, count: int) -> Path | None:
 def _classify_file(
     model: Model,
     device: str,
-    path: Path,
+    source: Source,
     reader: ReadAhead,
     printer: Printer,
     plot: Path | None,
@@ -86,9 +88,9 @@ def _classify_file(
     picture = _new_plot(plot, model) if plot else None
     legs_only = not (printer.needs_predictions or plot)
     warnings: list[str] = []
-    printer.begin(str(path))
+    printer.begin(str(source))
     try:
-        with about(path), progress(path.name) as advance:
+        with about(source), progress(source.path.name) as advance:
             chunks = reader.next_file(advance)
             for chunk, output in run_engine(model, device, chunks, legs_only, warnings.extend):
                 printer.add(chunk, output)
@@ -99,9 +101,9 @@ def _classify_file(
         return False
     printer.finish()
     for warning in warnings:
-        log.warning("%s: %s", printable(str(path)), warning)
+        log.warning("%s: %s", printable(str(source)), warning)
     if picture:
-        picture.save(path.name)
+        picture.save(source.path.name)
     return True
 
 

@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device, device_named_after
 from streamer.formats.hints import Hints
 from streamer.inputs.paths import by_device, read_recording
+from streamer.inputs.sources import Source, with_devices_apart
 from streamer.mqtt.topics import Topics
 from streamer.progress import progress
 from streamer.replay.playlist import Playlist
@@ -53,14 +55,17 @@ def replay_files(files: Sequence[Path], settings: ReplaySettings) -> None:
 
 
 def _read_playlists(files: Sequence[Path], settings: ReplaySettings) -> list[Playlist]:
-    streams: dict[str, list[Path]] = {}
-    for name, paths in by_device(list(files)).items():
-        device = device_named_after(name) if settings.device is None else settings.device
-        streams.setdefault(device, []).extend(paths)
+    streams: dict[str, list[Source]] = {}
+    if settings.device is None:
+        for name, sources in with_devices_apart(by_device(files), settings.hints).items():
+            streams.setdefault(device_named_after(name), []).extend(sources)
+    else:
+        paths = chain.from_iterable(by_device(files).values())
+        streams[settings.device] = list(map(Source, paths))
     playlists = []
-    for device, paths in streams.items():
+    for device, sources in streams.items():
         devices = _copies(device, settings.copies)
-        recordings = [read_recording(path, settings.hints) for path in paths]
+        recordings = [read_recording(one.path, one.hints(settings.hints)) for one in sources]
         playlists.append(Playlist(devices, recordings, settings.labels))
     return playlists
 

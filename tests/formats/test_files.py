@@ -135,11 +135,6 @@ def rows(times):
         (rows(list(range(800))), "count of rows: give --time-unit ms"),
         (rows(list(range(0, 800_000, 1000))), "1 Hz .too slow."),
         (rows([f"01/02/2024 08:00:0{t:.2f}" for t in WALK.t]), "--day-first or --month-first"),
-        (
-            rows([f"2024-01-31 08:00:0{int(t)}" for t in WALK.t]),
-            "every 1 s, which is too coarse: give --rate, about 100",
-        ),
-        (rows([f"59:0{t:.1f}" for t in WALK.t]), "every 0.1 s, which is too coarse"),
         (rows(["1.7E+12"] * 800), "stands still"),
         (rows((45376 + WALK.t / 86400).tolist()), "minutes or days"),
     ],

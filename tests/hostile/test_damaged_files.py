@@ -13,10 +13,13 @@ import xlsxwriter
 from hypothesis import given, settings
 
 import streamer
+from streamer.formats.hints import NO_HINTS
+from streamer.inputs.paths import devices_in
 from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from streamer.sinks.recorder import Recorder
 from tests.formats import exports
+from tests.formats.logger_tables import SHAPES
 from tests.hostile.damage import RANDOMS, assert_one_line, damaged
 from tests.service_bench import MODEL, Bench
 from tests.streams import frames
@@ -25,6 +28,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 SHORT = simulate([("walk", 1.5)], rate=40)
 OPTIONS = [{}] * 9 + [{"rate": 50}, {"columns": "1,2,3,4"}, {"unit": "g", "time_unit": "us"}]
+OPTIONS += [{"only": "left"}, {"columns": "1,3,4,5"}, {"start": "2024-03-14T09:15:20"}]
 COLUMN_TYPES = (
     pl.Int8,
     pl.Boolean,
@@ -42,6 +46,7 @@ def files(tmp_path_factory):
     """A sound file or folder of every kind."""
     folder = tmp_path_factory.mktemp("sound")
     exported = [write(SHORT, folder / name) for name, write in exports.WRITERS.items()]
+    exported += [exports.saved(folder / f"{name}.csv", text) for name, text in SHAPES.items()]
     csv = folder / "plain.csv"
     parquet = folder / "plain.parquet"
     gzipped = folder / "plain.csv.gz"
@@ -115,7 +120,7 @@ def assert_is_sound(recording):
         assert recording.clock.text(recording.t.item(-1))
 
 
-@settings(max_examples=200)
+@settings(max_examples=260)
 @given(random=RANDOMS)
 def test_a_file_is_read_or_refused_in_one_line(files, random):
     # A workbook takes a process of its own, which is slow.
@@ -125,6 +130,7 @@ def test_a_file_is_read_or_refused_in_one_line(files, random):
     sound = victim.read_bytes()
     victim.write_bytes(damaged_file(victim.name, sound, random))
     try:
+        devices_in(path, NO_HINTS)
         recording = streamer.read(path, **random.choice(OPTIONS))
     except streamer.StreamerError as error:
         assert_one_line(error)

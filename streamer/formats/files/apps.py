@@ -18,9 +18,11 @@ from streamer.formats.files.headers import fields_of, header_rule
 from streamer.formats.files.ordering import Ordering
 from streamer.formats.files.rows import OnProgress, RawChunk, SampleReader
 from streamer.formats.files.shl import is_shl, read_shl
+from streamer.formats.files.streams import wrong_sensor
 from streamer.formats.files.table_readers import file_table
 from streamer.formats.files.time_of_day import timing_of
 from streamer.formats.hints import Hints
+from streamer.formats.sensors import other_sensor, sensor_of
 
 # Best first. Sensor Logger's "accelerometer" has no gravity; phyphox's has.
 _ACCELERATION_TABLES = (
@@ -31,7 +33,8 @@ _ACCELERATION_TABLES = (
     "accelerometeruncalibrated",
     "linearaccel.*",
 )
-_OTHER_SENSORS = "gyro|magn|grav"
+_OTHER_SENSORS = "gyr|mag|grav"
+_OTHER_TABLES = "orientation|compass|barometer|pressure|location(gps|network)?"
 
 
 def read_raw_chunks(
@@ -42,6 +45,7 @@ def read_raw_chunks(
         return
     with open_bundle(path) as bundle:
         if bundle is None:
+            _check_name(path, hints)
             yield from _read_table(partial(file_table, path), hints, path.name, ordering, progress)
             return
         timing = timing_of(bundle)
@@ -49,6 +53,22 @@ def read_raw_chunks(
             if timing:
                 raw = raw._replace(recording=timing.applied_to(raw.recording))
             yield raw
+
+
+def _check_name(path: Path, hints: Hints) -> None:
+    """A file's name tells its sensor, unless its columns do."""
+    stem = path.name.partition(".")[0]
+    sensor = other_sensor(stem)
+    is_plain = re.search(_OTHER_SENSORS, stem.lower()) or re.fullmatch(_OTHER_TABLES, stem.lower())
+    if not (sensor and is_plain and path.is_file()):
+        return
+    header = _header(partial(file_table, path), hints)
+    fields = fields_of(header, hints)
+    if fields:
+        axis = header[fields.axes[0]]
+        if sensor_of(axis) or fields.unit or re.fullmatch("(?i)ac?_?x", axis):
+            return
+    raise StreamerError(f"{wrong_sensor(sensor, 'its name')}, or its whole folder")
 
 
 def _read_table(
@@ -83,10 +103,6 @@ def _read_bundle(
                 "there is no gravity in its Accelerometer: record Gravity or Total Acceleration too"
             )
     best = ranked[0] if ranked else _only_table(usable, bundle)
-    if best.startswith("linear"):
-        raise StreamerError(
-            "it has only linear acceleration, with no gravity: record acceleration with g"
-        )
     return _read_table(bundle[best], hints, name, ordering, progress)
 
 
@@ -98,7 +114,9 @@ def _header(opener: Opener, hints: Hints) -> list[str]:
 
 
 def _only_table(usable: list[str], bundle: Bundle) -> str:
-    if len(usable) == 1 and not re.search(_OTHER_SENSORS, usable[0]):
+    if len(usable) == 1:
+        if sensor := other_sensor(usable[0]):
+            raise StreamerError(wrong_sensor(sensor, "its table's name"))
         return usable[0]
     tables = textwrap.shorten(", ".join(usable or bundle), 100, placeholder=" ...")
     raise StreamerError(

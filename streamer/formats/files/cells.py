@@ -16,7 +16,7 @@ def numbers(cells: pl.Series) -> pl.Series:
     plain = cells.cast(pl.Float64, strict=False)
     if plain.null_count() == cells.null_count() or cells.dtype != pl.String:
         return plain
-    bare = cells.str.normalize("NFKC").str.strip_chars(" \t\"'")
+    bare = cells.str.normalize("NFKC").str.strip_chars(" \t\"';")
     mended = bare.str.replace_many([",", "−"], [".", "-"])
     return mended.cast(pl.Float64, strict=False)
 

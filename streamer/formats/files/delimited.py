@@ -11,6 +11,7 @@ from typing import IO, NamedTuple
 import polars as pl
 
 from streamer.errors import StreamerError
+from streamer.formats.names import MAX_COLUMNS
 
 HEADER_SEPARATORS = ",;\t| "
 # In a row of numbers, a comma beside any other separator is a decimal comma.
@@ -18,8 +19,14 @@ NUMBER_SEPARATORS = ";\t|, "
 MAX_LINES_ABOVE_HEADER = 100
 MAX_LINE = 2**16
 CHUNK = 2**21
+PREVIEW_ROWS = 300
 LINE = "line"
 
+# Arduino's serial monitor puts the time of day and an arrow before each line.
+_ARROW = " -> "
+_MONITOR_STAMP = re.compile(r"\d\d:\d\d:\d\d([.:]\d+)? -> ")
+# What may stand before the names in a header that is a comment.
+_HEADER_LABEL = re.compile(r"(?i)^[#;%/ ]+(headers?|columns?|fields?|format) *[,:=] *|^;(?=[^;]+$)")
 _NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 # One that polars can parse, and that is not a date run together.
 _PLAIN_NUMBER = re.compile(r"(?!20\d{12})-?\d+([.,]\d+)?(e[-+]?\d+)?", re.IGNORECASE)
@@ -32,6 +39,8 @@ class HeaderRule(NamedTuple):
     wanted: str
     # The columns are known by number, so the table starts at its first row of numbers.
     optional: bool = False
+    # What a line that is not accepted shows to be wrong, if anything.
+    objection: Callable[[list[str]], str] = lambda _: ""
 
 
 class Delimited:
@@ -48,15 +57,31 @@ class Delimited:
         start = _find_start(self._text, rule)
         self.header = start.cells
         self._separator = start.separator
-        self._first_row = ""
+        self.has_header = not rule.optional
+        self._has_arrows = bool(_MONITOR_STAMP.match(start.line))
+        if self._has_arrows and self.has_header:
+            self.header[0] = "host time"
+        self._ahead = ""  # lines that have been read, and not yet given
         self._next_line = start.number + 1
         if rule.optional:
-            self._first_row = start.line
+            self._ahead = start.line
             self._next_line = start.number
 
     @property
     def share_read(self) -> float:
         return self._share_read() if self._share_read else 0.0
+
+    def preview(self) -> list[list[str]]:
+        if len(self._ahead) < MAX_LINE:
+            self._ahead += self._text.read(MAX_LINE) + self._text.readline(MAX_LINE)
+        lines = self._without_arrows(self._ahead).split("\n", PREVIEW_ROWS)[:PREVIEW_ROWS]
+        rows = [_split(line[:MAX_LINE], self._separator) for line in lines if line.strip()]
+        width = min(len(self.header), MAX_COLUMNS)
+        padded = [(row + [""] * width)[:width] for row in rows]
+        return [[row[column] for row in padded] for column in range(width)]
+
+    def _without_arrows(self, text: str) -> str:
+        return text.replace(_ARROW, self._separator) if self._has_arrows else text
 
     def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
         header = self._separator.join(map(str, range(len(self.header)))) + "\n"
@@ -77,13 +102,13 @@ class Delimited:
 
     def _read_lines(self, header: str) -> str:
         """The next chunk under this header, or an empty text at the end."""
-        first_row = self._first_row
-        self._first_row = ""
+        ahead = self._ahead
+        self._ahead = ""
         text = self._text.read(CHUNK)
-        if not text and not first_row:
+        if not text and not ahead:
             return ""
         rest_of_line = self._text.readline(MAX_LINE)
-        return "".join([header, first_row, text, rest_of_line])
+        return self._without_arrows("".join([header, ahead, text, rest_of_line]))
 
     def _parse(self, data: bytes, columns: Sequence[int], numeric: Sequence[int]) -> pl.DataFrame:
         if self._separator == " " and (b"  " in data or b"\n " in data):
@@ -130,6 +155,7 @@ class _Start(NamedTuple):
 def _find_start(text: IO[str], rule: HeaderRule) -> _Start:
     separators = NUMBER_SEPARATORS if rule.optional else HEADER_SEPARATORS
     first_line = ""
+    objection = ""
     for number in range(1, MAX_LINES_ABOVE_HEADER + 1):
         line = text.readline(MAX_LINE)
         if "\0" in line:
@@ -137,9 +163,12 @@ def _find_start(text: IO[str], rule: HeaderRule) -> _Start:
         if not first_line:
             first_line = line.strip()
         for separator in separators:
-            cells = _split(line.lstrip("# "), separator)
-            if rule.accepts(cells) and (not rule.optional or _has_numbers(cells)):
+            cells = _split(_bare(line, separator), separator)
+            if rule.accepts(cells) and (not rule.optional or _is_row(line, cells)):
                 return _Start(number, line, separator, cells)
+            objection = objection or rule.objection(cells)
+    if objection:
+        raise StreamerError(objection)
     if not first_line:
         raise StreamerError("it is empty")
     missing = "row" if rule.optional else "header"
@@ -148,7 +177,18 @@ def _find_start(text: IO[str], rule: HeaderRule) -> _Start:
     )
 
 
-def _has_numbers(cells: list[str]) -> bool:
+def _bare(line: str, separator: str) -> str:
+    if _MONITOR_STAMP.match(line):
+        return line.replace(_ARROW, separator)
+    return _HEADER_LABEL.sub("", line).lstrip("# ")
+
+
+def _is_row(line: str, cells: list[str]) -> bool:
+    is_comment = line.startswith(("#", "%", "//")) or bool(re.match(";[A-Za-z]", line))
+    return has_numbers(cells) and not is_comment
+
+
+def has_numbers(cells: list[str]) -> bool:
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     return len(numbers) >= 2
 

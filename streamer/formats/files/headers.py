@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
-from streamer.formats.fields import Fields, find_fields
-from streamer.formats.files.delimited import HeaderRule
+from streamer.formats.fields import MAX_CLOCKS, Fields, find_clocks, find_fields, find_other_sensor
+from streamer.formats.files.delimited import HeaderRule, has_numbers
+from streamer.formats.files.streams import wrong_sensor
 from streamer.formats.hints import Hints
+from streamer.formats.names import MAX_COLUMNS
+from streamer.formats.sensors import sensor_of
 
 MAX_NUMBER_DIGITS = 5  # a longer number is a column's name
 
@@ -17,9 +20,11 @@ def fields_of(header: Sequence[str], hints: Hints) -> Fields | None:
     if columns is None:
         return None
     *time, x, y, z = columns
+    clocks = [clock for clock in find_clocks(header) if clock.column not in columns]
     return Fields(
         axes=(x, y, z),
         t=time[0] if time else None,
+        clocks=tuple(clocks[:MAX_CLOCKS]),
         mode=names.index("mode") if "mode" in names else None,
     )
 
@@ -32,7 +37,23 @@ def header_rule(hints: Hints) -> HeaderRule:
         return HeaderRule(accepts, f"as many as {max(numbers)} columns", optional=True)
     if hints.columns:
         return HeaderRule(accepts, f"the columns {', '.join(hints.columns)}")
-    return HeaderRule(accepts, "columns such as t, x, y and z (--columns names others)")
+    wanted = "columns such as t, x, y and z (--columns gives other names, or numbers)"
+    return HeaderRule(accepts, wanted, objection=_objection)
+
+
+def _objection(cells: list[str]) -> str:
+    if len(cells) < 3:
+        return ""
+    if not has_numbers(cells):
+        found = find_other_sensor(cells)
+        return wrong_sensor(found[0], f"its column {found[1][:40]!r}") if found else ""
+    for number, cell in enumerate(cells[:MAX_COLUMNS], 1):
+        if len(cells) > 4 and " " not in cell and sensor_of(cell):
+            return (
+                f"it has no header, and its column {number} names each row's sensor: "
+                "give --columns with the numbers of t,x,y,z, to read the accelerometer's rows"
+            )
+    return ""
 
 
 def _hinted_columns(names: list[str], hints: Hints) -> list[int] | None:

@@ -10,17 +10,21 @@ import polars as pl
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
 from streamer.formats.extremes import HUGE
-from streamer.formats.fields import Fields
+from streamer.formats.fields import Clock, Fields, gives_date
 from streamer.formats.files import cells
-from streamer.formats.files.dates import TRIAL_ROWS, DateParser, holds_dates
+from streamer.formats.files.clocks import better_clock
+from streamer.formats.files.dates import DateParser, holds_dates
 from streamer.formats.files.delimited import LINE
+from streamer.formats.files.streams import StreamFilter, wrong_sensor
 from streamer.formats.files.table_readers import TableReader
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
+from streamer.formats.sensors import other_sensor
 from streamer.formats.units.acceleration import Unit
-from streamer.formats.units.timebase import TICKS
-from streamer.formats.wallclock import WallClock
+from streamer.formats.units.timebase import TICKS, guess_time_unit, usual_step
+from streamer.formats.wallclock import WallClock, is_utc
 
+CLOCK_ROWS = 1000  # over which two clocks are compared
 FORGIVEN_BAD_ROWS = 3
 MAX_BAD_SHARE = 0.02  # of the good rows, besides those
 _MISSING = r"(?i)^\W*(na|n/a|null|none)?\W*$"
@@ -37,6 +41,7 @@ class RawChunk(NamedTuple):
     recording: Recording
     time_unit: str | None
     unit: Unit | None
+    linear: str = ""  # the name of a column that says it has no gravity
 
 
 class _Column(NamedTuple):
@@ -61,15 +66,17 @@ class SampleReader:
     """A reader of one table's samples, which skips a few bad rows and refuses many."""
 
     def __init__(self, table: TableReader, fields: Fields, hints: Hints, name: str) -> None:
-        if fields.linear and not fields.gravity:
-            column = table.header[fields.axes[0]]
-            raise StreamerError(f"there is no gravity in {column!r}: record acceleration with g")
+        axis = table.header[fields.axes[0]]
+        if table.has_header and (sensor := other_sensor(axis)):
+            raise StreamerError(wrong_sensor(sensor, f"its column {axis[:40]!r}"))
         if fields.t is None and not hints.rate:
             raise StreamerError(
                 "it has no column of time: give --rate, or name the column with --columns"
             )
         self._table = table
-        self._fields = fields
+        self._streams = StreamFilter(table, fields, hints.only)
+        self._fields = fields._replace(clocks=_telling_clocks(table, fields, hints))
+        self._linear = axis if fields.linear and not fields.gravity else ""
         self._hints = hints
         self._name = name
         self._dates: DateParser | None = None
@@ -80,21 +87,25 @@ class SampleReader:
 
     def read(self, progress: OnProgress | None = None) -> Iterator[RawChunk]:
         fields = self._fields
-        texts = (*(clock.column for clock in fields.clocks), fields.date, fields.mode)
+        clocks = [clock.column for clock in fields.clocks if clock.column != fields.t]
+        texts = (*clocks, fields.date, fields.mode)
         numeric = [column for column in fields.columns if column not in texts]
-        for rows in self._table.chunks(fields.columns, numeric):
-            chunk = self._chunk(rows)
+        for rows in self._table.chunks(sorted({*fields.columns, *self._streams.columns}), numeric):
+            chunk = self._chunk(self._streams.kept(rows))
             if len(chunk.t):
-                in_seconds = self._dates or self._hints.rate
-                yield RawChunk(chunk, "s" if in_seconds else fields.time_unit, fields.unit)
+                yield RawChunk(chunk, self._time_unit, fields.unit, self._linear)
             if progress:
                 progress(self._table.share_read)
         if not self._good_rows:
             no_samples = "it has no samples: no row has a time and all three axes"
-            raise StreamerError(self._first_complaint or no_samples)
+            raise StreamerError(self._first_complaint or self._streams.why_nothing or no_samples)
         if self._bad_rows:
             text = "%s: skipped %d unreadable rows; %s"
             log.warning(text, self._name, self._bad_rows, self._first_complaint)
+
+    @property
+    def _time_unit(self) -> str | None:
+        return "s" if self._dates or self._hints.rate else self._fields.time_unit
 
     def _chunk(self, rows: pl.DataFrame) -> Recording:
         fields = self._fields
@@ -108,6 +119,8 @@ class SampleReader:
             time = _Column(rows[str(fields.t)], self._times(rows), is_time=True)
             columns.insert(0, time)
             t = time.numbers.to_numpy()
+        if not self._good_rows:
+            self._find_clock(t, rows)
         mode = None if fields.mode is None else cells.labels(rows[str(fields.mode)])
         chunk = Recording(t, xyz, mode, self._clock)
         timed = np.abs(t) < HUGE
@@ -135,12 +148,10 @@ class SampleReader:
             self._dates = DateParser(self._hints.day_first)
         if self._dates:
             t = self._dates.seconds(self._with_date(given, rows))
-            self._clock = WallClock(zone_s=self._dates.zone_s) if self._dates.has_hours else None
+            if at_start and self._dates.has_hours:
+                self._clock = WallClock(zone_s=self._dates.zone_s)
             return t
-        t = cells.numbers(given)
-        if at_start:
-            self._find_clock(t, rows)
-        return t
+        return cells.numbers(given)
 
     def _with_date(self, time: pl.Series, rows: pl.DataFrame) -> pl.Series:
         if self._fields.date is None:
@@ -148,18 +159,25 @@ class SampleReader:
         dated = rows[str(self._fields.date)].cast(pl.String) + " " + time.cast(pl.String)
         return dated if holds_dates(dated) else time
 
-    def _find_clock(self, ticks: pl.Series, rows: pl.DataFrame) -> None:
-        """From a column of the time of day, beside the finer one that counts."""
-        fields = self._fields
-        if not fields.clocks or not fields.time_unit:
+    def _find_clock(self, ticks: Array, rows: pl.DataFrame) -> None:
+        """The column that gives the date, beside the one that counts."""
+        if not self._fields.clocks:
             return
-        text = rows[str(fields.clocks[0].column)].head(TRIAL_ROWS)
-        if not holds_dates(text):
+        ticks = ticks[:CLOCK_ROWS]
+        known = np.sort(ticks[np.abs(ticks) < HUGE])
+        if not len(known):
             return
-        dates = DateParser(self._hints.day_first)
-        offsets = dates.seconds(text) - ticks.head(TRIAL_ROWS) / TICKS[fields.time_unit]
-        offsets = offsets.filter(offsets.abs() < HUGE)
-        self._clock = WallClock((offsets[0],), zone_s=dates.zone_s) if len(offsets) else None
+        unit = None if self._hints.rate else self._hints.time_unit
+        unit = unit or self._time_unit or guess_time_unit(usual_step(known) or 1e-3)
+        if self._clock is None and is_utc(known[0] / TICKS[unit]):
+            self._clock = WallClock(zone_s=0)
+        day_first = self._hints.day_first
+        for clock in self._fields.clocks:
+            stamps = rows[str(clock.column)]
+            if clock.column != self._fields.date:
+                stamps = self._with_date(stamps, rows)
+            stamps = stamps.head(CLOCK_ROWS)
+            self._clock = better_clock(self._clock, ticks / TICKS[unit], stamps, day_first)
 
     def _count_bad_rows(self, lines: pl.Series, columns: list[_Column]) -> None:
         unreadable = np.array([column.unreadable() for column in columns])
@@ -169,3 +187,19 @@ class SampleReader:
             row = int(bad[0])
             column = columns[unreadable[:, row].argmax()]
             self._first_complaint = f"line {lines[row]} has {column.complaint(row)}"
+
+
+def _telling_clocks(table: TableReader, fields: Fields, hints: Hints) -> tuple[Clock, ...]:
+    """Those that are worth reading, since they begin with a date or a time of day."""
+    clocks = fields.clocks
+    if hints.rate and fields.t is not None:
+        clocks = (Clock(fields.t), *clocks)
+    if not clocks:
+        return ()
+    preview = table.preview()
+
+    def tells(clock: Clock) -> bool:
+        stamps = pl.Series(preview[clock.column], dtype=pl.String)
+        return holds_dates(stamps) or gives_date(cells.numbers(stamps).median())
+
+    return tuple(filter(tells, clocks))

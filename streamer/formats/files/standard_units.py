@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from streamer.core.limits import MAX_RATE_HZ, MIN_RATE_HZ
+from streamer.core.limits import MAX_GRAVITY, MAX_RATE_HZ, MIN_GRAVITY, MIN_RATE_HZ
 from streamer.core.samples import Array, Samples
 from streamer.errors import StreamerError
+from streamer.formats.extremes import bounded
 from streamer.formats.files.rows import RawChunk
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
-from streamer.formats.units.acceleration import SI, Unit, UnitEvidence
+from streamer.formats.shared_stamps import Spreader, spread
+from streamer.formats.units.acceleration import IN_G, SI, Unit, UnitEvidence
 from streamer.formats.units.timebase import (
     TICKS,
     Timebase,
@@ -22,6 +24,9 @@ from streamer.formats.units.timebase import (
 from streamer.formats.wallclock import WallClock, is_utc
 
 OPENING_SAMPLES = 30_000
+SHARED_SHARE = 0.01  # of rows with the stamp before; fewer are not worth spreading
+TOO_COARSE_S = 59
+MAY_BE_IN_G = 0.35, 1.4  # the usual length of the mean
 
 
 def in_standard_units(chunks: Iterator[RawChunk], hints: Hints) -> Iterator[Recording]:
@@ -32,17 +37,40 @@ def in_standard_units(chunks: Iterator[RawChunk], hints: Hints) -> Iterator[Reco
     time_unit = hinted_time_unit or stated.time_unit or _time_unit(start)
     seconds = Timebase(time_unit).seconds(start.t)
     _check_stamps(seconds)
-    unit = hints.unit or stated.unit or _unit(Samples(seconds, start.xyz))
+    shares_stamps = np.count_nonzero(np.diff(seconds) == 0) > SHARED_SHARE * len(seconds)
+    if shares_stamps:
+        seconds = spread(seconds, start.xyz)
+    unit = hints.unit or stated.unit or _unit(Samples(seconds, start.xyz), stated.linear)
+    if stated.linear:
+        _check_gravity(Samples(seconds, start.xyz), unit, stated.linear)
     clock = start.clock
     if clock is None and is_utc(start.t[0] / TICKS[time_unit]):
         clock = WallClock(zone_s=0)
+    if hints.started:
+        clock = WallClock.showing(hints.started, seconds.item(0))
 
     timebase = Timebase(time_unit)
-    for raw in itertools.chain(opening, chunks):
+
+    def converted(raw: RawChunk) -> Recording:
         chunk = raw.recording
         with np.errstate(over="ignore"):
             xyz = chunk.xyz if unit is SI else chunk.xyz * unit.scale
-        yield Recording(timebase.seconds(chunk.t), xyz, chunk.mode, clock)
+        return Recording(timebase.seconds(chunk.t), xyz, chunk.mode, clock)
+
+    recordings = map(converted, itertools.chain(opening, chunks))
+    yield from _spread_out(recordings) if shares_stamps else recordings
+
+
+def _spread_out(chunks: Iterator[Recording]) -> Iterator[Recording]:
+    spreader = Spreader()
+    for chunk in chunks:
+        labels = () if chunk.mode is None else (chunk.mode,)
+        t, xyz, *mode = spreader.add(chunk.t, chunk.xyz, *labels)
+        if len(t):
+            yield Recording(t, xyz, next(iter(mode), None), chunk.clock)
+    if rest := spreader.release():
+        t, xyz, *mode = rest
+        yield Recording(t, xyz, next(iter(mode), None), chunk.clock)
 
 
 def _take_opening(chunks: Iterator[RawChunk]) -> list[RawChunk]:
@@ -86,7 +114,7 @@ def _check_stamps(t: Array) -> None:
     step = float(np.median(steps[rises]))
     rows_per_stamp = float(np.diff(rises).mean())
     rows_needed = step * MIN_RATE_HZ
-    if rows_needed > 1.1 and rows_per_stamp >= max(rows_needed, 1.5):
+    if step > TOO_COARSE_S and rows_per_stamp >= rows_needed:
         raise StreamerError(
             f"its time changes only every {step:.3g} s, which is too coarse: "
             f"give --rate, about {rows_per_stamp / step:.0f}"
@@ -99,7 +127,35 @@ def _check_stamps(t: Array) -> None:
         )
 
 
-def _unit(start: Samples) -> Unit:
+def _unit(start: Samples, linear: str) -> Unit:
+    """Samples that fit no unit go on as they are, unless the unit is the likely cause."""
     evidence = UnitEvidence()
     evidence.add(start)
-    return evidence.unit(complete=True) or SI
+    unit = evidence.unit(complete=not linear)
+    if unit in (SI, IN_G) or len(evidence) < 2:
+        return unit or SI
+    if unit and evidence.is_close_to(unit):
+        return unit
+    length = evidence.usual_length
+    if length > MAX_GRAVITY:
+        raise StreamerError(
+            f"gravity is about {length:.0f} in its samples, which fits no usual unit: "
+            "give --unit with the sensor's counts in one g"
+        )
+    if MAY_BE_IN_G[0] < length < MAY_BE_IN_G[1] and not linear:
+        raise StreamerError(
+            f"its samples average {length:.2f}, so they are in g or have no gravity: "
+            "give --unit g, or record acceleration with gravity"
+        )
+    return SI
+
+
+def _check_gravity(start: Samples, unit: Unit, column: str) -> None:
+    """ROS's linear acceleration has gravity, and Android's has none."""
+    evidence = UnitEvidence()
+    evidence.add(start)
+    length = float(np.linalg.norm(bounded(start.xyz).mean(axis=0, dtype=float)))
+    if len(evidence):
+        length = evidence.usual_length
+    if length * float(unit.scale) < MIN_GRAVITY:
+        raise StreamerError(f"there is no gravity in {column[:60]!r}: record acceleration with g")

@@ -9,7 +9,14 @@ from typing import IO, Protocol, cast
 import polars as pl
 
 from streamer.errors import StreamerError
-from streamer.formats.files.delimited import LINE, MAX_LINES_ABOVE_HEADER, Delimited, HeaderRule
+from streamer.formats.files.delimited import (
+    LINE,
+    MAX_LINES_ABOVE_HEADER,
+    PREVIEW_ROWS,
+    Delimited,
+    HeaderRule,
+)
+from streamer.formats.names import MAX_COLUMNS
 
 CHUNK_ROWS = 2**18
 
@@ -18,9 +25,14 @@ class TableReader(Protocol):
     """An open table, which gives its rows a chunk at a time."""
 
     header: list[str]
+    has_header: bool  # if not, `header` is its first row
 
     @property
     def share_read(self) -> float: ...
+
+    def preview(self) -> list[list[str]]:
+        """Each column's first cells, as text. Ask before `chunks`."""
+        ...
 
     def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
         """These columns, named by their numbers, and each row's `LINE` in the file.
@@ -35,9 +47,14 @@ class FrameReader:
 
     def __init__(self, frame: pl.LazyFrame, header: list[str], first_line: int = 1) -> None:
         self.header = header
+        self.has_header = True
         self.share_read = 0.0
         self._frame = frame
         self._first_line = first_line
+
+    def preview(self) -> list[list[str]]:
+        rows = self._frame.head(PREVIEW_ROWS).collect()
+        return [_texts(column) for column in rows.get_columns()[:MAX_COLUMNS]]
 
     def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
         length = self._frame.select(pl.len()).collect().item()
@@ -48,22 +65,31 @@ class FrameReader:
             yield rows.with_row_index(LINE, start + self._first_line)
 
 
+def _texts(column: pl.Series) -> list[str]:
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+        return [""] * len(column)
+    return column.cast(pl.String).fill_null("").str.strip_chars().to_list()
+
+
 def frame_table(frame: pl.LazyFrame, rule: HeaderRule) -> FrameReader:
     """A frame whose columns have their names."""
     header = frame.collect_schema().names()
     if not rule.accepts(header):
         names = ", ".join(header)[:80]
-        raise StreamerError(f"it has the columns {names!r}, and needs {rule.wanted}")
+        lack = f"it has the columns {names!r}, and needs {rule.wanted}"
+        raise StreamerError(rule.objection(header) or lack)
     return FrameReader(frame, header)
 
 
 def sheet_table(sheet: pl.DataFrame, rule: HeaderRule) -> FrameReader:
     """A sheet of text cells, which may have a title above its header."""
+    objection = ""
     for line, row in enumerate(sheet.head(MAX_LINES_ABOVE_HEADER).iter_rows(), 1):
         header = [cell or "" for cell in row]
         if rule.accepts(header):
             return FrameReader(sheet.slice(line).lazy(), header, first_line=line + 1)
-    raise StreamerError(f"found no header with {rule.wanted}")
+        objection = objection or rule.objection(header)
+    raise StreamerError(objection or f"found no header with {rule.wanted}")
 
 
 @contextmanager

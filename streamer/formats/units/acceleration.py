@@ -104,7 +104,14 @@ class UnitEvidence:
         for unit in guesses:
             if _agree((lengths > 0.66 * unit.one_g) & (lengths < 1.3 * unit.one_g)):
                 return unit
+        if complete and _is_handled_in_g(lengths, spreads):
+            return IN_G
         return None
+
+    def is_close_to(self, unit: Unit) -> bool:
+        """Turning shortens the mean, so the longer blocks tell whether these are the counts."""
+        longer = np.quantile([block.length for block in self._blocks], 0.75) / unit.one_g
+        return bool(0.85 < longer < 1.2)
 
     @property
     def usual_length(self) -> float:
@@ -116,6 +123,14 @@ def _closely_fits_g(lengths: Array, spreads: Array) -> bool:
     shortest = 0.94 - np.minimum(0.3 * spreads, 0.25)
     longest = 1.06 + 0.1 * spreads
     return _agree((lengths > shortest) & (lengths < longest) & (spreads < 2.5))
+
+
+def _is_handled_in_g(lengths: Array, spreads: Array) -> bool:
+    """Turning a logger over shortens the mean, but each sample stays about one g long."""
+    near_one = np.count_nonzero(np.abs(lengths - 1) < 0.1)
+    if near_one < max(2, len(lengths) / 4):
+        return False
+    return _agree((np.hypot(lengths, spreads) > 0.9) & (lengths < 1.3) & (spreads < 2.5))
 
 
 def _agree(fits: Array) -> bool:

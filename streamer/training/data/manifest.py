@@ -1,5 +1,7 @@
 """A corpus's list of recordings."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +27,7 @@ class ManifestRow(NamedTuple):
     rate: str = ""
     columns: str = ""
     day_first: str = ""
+    only: str = ""
 
     @property
     def hints(self) -> Hints:
@@ -37,12 +40,14 @@ class ManifestRow(NamedTuple):
             self.rate or None,
             self.columns or None,
             day_first,
+            only=self.only or None,
         )
 
 
 def read_manifest(folder: Path) -> list[ManifestRow]:
     """A folder from `run --record` needs no manifest: each device is a subject."""
-    path = folder / MANIFEST
+    in_any_case = (one for one in folder.glob("*") if one.name.lower() == MANIFEST)
+    path = max(in_any_case, default=folder / MANIFEST)
     if path.is_file():
         with about(path):
             rows = list(_read_rows(path))
@@ -83,6 +88,21 @@ def _check(rows: list[ManifestRow]) -> None:
                 f"it lists {row.file} twice, which would put it on both sides of a split"
             )
         files.add(row.file)
+    _check_modes(rows)
+
+
+def _check_modes(rows: list[ManifestRow]) -> None:
+    """Two modes that differ only in punctuation or spaces are one, with a slip."""
+    counts = Counter(row.mode.lower() for row in rows)
+    spellings: dict[str, str] = {}
+    for mode in sorted(counts, key=lambda one: (-counts[one], len(one))):
+        usual = spellings.setdefault(re.sub(r"[\W_]", "", mode), mode)
+        if usual and mode and usual != mode:
+            file = next(row.file for row in rows if row.mode.lower() == mode)
+            raise StreamerError(
+                f"{file} has the mode {mode[:40]!r}, and others have {usual[:40]!r}: "
+                "spell them the same"
+            )
 
 
 def _is_header(cells: list[str]) -> bool:

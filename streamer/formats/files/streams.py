@@ -1,0 +1,197 @@
+"""Keeps one accelerometer's rows, of a table that may mix sensors or devices."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from streamer.errors import StreamerError
+from streamer.formats.extremes import bounded
+from streamer.formats.fields import Fields
+from streamer.formats.files import cells
+from streamer.formats.files.table_readers import TableReader
+from streamer.formats.names import MAX_COLUMNS
+from streamer.formats.sensors import (
+    ACCELEROMETER,
+    LINEAR,
+    device_fields,
+    other_sensor,
+    sensor_fields,
+    sensor_of,
+)
+
+MAX_STREAMS = 1000
+MAX_TAKING_TURNS = 16
+FEWEST_ROWS = 5  # of each stream, on average; with fewer, the column counts rows
+TURNS_SHARE = 0.2  # of rows that are of another stream than the row before
+JUMP_RATIO = 2  # of the step to the next row, to the step within a stream
+_FRACTION = re.compile(r"[-+−]?\d*[.,]\d+(e[-+]?\d+)?;?", re.IGNORECASE)
+
+
+def wrong_sensor(sensor: str, sign: str) -> str:
+    return f"it is from the {sensor}, as {sign} says: give the accelerometer's file"
+
+
+class StreamFilter:
+    """A filter of one table's rows. It refuses a table that leaves it more than one stream."""
+
+    def __init__(self, table: TableReader, fields: Fields, only: str | None) -> None:
+        self.devices: list[int] = []  # columns
+        self._sensors: list[int] = []
+        self._unknown: list[int] = []  # whose values take turns, and may mean either
+        self._table = table
+        self._only = only
+        self._seen: dict[int, set[str]] = {}
+        self._accelerometers: dict[int, str] = {}
+        self._left_out = ""  # why
+        self._sort_columns(fields)
+
+    @property
+    def columns(self) -> list[int]:
+        return sorted({*self.devices, *self._sensors, *self._unknown})
+
+    @property
+    def why_nothing(self) -> str:
+        """For a table of which no row was kept."""
+        return self._left_out
+
+    def kept(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if self._only is not None:
+            rows = self._chosen(rows, self._only)
+        for column in self._sensors:
+            rows = self._of_accelerometer(rows, column)
+        for column in (*self.devices, *self._unknown):
+            self._require_one(column, _kinds(rows[str(column)]))
+        return rows
+
+    def several_devices(self) -> dict[str, str]:
+        """Each device, and the `--only` that chooses it. This reads the table to its end."""
+        if not self.devices:
+            return {}
+        found: dict[int, set[str]] = {column: set() for column in self.devices}
+        for rows in self._table.chunks(self.columns):
+            for column in self._sensors:
+                rows = self._of_accelerometer(rows, column)
+            for column, devices in found.items():
+                devices.update(_kinds(rows[str(column)]))
+                if len(devices) > MAX_STREAMS:
+                    return {}
+        column = max(found, key=lambda one: len(found[one]))
+        if len(found[column]) < 2:
+            return {}
+        return {device: f"{column + 1}={device}" for device in sorted(found[column])}
+
+    def _sort_columns(self, fields: Fields) -> None:
+        table = self._table
+        others = set(range(min(len(table.header), MAX_COLUMNS))) - set(fields.columns)
+        if not others:
+            return
+        header = table.header if table.has_header else []
+        devices = device_fields(header)
+        sensors = sensor_fields(header)
+        preview = table.preview()
+        for column in sorted(others):
+            values = preview[column]
+            kinds = set(values) - {""}
+            name = header[column].lower() if header else ""
+            is_named = column in sensors or column in devices
+            if not is_named and any(map(_FRACTION.fullmatch, values[:3])):
+                continue
+            if len(kinds) > max(len(values) / FEWEST_ROWS, MAX_TAKING_TURNS):
+                continue
+            meant = set(map(sensor_of, kinds)) - {None}
+            has_acceleration = bool(meant & {ACCELEROMETER, LINEAR})
+            if meant and ("sensor" in name or (has_acceleration and len(meant) > 1)):
+                self._sensors.append(column)
+            elif column in devices or (column in sensors and name.endswith("id")):
+                self.devices.append(column)
+            elif _take_turns(values, [preview[axis] for axis in fields.axes]):
+                (self._sensors if has_acceleration else self._unknown).append(column)
+            elif meant and len(kinds) == 1 and (is_named or not header):
+                self._sensors.append(column)
+            elif column in sensors and "sensor" in name:
+                self._unknown.append(column)
+
+    def _chosen(self, rows: pl.DataFrame, only: str) -> pl.DataFrame:
+        """`only` is a value, perhaps after a column's name or number and an equals sign."""
+        name, _, value = only.partition("=")
+        named = [one for one in self.columns if name in (str(one + 1), self._table.header[one])]
+        if not (named and value):
+            named = self.columns
+            value = only
+        if not named:
+            raise StreamerError("it has no column of sensors or devices: leave out --only")
+        chosen = rows.filter(pl.any_horizontal(_is_in(one, [value]) for one in named))
+        if len(rows) and not len(chosen) and not self._left_out:
+            kinds = _listed(kind for one in named for kind in _kinds(rows[str(one)]))
+            self._left_out = f"no row is of {value[:40]!r}: give --only one of {kinds}"
+        return chosen
+
+    def _of_accelerometer(self, rows: pl.DataFrame, column: int) -> pl.DataFrame:
+        kinds = _kinds(rows[str(column)])
+        ranks = {kind: rank for kind in kinds if (rank := _rank(kind))}
+        best = self._accelerometers.get(column)
+        if best is None and ranks:
+            best = self._accelerometers[column] = max(ranks, key=ranks.__getitem__)
+        if best is None:
+            if kinds and (sensor := other_sensor(kinds[0])):
+                self._left_out = wrong_sensor(sensor, self._title(column))
+            return rows.clear()
+        self._require_one(column, [kind for kind in ranks if ranks[kind] >= _rank(best)])
+        return rows if kinds == [best] else rows.filter(_is_in(column, [best]))
+
+    def _require_one(self, column: int, kinds: Sequence[str]) -> None:
+        seen = self._seen.setdefault(column, set())
+        seen.update(kinds)
+        if len(seen) > 1:
+            things = "devices" if column in self.devices else "sensors or devices"
+            raise StreamerError(
+                f"{self._title(column)} names several {things} ({_listed(seen)}): "
+                f"choose one with --only, or with only={min(seen)[:40]!r} in Python"
+            )
+
+    def _title(self, column: int) -> str:
+        if self._table.has_header:
+            return f"its column {self._table.header[column][:40]!r}"
+        return f"its column {column + 1}"
+
+
+def _rank(kind: str) -> int:
+    """Higher for a likelier source of acceleration with gravity, and 0 for another sensor."""
+    sensor = sensor_of(kind)
+    if sensor != ACCELEROMETER:
+        return int(sensor == LINEAR)
+    if re.search("(?i)total|gravity", kind):
+        return 4
+    return 2 if "uncal" in kind.lower() else 3
+
+
+def _kinds(column: pl.Series) -> list[str]:
+    texts = column.unique().cast(pl.String).str.strip_chars().drop_nulls()
+    return sorted(set(texts.head(MAX_STREAMS + 2)) - {""})
+
+
+def _is_in(column: int, kinds: list[str]) -> pl.Expr:
+    return pl.col(str(column)).cast(pl.String).str.strip_chars().is_in(kinds)
+
+
+def _listed(kinds: Iterable[str]) -> str:
+    quoted = [repr(kind[:40]) for kind in sorted(kinds)]
+    return textwrap.shorten(", ".join(quoted), 100, placeholder=" ...")
+
+
+def _take_turns(values: list[str], axes: list[list[str]]) -> bool:
+    """Whether the values alternate, and the samples are far smoother once sorted by them."""
+    turns = sum(one != other for one, other in pairwise(values))
+    if turns <= TURNS_SHARE * len(values) or len(set(values)) > MAX_TAKING_TURNS:
+        return False
+    numbers = [cells.numbers(pl.Series(axis, dtype=pl.String)).to_numpy() for axis in axes]
+    xyz = bounded(np.nan_to_num(np.stack(numbers, axis=1)))
+    kinds = np.array(values)
+    order = np.argsort(kinds, kind="stable")
+    across = np.abs(np.diff(xyz, axis=0)).sum(axis=1)[kinds[1:] != kinds[:-1]]
+    within = np.abs(np.diff(xyz[order], axis=0)).sum(axis=1)
+    return bool(np.median(across) > JUMP_RATIO * np.median(within) > 0)
