@@ -20,11 +20,9 @@ from streamer.worker.presence import OFFLINE, ONLINE, NameTaken, Presence
 from streamer.worker.routes import Kind, Routes
 from streamer.worker.withdrawal_relay import WithdrawalRelay
 
-# Under load, batches are this far apart, which spreads their fixed cost.
-# A lone message waits for nothing.
-BATCH_INTERVAL_S = 0.007
-BUSY_INTERVAL_S = 0.02
-BUSY_RATE = 2000  # messages a second, above which CPU is worth more than the milliseconds
+# Under load, messages gather for a batch, which spreads its fixed cost. This is the longest that
+# one then takes, waiting and being served. A lone message waits for nothing.
+LATENCY_S = 0.0095
 # A broker that waits for acknowledgements sends only about 20 messages ahead,
 # so a pause would starve it.
 ACKNOWLEDGED_BATCH = 10
@@ -144,13 +142,12 @@ class Consumer:
             self.on_batch(work.serving_s)
         is_unhurried = not work.full and not self.service.has_work
         if messages and is_unhurried and len(to_acknowledge) < ACKNOWLEDGED_BATCH:
-            self._let_messages_gather(work.serving_s)
+            self._let_messages_gather(work.reading_s + work.serving_s)
 
     def _let_messages_gather(self, spent_s: float) -> None:
-        is_busy = self.service.message_rate > BUSY_RATE
-        interval = BUSY_INTERVAL_S if is_busy else BATCH_INTERVAL_S
-        if spent_s < interval:
-            time.sleep(interval - spent_s)
+        """The next batch will take about as long as this one did."""
+        if 2 * spent_s < LATENCY_S:
+            time.sleep(LATENCY_S - 2 * spent_s)
 
     def _offer(self, messages: list[Message], now: float) -> None:
         route = self._routes.route
