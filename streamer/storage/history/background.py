@@ -16,7 +16,8 @@ from streamer.storage.history.summary.summariser import Summariser
 from streamer.storage.history.writer import HistoryWriter
 
 FLUSH_S = 0.25
-SUMMARISE_S = 0.01  # after each flush, so that it never takes much from those who serve
+SUMMARISE_S = 0.003  # at a time
+SUMMARISE_SHARE = 0.005  # of a core, so that it never takes much from those who serve
 PRUNE_S = 600.0
 SCRUB_S = DAY_S  # between two rewritings of the file for what was pruned
 COMPLAIN_S = 60.0
@@ -44,6 +45,7 @@ class BackgroundWriter:
         self._keep_days = keep_days
         self._queue: deque[tuple[Write, Write | None]] = deque(maxlen=MAX_QUEUED)
         self._failed: list[tuple[Write, Write | None]] = []
+        self._summarise_at = -math.inf
         self._pruned_at = -math.inf
         self._scrubbed_at = -math.inf
         self._has_pruned_since = False
@@ -93,7 +95,7 @@ class BackgroundWriter:
                 step()
             self._database.scrub_if_due()
             self._prune_if_due()
-            self._summariser.work(SUMMARISE_S)
+            self._summarise_if_due()
         except Exception as error:  # the thread must outlive it, and say so
             self._report(error)
         if not self._has_failed:
@@ -139,6 +141,12 @@ class BackgroundWriter:
             step()
         except Exception as error:
             self._report(error)
+
+    def _summarise_if_due(self) -> None:
+        if time.monotonic() >= self._summarise_at:
+            began = time.thread_time()
+            self._summariser.work(SUMMARISE_S)
+            self._summarise_at = time.monotonic() + (time.thread_time() - began) / SUMMARISE_SHARE
 
     def _prune_if_due(self) -> None:
         now = time.monotonic()
