@@ -33,7 +33,7 @@ def _with_another(layers: Layers, new: Timeline) -> Layers:
     late = _parts(new, without(usable, taken))
     late_samples = [Hole(leg.start, leg.end, "") for leg in late]
 
-    labels = [GivenLabel(label.start, label.mode, label.end, True) for label in new.labels]
+    labels = [GivenLabel(label.start, label.mode, label.end) for label in new.labels]
     return Layers(
         legs=legs,
         holes=holes,

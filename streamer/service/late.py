@@ -49,7 +49,7 @@ class LateSamples:
         self._waiting: dict[Device, _Waiting] = {}
         self._unjudged: dict[Device, None] = {}
         self._added: dict[Device, None] = {}
-        self.settled: set[Device] = set()  # whose counts have changed; the caller empties it
+        self.counted: set[Device] = set()  # whose counts have changed; the caller empties it
         self._disorderly: dict[int, float] = {}  # by row: until which of its own times
 
     @property
@@ -132,7 +132,7 @@ class LateSamples:
         self._sink.samples(device.name, samples, track, device.utc_offset)
 
     def forget(self, device: Device) -> None:
-        self.settled.discard(device)
+        self.counted.discard(device)
         self._waiting.pop(device, None)
         self._unjudged.pop(device, None)
         self._disorderly.pop(device.row, None)
@@ -199,7 +199,7 @@ class LateSamples:
         self._engine.count(device.row, "used", used)
         self._engine.count(device.row, "isolated", isolated)
         self._engine.count(device.row, "duplicate", _count(believed) - used)
-        self.settled.add(device)
+        self.counted.add(device)
         parts.clear()
 
     def _is_believable(self, device: Device, part: SetAside, now: float) -> bool:

@@ -69,13 +69,13 @@ class Pipeline:
         """Those that the engine has set aside and that nobody has counted."""
         return sum(map(self._late.held, self._late.unjudged))
 
-    def take_settled(self) -> list[Device]:
+    def take_counted(self) -> list[Device]:
         """Those whose late or repeated samples have been counted since the last call."""
-        settled = list(self._late.settled)
-        self._late.settled.clear()
-        for device in settled:
+        counted = list(self._late.counted)
+        self._late.counted.clear()
+        for device in counted:
             self.labeller.note_late_samples(device)
-        return settled
+        return counted
 
     def end_track(self, device: Device, last_sent: float | None, now: float) -> None:
         """The device has said so, in a message whose last sample is `last_sent`."""

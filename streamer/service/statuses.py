@@ -145,7 +145,7 @@ class StatusReporter:
         self._sweeps += 1
         self.report_soon(self._registry.every(REFRESH_SWEEPS, self._sweeps % REFRESH_SWEEPS))
         if self._sweeps % LATE_SWEEPS == 0:
-            for device in self._pipeline.take_settled():
+            for device in self._pipeline.take_counted():
                 self._reported[device] = _SAY_AGAIN
                 self._due[device] = None
 
