@@ -16,6 +16,7 @@ from benchmarks import (
     paho_overrides,
     paths,
     readers,
+    stop,
     training,
 )
 from benchmarks.common import load_samples
@@ -29,6 +30,7 @@ USUAL = {
     "paths": paths.run,
     "paho": paho_overrides.run,
     "readers": readers.run,
+    "stop": stop.run,
     "training": training.run,
 }
 LONG = {
