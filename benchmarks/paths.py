@@ -22,7 +22,7 @@ def run(xyz, folder):
     yield against_the_echo("500 devices", folder, 500, frames)
     yield against_the_echo("5,000 devices at QoS 1", folder, 5000, frames, qos=1)
     yield against_the_echo("5,000 devices at 400 Hz", folder, 5000, fast_frames)
-    yield against_the_echo("3,000 devices, recorded", folder, 3000, frames, *record)
+    yield against_the_echo("5,000 devices, recorded", folder, 5000, frames, *record)
     yield against_the_echo("3,000 devices, labelled", folder, 3000, frames, labelled=True)
     work = "500 devices, labelled and learning"
     yield against_the_echo(work, folder, 500, frames, "--learn", labelled=True)

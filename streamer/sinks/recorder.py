@@ -99,8 +99,9 @@ class Recorder(Sink):
         if self._queued_bytes - self._writer.released_bytes > MAX_UNWRITTEN_BYTES:
             self._outage.report_dropped(item)
             return
-        self._queued_bytes += size_of(item)
-        self._calls.append((self._writer.add, device, item))
+        size = size_of(item)
+        self._queued_bytes += size
+        self._calls.append((self._writer.add, device, item, size))
 
     def _keep_writing(self) -> None:
         while not self._stop.wait(FLUSH_S):

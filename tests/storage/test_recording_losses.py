@@ -11,11 +11,14 @@ import pandas as pd
 import pytest
 
 import streamer
-from streamer.formats.hints import Hints
+from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.payloads import native
 from streamer.replay.simulation import simulate
 from streamer.sinks import recorder as recorder_module
-from streamer.storage.recordings import finisher
+from streamer.storage.recordings import compression, finisher, turns
+from streamer.storage.recordings.backlog import size_of
+from streamer.storage.recordings.lines import SentLabel, TrackSamples
+from streamer.storage.recordings.writer import RecordingWriter
 from streamer.timeline.labels import GivenLabel
 from tests.processes import eventually
 from tests.storage.recorded import OFFSET, assert_holds, recording, runs_of, seconds_of
@@ -104,6 +107,48 @@ def test_samples_are_dropped_only_when_memory_is_full_and_labels_never(tmp_path,
         send(recorder, SECONDS[20:25])
     assert problem.startswith("the recording has lost 500 samples")
     assert runs_of(streamer.read(tmp_path / "p").mode) == [("", 500), ("train", 250)]
+
+
+def test_devices_take_turns_unless_they_are_labelled_ended_or_overdue(tmp_path, monkeypatch):
+    def written():
+        assert writer.write() == []
+        return "".join(sorted(part.parts[-3] for part in tmp_path.glob("*/*/*.samples.csv")))
+
+    monkeypatch.setattr(turns, "FEWEST_A_TURN", 1)
+    monkeypatch.setattr(turns, "LONGEST_WAIT_S", 3600)
+    monkeypatch.setattr(finisher, "compress", lambda *_: None)
+    writer = RecordingWriter(tmp_path, ["walk"], NO_HINTS)
+    second = TrackSamples(SECONDS[0], 1, OFFSET)
+    for device in "abcdefgh":
+        writer.add(device, second, size_of(second))
+    assert written() == "a"
+    writer.add_label("g", SentLabel(GivenLabel(OFFSET, "walk"), OFFSET))
+    writer.end("h")
+    writer.erase("c")
+    assert written() == "abgh"
+    monkeypatch.setattr(turns, "LONGEST_WAIT_S", 0)
+    assert written() == "abdefgh"
+    assert writer.released_bytes == 8 * size_of(second)
+    writer.close()
+
+
+def test_what_a_stop_has_no_time_to_compress_is_whole_and_left_to_the_next_run(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(finisher.Finisher, "finish", lambda *_: None)
+    with recording(tmp_path) as recorder:
+        send(recorder, SECONDS)
+    (plain,) = tmp_path.glob("p/*/*")
+    looks = iter([False, False])
+    compression.compress(plain, interrupted=lambda: next(looks, True))
+    assert list(tmp_path.glob("p/*/*")) == [plain]
+    assert_holds(streamer.read(tmp_path / "p"), TRIP)
+    monkeypatch.setattr(finisher, "ABANDONED_S", 0.2)
+    monkeypatch.setattr(compression, "ABANDONED_S", 0.1)
+    plain.touch()
+    with recording(tmp_path):
+        eventually(lambda: not plain.exists())
+    assert_holds(streamer.read(tmp_path / "p"), TRIP)
 
 
 def test_shed_messages_are_read_at_once_and_become_a_samples_file_later(tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 """What waits to be written, kept by device and in order."""
 
-from collections import deque
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +31,16 @@ class OpenPart(NamedTuple):
     path: Path
 
 
+class Waiting:
+    """A capture's items of one type that are not on disk yet, and their size."""
+
+    __slots__ = ("items", "size")
+
+    def __init__(self) -> None:
+        self.items: list[Any] = []
+        self.size = 0
+
+
 class OpenCapture:
     """A capture that is being written, with its items that are not on disk yet."""
 
@@ -38,31 +48,28 @@ class OpenCapture:
         self.device = device
         self.name = layout.new_capture_name()
         self.parts: dict[type, OpenPart] = {}
-        self.waiting: dict[type, deque[Any]] = {}
+        self.waiting: defaultdict[type, Waiting] = defaultdict(Waiting)
         self.ended = False
         self.failing = False
         self.written_at = 0.0
 
-    def add(self, item: Recordable) -> None:
-        items = self.waiting.get(type(item))
-        if items is None:
-            items = self.waiting[type(item)] = deque()
-        items.append(item)
-
-    def first(self, kind: type, most_bytes: int) -> list[Any]:
+    def first(self, kind: type, most_bytes: int) -> Waiting:
         """At least one. After a failure only that one, so that a full disk wastes little work."""
-        taken = []
-        for item in self.waiting[kind]:
-            taken.append(item)
-            most_bytes -= size_of(item)
-            if self.failing or most_bytes <= 0:
+        waiting = self.waiting[kind]
+        if waiting.size <= most_bytes and not self.failing:
+            return waiting
+        taken = Waiting()
+        for item in waiting.items:
+            taken.items.append(item)
+            taken.size += size_of(item)
+            if self.failing or taken.size >= most_bytes:
                 break
         return taken
 
-    def remove(self, kind: type, count: int) -> int:
-        """The first few. Gives their size."""
-        items = self.waiting[kind]
-        size = sum(size_of(items.popleft()) for _ in range(count))
-        if not items:
+    def remove(self, kind: type, first: Waiting) -> None:
+        waiting = self.waiting[kind]
+        if len(first.items) == len(waiting.items):
             del self.waiting[kind]
-        return size
+        else:
+            del waiting.items[: len(first.items)]
+            waiting.size -= first.size

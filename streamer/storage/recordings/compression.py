@@ -23,14 +23,18 @@ WORTH_AN_INDEX_BYTES = 2**17  # compressed
 Interrupted = Callable[[], bool]
 
 
-def compress(part: Path) -> None:
-    """A part that cannot be compressed stays as it is, and opens as well."""
+def compress(part: Path, interrupted: Interrupted) -> None:
+    """A part that cannot be compressed, or not in time, stays as it is, and opens as well."""
+    if interrupted():
+        return
     with suppress(OSError):
         with part.open("rb") as plain, _draft_of(part) as draft:
-            _pack(iter(partial(plain.read, BLOCK_BYTES), b""), draft)
+            _pack(iter(partial(plain.read, BLOCK_BYTES), b""), draft, interrupted)
+            if interrupted():
+                return
             draft.replace(layout.compressed_path(part))
         if layout.is_samples_part(part):
-            _index(layout.compressed_path(part), part)
+            _index(layout.compressed_path(part), part, interrupted)
         part.unlink()
 
 
@@ -42,7 +46,7 @@ def decode_shed(part: Path, interrupted: Interrupted) -> bool:
     with suppress(OSError, StreamerError):
         with part.open("rb") as raw, _draft_of(plain) as draft:
             decoder = ShedDecoder(raw)
-            _pack(takewhile(lambda _: not interrupted(), decoder.text()), draft)
+            _pack(decoder.text(), draft, interrupted)
             if interrupted():
                 return False
             if decoder.labels:
@@ -53,14 +57,22 @@ def decode_shed(part: Path, interrupted: Interrupted) -> bool:
     return True
 
 
-def finish_abandoned(folder: Path, interrupted: Interrupted) -> None:
-    """Compress the captures that a killed run left open, and index those of format 1."""
+def compress_abandoned(folder: Path, interrupted: Interrupted) -> None:
+    """Compress the captures that a killed run left open, or that a stop had no time for."""
     by_capture: dict[str, list[Path]] = defaultdict(list)
     for part in layout.unfinished_parts(folder):
+        if interrupted():
+            return
         by_capture[layout.capture_of(part)].append(part)
     for parts in by_capture.values():
+        if interrupted():
+            return
         with suppress(FileNotFoundError):  # another worker has finished it
-            _finish_if_abandoned(parts)
+            _finish_if_abandoned(parts, interrupted)
+
+
+def add_missing_indexes(folder: Path, interrupted: Interrupted) -> None:
+    """Format 1 had none, and a stop may have had no time for one."""
     for part in layout.compressed_samples_parts(folder):
         if interrupted():
             return
@@ -69,23 +81,19 @@ def finish_abandoned(folder: Path, interrupted: Interrupted) -> None:
                 _index(part, part, interrupted)
 
 
-def _finish_if_abandoned(parts: list[Path]) -> None:
+def _finish_if_abandoned(parts: list[Path], interrupted: Interrupted) -> None:
     # Another worker's live capture may leave its legs alone for hours, but not its samples.
     last_written = max(part.stat().st_mtime for part in parts)
     if time.time() - last_written <= ABANDONED_S:
         return
     for part in sorted(parts):
         if part.suffix == layout.PLAIN_SUFFIX:
-            compress(part)
+            compress(part, interrupted)
         else:
             part.unlink(missing_ok=True)
 
 
-def _never() -> bool:
-    return False
-
-
-def _index(packed: Path, source: Path, interrupted: Interrupted = _never) -> None:
+def _index(packed: Path, source: Path, interrupted: Interrupted) -> None:
     if packed.stat().st_size >= WORTH_AN_INDEX_BYTES:
         store_index(packed, source, interrupted)
 
@@ -99,10 +107,10 @@ def _draft_of(part: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def _pack(blocks: Iterable[bytes], path: Path) -> None:
+def _pack(blocks: Iterable[bytes], path: Path, interrupted: Interrupted) -> None:
     with path.open("wb") as out:
         with gzip.GzipFile("", "wb", compresslevel=1, fileobj=out) as packed:
-            for block in blocks:
+            for block in takewhile(lambda _: not interrupted(), blocks):
                 packed.write(block)
         out.flush()
         os.fsync(out.fileno())

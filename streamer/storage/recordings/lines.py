@@ -5,11 +5,12 @@ import io
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict, astuple, fields
 
 from streamer.core.samples import Samples
 from streamer.engine.results import Leg, Prediction
@@ -38,37 +39,32 @@ class SentLabel(NamedTuple):
 
 
 def sample_lines(groups: Sequence[Sequence[TrackSamples]]) -> list[memoryview]:
-    """Each group's lines. One table is formatted for all, which is far faster than one each."""
+    """Each group's lines."""
     rows = _sample_rows(list(chain.from_iterable(groups)))
-    out = io.BytesIO()
-    pl.DataFrame(asdict(rows)).write_csv(out, include_header=False)
-    text = out.getbuffer()
-    line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
-    last_lines = np.cumsum([count_samples(group) for group in groups]) - 1
-    bounds = [0, *line_ends[last_lines].tolist()]
-    return [text[start:end] for start, end in pairwise(bounds)]
+    return _lines_of_groups(pl.DataFrame(asdict(rows)), list(map(count_samples, groups)))
 
 
 def count_samples(chunks: Iterable[TrackSamples]) -> int:
-    return sum(len(chunk.samples.t) for chunk in chunks)
+    return sum([len(chunk.samples.t) for chunk in chunks])
 
 
-def prediction_lines(predictions: Iterable[Prediction], modes: Sequence[str]) -> bytes:
-    rows = []
-    for prediction in predictions:
-        row = PredictionRow(
-            t=prediction.t,
-            utc=prediction.utc,
-            mode=prediction.mode,
-            confidence=prediction.confidence,
-            family=prediction.family,
-            family_confidence=prediction.family_confidence,
-            raw=prediction.raw,
-            base_mode=prediction.base_mode,
-        )
-        probabilities = map(prediction.probabilities.get, modes)
-        rows.append((*astuple(row), *probabilities))
-    return csv_lines(rows)
+def prediction_lines(
+    groups: Sequence[Sequence[Prediction]], modes: Sequence[str]
+) -> list[memoryview]:
+    """Each group's lines."""
+    predictions = list(chain.from_iterable(groups))
+    columns = []
+    for field in fields(PredictionRow):
+        values = list(map(attrgetter(field.name), predictions))
+        if field.type in (str, str | None):
+            cells = [text and _text_cell(text) for text in values]
+            columns.append(pl.Series(cells, dtype=pl.String))
+        else:
+            columns.append(pl.Series(values, dtype=pl.Float64))
+    for mode in modes:
+        values = [prediction.probabilities.get(mode) for prediction in predictions]
+        columns.append(pl.Series(values, dtype=pl.Float64))
+    return _lines_of_groups(pl.DataFrame(columns), list(map(len, groups)))
 
 
 def leg_lines(legs: Iterable[Leg]) -> bytes:
@@ -111,6 +107,16 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
     for row in rows:
         writer.writerow([_text_cell(value) if type(value) is str else value for value in row])
     return out.getvalue().encode()
+
+
+def _lines_of_groups(table: pl.DataFrame, sizes: Sequence[int]) -> list[memoryview]:
+    """One table is formatted for all groups, which is far faster than one each."""
+    out = io.BytesIO()
+    table.write_csv(out, include_header=False)
+    text = out.getbuffer()
+    line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+    bounds = [0, *line_ends[np.cumsum(sizes) - 1].tolist()]
+    return [text[start:end] for start, end in pairwise(bounds)]
 
 
 def _sample_rows(chunks: Sequence[TrackSamples]) -> SampleRows:

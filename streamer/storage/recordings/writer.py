@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,16 +17,18 @@ from streamer.formats.hints import Hints
 from streamer.storage.durable import PRIVATE_FOLDER, write_atomically
 from streamer.storage.recordings import layout, lines
 from streamer.storage.recordings.appending import append, append_labels
-from streamer.storage.recordings.backlog import OpenCapture, OpenPart, Recordable, size_of
+from streamer.storage.recordings.backlog import OpenCapture, OpenPart, Recordable, Waiting
 from streamer.storage.recordings.compression import ABANDONED_S
 from streamer.storage.recordings.finisher import SHED_SILENCE_S, Finisher
 from streamer.storage.recordings.lines import SentLabel, TrackSamples
 from streamer.storage.recordings.parts import stamp_of
 from streamer.storage.recordings.reader import check_format
 from streamer.storage.recordings.shed import ShedMessage, shed_header, shed_records
+from streamer.storage.recordings.turns import Turns
 
 WRITE_BYTES = 2**22  # of waiting items, for one write to one file
-GROUP_BYTES = 2**24  # of waiting items, whose text is made at once
+WORTH_A_WRITE_BYTES = 2**16  # of waiting items, which then wait for no turn
+GROUP_BYTES = 2**21  # of waiting items, whose text is made at once
 # After each system call a thread waits its turn at a busy interpreter. Several share that wait.
 APPENDING_THREADS = 64
 APPENDS_A_THREAD = 16
@@ -46,7 +49,7 @@ class WriteFailure(NamedTuple):
 
 class _Write(NamedTuple):
     capture: OpenCapture
-    items: list[Any]
+    first: Waiting
 
 
 class RecordingWriter:
@@ -63,7 +66,8 @@ class RecordingWriter:
         self._headers[ShedMessage] = shed_header(hints, modes)
         self._captures: dict[str, OpenCapture] = {}
         self._shed_captures: dict[str, OpenCapture] = {}
-        self._busy: dict[OpenCapture, None] = {}  # with something to write, or to be closed
+        self._turns = Turns()
+        self._busy: dict[OpenCapture, None] = {}  # whose turn it is to be written, or closed
         self._labels: dict[str, list[SentLabel]] = {}
         self._finisher = Finisher(folder)
         self._appenders = ThreadPoolExecutor(APPENDING_THREADS, "appender")
@@ -76,9 +80,9 @@ class RecordingWriter:
     def unwritten(self) -> Iterator[Recordable | SentLabel]:
         for labels in self._labels.values():
             yield from labels
-        for capture in self._busy:
-            for items in capture.waiting.values():
-                yield from items
+        for capture in chain(self._busy, self._turns.since):
+            for waiting in capture.waiting.values():
+                yield from waiting.items
 
     def start(self) -> None:
         self._finisher.start()
@@ -89,7 +93,7 @@ class RecordingWriter:
         self._appenders.shutdown()
         self._finisher.close()
 
-    def add(self, device: str, item: Recordable) -> None:
+    def add(self, device: str, item: Recordable, size: int) -> None:
         captures = self._captures
         if type(item) is ShedMessage:
             captures = self._shed_captures
@@ -97,11 +101,18 @@ class RecordingWriter:
         capture = captures.get(device)
         if capture is None:
             capture = captures[device] = OpenCapture(device)
-        capture.add(item)
-        self._busy[capture] = None
+        waiting = capture.waiting[type(item)]
+        waiting.items.append(item)
+        waiting.size += size
+        if waiting.size >= WORTH_A_WRITE_BYTES:
+            self._hurry(capture)
+        elif capture not in self._turns.since and capture not in self._busy:
+            self._turns.join(capture)
 
     def add_label(self, device: str, label: SentLabel) -> None:
         self._labels.setdefault(device, []).append(label)
+        if capture := self._captures.get(device):
+            self._hurry(capture)  # a learner reads the samples of a correction from the disk
 
     def end(self, device: str) -> None:
         self._end(self._captures, device)
@@ -109,20 +120,22 @@ class RecordingWriter:
     def end_all(self) -> None:
         for device in list(self._captures):
             self.end(device)
+        for capture in self._shed_captures.values():
+            self._hurry(capture)
 
     def erase(self, device: str) -> None:
         """Write nothing more of what has come from the device."""
         self.withdrawn.discard(device)
         self._labels.pop(device, None)
-        self._captures.pop(device, None)
-        self._shed_captures.pop(device, None)
+        self._end(self._captures, device)
+        self._end(self._shed_captures, device)
         for capture in [one for one in self._busy if one.device == device]:
             del self._busy[capture]
-            for kind, items in list(capture.waiting.items()):
-                self.released_bytes += capture.remove(kind, len(items))
+            self.released_bytes += sum(waiting.size for waiting in capture.waiting.values())
 
     def write(self) -> list[WriteFailure]:
-        """One write to each file that has something waiting."""
+        """One write to each file whose turn it is."""
+        self._busy.update(dict.fromkeys(self._turns.take_due()))
         failures = list(self._write_labels())
         # On disk, those samples would count under a label that the unwritten one has ended.
         captures = [one for one in self._busy if one.device not in self._labels]
@@ -166,25 +179,27 @@ class RecordingWriter:
             errors = self._attempt(
                 [partial(self._append, write.capture, kind, day, text) for write, text in pairs]
             )
-        for (capture, items), problem in zip(group, errors, strict=True):
+        for (capture, first), problem in zip(group, errors, strict=True):
             if isinstance(problem, OSError):
                 failed.add(capture)
                 yield WriteFailure(problem)
                 continue
-            self.released_bytes += capture.remove(kind, len(items))
+            self.released_bytes += first.size
+            capture.remove(kind, first)
             if problem:  # a bug, which another try would only repeat
                 yield WriteFailure(
-                    problem, lines.count_samples(items) if kind is TrackSamples else 0
+                    problem, lines.count_samples(first.items) if kind is TrackSamples else 0
                 )
 
     def _texts(self, group: list[_Write], kind: type) -> Sequence[bytes | memoryview]:
+        items = [write.first.items for write in group]
         if kind is TrackSamples:
-            return lines.sample_lines([write.items for write in group])
+            return lines.sample_lines(items)
         if kind is Prediction:
-            return [lines.prediction_lines(write.items, self._modes) for write in group]
+            return lines.prediction_lines(items, self._modes)
         if kind is Leg:
-            return [lines.leg_lines(write.items) for write in group]
-        return [shed_records(write.items) for write in group]
+            return list(map(lines.leg_lines, items))
+        return list(map(shed_records, items))
 
     def _attempt(self, jobs: list[Callable[[], None]]) -> list[Exception | None]:
         shares = [jobs[at : at + APPENDS_A_THREAD] for at in range(0, len(jobs), APPENDS_A_THREAD)]
@@ -235,7 +250,11 @@ class RecordingWriter:
     def _end(self, captures: dict[str, OpenCapture], device: str) -> None:
         if capture := captures.pop(device, None):
             capture.ended = True
-            self._busy[capture] = None
+            self._hurry(capture)
+
+    def _hurry(self, capture: OpenCapture) -> None:
+        self._turns.since.pop(capture, None)
+        self._busy[capture] = None
 
     def _close_finished(self) -> None:
         if self._finisher.is_calm:
@@ -260,7 +279,7 @@ def _groups(captures: list[OpenCapture], kind: type) -> Iterator[list[_Write]]:
         if kind not in capture.waiting:
             continue
         group.append(_Write(capture, capture.first(kind, WRITE_BYTES)))
-        size += sum(map(size_of, group[-1].items))
+        size += group[-1].first.size
         if size >= GROUP_BYTES:
             yield group
             group = []
