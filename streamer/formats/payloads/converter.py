@@ -33,7 +33,7 @@ class Converter:
         """How many samples are held back."""
         if self._timing is None:
             return 0
-        return self._timing.pending.count + self._scaling.pending.count
+        return self._timing.held + self._timing.pending.count + self._scaling.pending.count
 
     def convert(self, batches: Iterable[Readings], now: float) -> Decoded:
         found: list[Samples] = []
@@ -55,6 +55,7 @@ class Converter:
     def _start_afresh(self) -> None:
         """Drop what is pending, and tell the units anew from the next readings."""
         if self._timing:
+            self._lost += self._timing.held
             for pending in self._timing.pending, self._scaling.pending:
                 self._lost += pending.count + pending.dropped
         self._timing = None
@@ -62,7 +63,13 @@ class Converter:
     def _timing_for(self, readings: Readings, now: float) -> Stamped | Unstamped:
         stated = readings.stated
         stamped = readings.ticks is not None
-        kind = stamped, stated.time_unit, stated.unit, None if stamped else stated.rate
+        kind = (
+            stamped,
+            stated.time_unit,
+            stated.unit,
+            stated.linear,
+            None if stamped else stated.rate,
+        )
         if self._timing is None or kind != self._kind:
             self._start_afresh()
             self._kind = kind

@@ -10,11 +10,22 @@ from streamer.formats.hints import Hints
 from streamer.formats.pauses import Pauses
 from streamer.formats.payloads.converter import Converter
 from streamer.formats.payloads.decoder import Decoded, Decoder
-from streamer.formats.payloads.json_shapes import parse_document
-from streamer.formats.payloads.readings import Reading, Readings, Stated, readings_of
+from streamer.formats.payloads.json_shapes import Content, parse_document
+from streamer.formats.payloads.readings import (
+    OtherSensor,
+    Reading,
+    Readings,
+    Source,
+    Stated,
+    readings_of,
+)
+from streamer.formats.payloads.sources import Sources
+from streamer.formats.payloads.start_times import StartTimes
+from streamer.formats.payloads.text_lines import is_text, parse_lines
 
 GATHER_S = 0.1  # single samples are passed on in batches, since each batch has a fixed cost
 MAX_GATHERED = 1000
+OTHERS_TO_REFUSE_S = 3.0  # of other sensors' messages, with no acceleration among them
 MAX_FLOAT_DIGITS = 308  # a whole number with more does not fit
 
 _decode_json = msgspec.json.Decoder().decode
@@ -23,12 +34,17 @@ _NUMBERS = frozenset((int, float))
 
 
 def is_anything(payload: bytes) -> bool:
-    """What no other format knows is tried as JSON."""
+    """What no other format knows is tried as JSON, and then as lines of text."""
     return True
 
 
-def parse_json(payload: bytes) -> Reading | Readings | None:
-    found = parse_document(_decode_json(payload))
+def parse_json(payload: bytes, columns: tuple[str, ...] = ()) -> Content:
+    try:
+        found = parse_document(_decode_json(payload), columns)
+    except msgspec.DecodeError:
+        if not is_text(payload):
+            raise
+        found = parse_lines(payload, columns)
     if type(found) is not Reading:
         return found
     if len(payload) < MAX_FLOAT_DIGITS and _NUMBERS.issuperset(map(type, found.values)):
@@ -50,6 +66,13 @@ class JsonDecoder(Decoder):
         self._last_ticks = _NO_TICKS
         self._last_x = 0.0
         self._pauses: Pauses | None = None
+        self._source: Source = ()
+        self._sources = Sources()
+        self._start_times = StartTimes()
+        self._has_samples = False
+        self._has_total = False  # acceleration that its names do not call linear
+        self._others_since = math.inf
+        self._refusal = ""  # as last given
 
     @property
     def time_unit(self) -> str | None:
@@ -66,15 +89,55 @@ class JsonDecoder(Decoder):
         timebase = self._converter.timebase
         return timebase.seconds_at(ticks) if timebase else ticks
 
-    def feed(self, content: Reading | Readings, now: float) -> Decoded:
-        if isinstance(content, Reading):
-            return self._gather(content, now)
+    def feed(self, content: Reading | Readings | OtherSensor, now: float) -> Decoded:
+        gathered = self._gathered
+        if (
+            type(content) is Reading
+            and gathered
+            and content.stated == self._gathered_stated
+            and content.source == self._source
+            and len(content.values) == len(gathered[0])
+            and len(gathered) < MAX_GATHERED
+        ):
+            gathered.append(content.values)
+            return self._while_gathering
+        if isinstance(content, OtherSensor):
+            return self._pass_over(content, now)
+        if content.stated.linear and self._has_total:
+            return self._unchanged()
+        self._has_samples = True
+        self._has_total = not content.stated.linear
+        if content.source and (mixture := self._sources.mixture(content.source, now)):
+            count = 1 if isinstance(content, Reading) else len(content.xyz)
+            refused = Decoded(drops=[("invalid", count)], refusal=mixture)
+            decoded = self.flush(math.inf).then(refused)
+        elif isinstance(content, Reading):
+            decoded = self._gather(content, now)
+        else:
+            decoded = self._take_batch(content, now)
+        self._source = content.source
+        self._refusal = decoded.refusal
+        return decoded
+
+    def _pass_over(self, other: OtherSensor, now: float) -> Decoded:
+        self._others_since = min(self._others_since, now)
+        if not self._has_samples and now - self._others_since >= OTHERS_TO_REFUSE_S:
+            return Decoded(refusal=f"{other.complaint}: send the accelerometer's")
+        return self._unchanged()
+
+    def _unchanged(self) -> Decoded:
+        """The answer to a message that is skipped."""
+        return Decoded(refusal=self._refusal, waiting=self.pending > 0)
+
+    def _take_batch(self, content: Readings, now: float) -> Decoded:
         content = self._with_pauses(content)
         fresh = self._without_repeats(content)
         batches = [self._take_gathered(), fresh] if self._gathered else [fresh]
         decoded = self._converter.convert(batches, now)
         if fresh is not content:
             decoded.drops = [*decoded.drops, ("duplicate", len(content.xyz) - len(fresh.xyz))]
+        if self._start_times.in_doubt and content.stated.rate and content.stated.time_unit == "s":
+            decoded.refusal = self._start_times.refusal(content.ticks, now) or decoded.refusal
         decoded.end = content.end
         return decoded
 
@@ -85,19 +148,12 @@ class JsonDecoder(Decoder):
         else:
             decoded = Decoded()
         decoded = decoded.then(self._converter.flush(now))
+        self._refusal = decoded.refusal
         return self._keep_gathering(decoded) if self._gathered else decoded
 
     def _gather(self, reading: Reading, now: float) -> Decoded:
-        gathered = self._gathered
-        if (
-            gathered
-            and len(gathered) < MAX_GATHERED
-            and len(reading.values) == len(gathered[0])
-            and reading.stated == self._gathered_stated
-        ):
-            gathered.append(reading.values)
-            return self._while_gathering
-        decoded = self._converter.convert([self._take_gathered()] if gathered else [], now)
+        """Begin a new batch of single samples."""
+        decoded = self._converter.convert([self._take_gathered()] if self._gathered else [], now)
         self._gathered = [reading.values]
         self._gathered_stated = reading.stated
         self._gathered_since = now
@@ -134,6 +190,8 @@ class JsonDecoder(Decoder):
         self._last_x = readings.xyz.item(-1, 0)
         if not ticks.item(0) <= seen.item(-1) <= ticks.item(-1):
             return readings
+        if len(ticks) > 1 and ticks.item(0) == ticks.item(1):
+            return readings  # among shared stamps, repeats are told as they are spread
         same = np.flatnonzero((ticks == seen[-1]) & (readings.xyz[:, 0] == seen_x))
         if not len(same):
             return readings

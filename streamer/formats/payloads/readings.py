@@ -4,6 +4,7 @@ import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from streamer.core.samples import Array
@@ -19,6 +20,11 @@ class Stated(NamedTuple):
     time_unit: str | None = None
     unit: Unit | None = None
     rate: float | None = None  # for samples with no times
+    linear: bool = False  # its names say that it lacks gravity, which ROS's has all the same
+    local: bool = False  # its time is a date with no zone
+
+
+Source = tuple[tuple[str, Any], ...]  # the fields that say whose a sample is, with their values
 
 
 class Readings(NamedTuple):
@@ -30,13 +36,25 @@ class Readings(NamedTuple):
     end: bool = False  # of the track
     invalid: int = 0  # samples that were left out
     pauses: Pauses | None = None  # phyphox's, which `ticks` leave out
+    source: Source = ()
 
 
-class Reading(NamedTuple):
+class OtherSensor(NamedTuple):
+    """A sound message of a sensor that gives no acceleration."""
+
+    sensor: str
+
+    @property
+    def complaint(self) -> str:
+        return f"its samples come from the {self.sensor}, and are not acceleration"
+
+
+class Reading(msgspec.Struct, gc=False):
     """A single sample, which is not worth an array of its own."""
 
     values: tuple[Any, ...]  # x, y, z, and then the time if there is one
     stated: Stated
+    source: Source = ()
 
 
 def readings_of(columns: Sequence[Any], stated: Stated, end: bool = False) -> Readings:

@@ -1,6 +1,7 @@
 """Sensor Logger's pushes, which mix sensors and may come out of order."""
 
 import math
+import re
 from typing import Any
 
 import msgspec
@@ -111,11 +112,13 @@ class Push(msgspec.Struct, rename="camel", gc=False):
 
 parse_push = msgspec.json.Decoder(Push).decode
 _parse_top_level = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_opens_entries = re.compile(rb'"payload"\s*:\s*\[').match
 
 
 def is_push(payload: bytes) -> bool:
     """The usual push is told without parsing."""
-    if payload.find(b'"payload"', 0, HEAD_BYTES) > 0 and b'"name"' in payload:
+    at = payload.find(b'"payload"', 0, HEAD_BYTES)
+    if at > 0 and _opens_entries(payload, at) and b'"name"' in payload:
         return True
     if payload.find(b'"messageId"', 0, HEAD_BYTES) < 0:
         return False

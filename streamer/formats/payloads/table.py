@@ -53,10 +53,15 @@ def format_of(payload: bytes) -> Format:
     return one
 
 
-def parse(payload: bytes) -> tuple[Format, Any]:
-    """The payload's format and content. It needs no device, and changes nothing."""
+def parse(payload: bytes, columns: tuple[str, ...] = ()) -> tuple[Format, Any]:
+    """The payload's format and content. It needs no device, and changes nothing.
+
+    `columns` are the user's paths of time and axes, for JSON and lines of text.
+    """
     found = format_of(payload)
     try:
+        if columns and found.parse is loggers.parse_json:
+            return found, loggers.parse_json(payload, columns)
         return found, found.parse(payload)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise StreamerError(

@@ -4,16 +4,19 @@ import math
 
 import numpy as np
 
-from streamer.core.samples import Samples
+from streamer.core.samples import Array, Samples
 from streamer.formats.payloads.pending import Pending
 from streamer.formats.payloads.readings import Readings
-from streamer.formats.units.timebase import TICKS, Timebase, guess_time_unit, usual_step
+from streamer.formats.shared_stamps import Spreader
+from streamer.formats.units.timebase import TICKS, WRAP, Timebase, guess_time_unit, usual_step
 
 LOOK_S = 3.0  # the longest wait for enough samples to judge by
 STEPS_TO_JUDGE = 8
 MOST_STEPS = 2000
 SLOWEST_PACE = 0.6  # of a guessed clock, against real time
 PROVEN_S = 30.0
+HOLD_S = 1.5  # of silence, after which no more samples are expected for a shared stamp
+BATCHES_TO_STAND_STILL = 3
 OUTAGE_S = 3.0  # of silence, beyond twice the longest wait so far
 
 
@@ -32,24 +35,75 @@ class Stamped:
         self._samples = 0
         self._oldest = math.inf
         self._newest = -math.inf
+        self._spreader = Spreader()
+        self._fed_at = now
+        self._tick = math.nan  # the last that came
+        self._ticked_at = now
+        self._batches_on_tick = 0
+
+    @property
+    def held(self) -> int:
+        """How many samples wait for the end of the stamp that they share."""
+        return self._spreader.held
 
     @property
     def waiting(self) -> bool:
+        return self._spreader.held > 0 or self._waits_for_unit
+
+    @property
+    def _waits_for_unit(self) -> bool:
         return not self.refusal and self.timebase is None and self.pending.count > STEPS_TO_JUDGE
 
     def time(self, readings: Readings, now: float) -> Samples | None:
         assert readings.ticks is not None
         if not self._proven:
             self._count_real_time(now)
+        self._fed_at = now
+        if self._stands_still(readings.ticks, now):
+            return self._in_seconds(*self._unspread(readings.ticks, readings.xyz), now)
+        ticks, xyz = self._spreader.add(readings.ticks, readings.xyz)
+        if ticks is not readings.ticks:
+            ticks = self._wrapped(ticks)
+        return self._in_seconds(ticks, xyz, now) if len(ticks) else None
+
+    def _stands_still(self, ticks: Array, now: float) -> bool:
+        tick = ticks.item(-1)
+        if tick != self._tick or tick != ticks.item(0):
+            self._tick = tick
+            self._ticked_at = now
+            self._batches_on_tick = 0
+            return False
+        self._batches_on_tick += 1
+        return self._batches_on_tick >= BATCHES_TO_STAND_STILL and now - self._ticked_at >= LOOK_S
+
+    def _unspread(self, ticks: Array, xyz: Array) -> tuple[Array, Array]:
+        """These samples as they are, after any that were held."""
+        held = self._spreader.release()
+        if held is None:
+            return ticks, xyz
+        self._spreader = Spreader()
+        return np.append(held[0], ticks), np.concatenate([held[1], xyz])
+
+    def _wrapped(self, ticks: Array) -> Array:
+        """Spreading must not carry a 32-bit counter past its end."""
+        return np.where(ticks >= WRAP, ticks - WRAP, ticks) if self._tick < WRAP else ticks
+
+    def _in_seconds(self, ticks: Array, xyz: Array, now: float) -> Samples | None:
         if self.timebase is None:
-            self.pending.add(Samples(readings.ticks, readings.xyz))
+            self.pending.add(Samples(ticks, xyz))
             return self._guess_unit(now, overdue=self._real_s >= LOOK_S)
-        samples = Samples(self.timebase.seconds(readings.ticks, now), readings.xyz)
+        samples = Samples(self.timebase.seconds(ticks, now), xyz)
         return samples if self._proven else self._try_out(samples)
 
     def flush(self, now: float) -> Samples | None:
         """Silence says nothing of a clock's unit or pace, but it leaves equal stamps equal."""
-        if not self.waiting or now - self._heard_at < LOOK_S:
+        spreader = self._spreader
+        is_due = spreader.held and now - self._fed_at >= HOLD_S
+        if is_due and spreader.knows_step and (held := spreader.release()):
+            samples = self._in_seconds(self._wrapped(held[0]), held[1], self._fed_at)
+            if samples is not None:
+                return samples
+        if not self._waits_for_unit or now - self._heard_at < LOOK_S:
             return None
         return self._guess_unit(self._heard_at, overdue=True)
 

@@ -82,6 +82,7 @@ class Unstamped:
 
     refusal = ""
     timebase = None
+    held = 0
 
     def __init__(self, rate: float | None, now: float) -> None:
         self.pending = Pending(MAX_PENDING_SAMPLES)
