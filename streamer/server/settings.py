@@ -194,6 +194,10 @@ class UnitSettings:
         float | None,
         setting("RATE", UNSTATED, "Samples a second, where there are no times."),
     ] = None
+    columns: Annotated[
+        str | None,
+        setting("COLUMNS", UNSTATED, "The paths of t,x,y,z in a message, such as data.ax."),
+    ] = None
 
     def hints(self) -> "Hints":
         from streamer.formats.hints import Hints

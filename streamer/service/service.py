@@ -77,6 +77,7 @@ class Service:
         self._historian = historian
         self._teacher = teacher
         self._sinks = FanOut(sinks)
+        self._columns = hints.columns
         self._registry = Registry(engine, hints, check_name, utc_of)
         self._pipeline = Pipeline(engine, self._registry, historian, self._sinks, teacher)
         self._batcher = Batcher(self._serve, historian, engine.description.hop)
@@ -122,7 +123,7 @@ class Service:
             self._sinks.shed(name, payload, device.utc_offset if device.has_clock else None)
             return self._reject(device, SHED, now)
         try:
-            found, content = parsed or parse(payload)
+            found, content = parsed or parse(payload, self._columns)
             if type(content) is Frame and device.sends_only_frames and content.count:
                 self._batcher.add_frame(device, content)
                 return None

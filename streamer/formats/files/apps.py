@@ -15,6 +15,7 @@ from streamer.formats.extremes import bounded
 from streamer.formats.files.alongside import Alongside
 from streamer.formats.files.bundles import Bundle, Opener, open_bundle
 from streamer.formats.files.headers import fields_of, header_rule
+from streamer.formats.files.json_files import is_json, read_json
 from streamer.formats.files.ordering import Ordering
 from streamer.formats.files.rows import OnProgress, RawChunk, SampleReader
 from streamer.formats.files.shl import is_shl, read_shl
@@ -42,6 +43,9 @@ def read_raw_chunks(
 ) -> Iterator[RawChunk]:
     if is_shl(path) and not hints.columns:
         yield from read_shl(path, progress, ordering)
+        return
+    if is_json(path):
+        yield from ordering(read_json(path, hints, progress), hints)
         return
     with open_bundle(path) as bundle:
         if bundle is None:

@@ -88,7 +88,7 @@ def leaves_of(shape: Shape) -> list[Leaf]:
 
 
 def _leaves(shape: Shape, above: tuple[str, ...]) -> Iterator[Leaf]:
-    containers = dict(item for item in shape if type(item) is tuple)
+    containers: dict[str, Any] = dict(item for item in shape if type(item) is tuple)
     for key in shape[: len(shape) - len(containers)]:
         path = (*above, key)
         inner = containers.get(key, Kind.VALUE)

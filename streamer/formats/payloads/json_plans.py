@@ -178,7 +178,7 @@ def _picker(leaves: list[Leaf]) -> Getter:
 
 
 def _named_plan(leaves: list[Leaf], columns: Columns) -> Plan | None:
-    """By the user's paths. None for an object with none of those axes, which is another logger's."""
+    """By the user's paths. None for an object with none of those axes: it is another logger's."""
     found = [_at(path, leaves) for path in columns]
     if any(found[-3:]):
         if not all(found):
@@ -213,7 +213,7 @@ def _at(path: str, leaves: list[Leaf]) -> Leaf | None:
     for leaf in leaves:
         if leaf.name.lower() == name and leaf.kind is not Kind.RECORDS:
             return leaf
-        if leaf.name.lower() == above and leaf.kind in _LISTS_OF_VALUES:
-            if re.fullmatch("[0-9]{1,4}", last):
-                return Leaf(name, (*leaf.path, int(last)))
+        is_list = leaf.name.lower() == above and leaf.kind in _LISTS_OF_VALUES
+        if is_list and re.fullmatch("[0-9]{1,4}", last):
+            return Leaf(name, (*leaf.path, int(last)))
     return None

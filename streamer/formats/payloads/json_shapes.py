@@ -21,7 +21,7 @@ from streamer.formats.payloads.readings import (
     Stated,
     readings_of,
 )
-from streamer.formats.payloads.sources import Sources
+from streamer.formats.payloads.sources import difference
 from streamer.formats.payloads.stamps import from_text, from_texts
 from streamer.formats.sensors import ACCELEROMETER, LINEAR, sensor_of
 from streamer.formats.units.acceleration import SI, parse_unit
@@ -340,15 +340,19 @@ def _from_values(columns: list[Any], stated: Stated) -> Readings:
     return readings_of(columns, stated)
 
 
-def joined(found: list[Content]) -> Readings | OtherSensor | None:
-    """The acceleration among several items as one batch. It must be one device's."""
+def joined(found: list[Content], before: Source = ()) -> Readings | OtherSensor | None:
+    """The acceleration among several items as one batch. It must be one device's.
+
+    `before` is the source of earlier samples. A field that differs in every item only counts them.
+    """
     samples = [one for one in found if isinstance(one, Reading | Readings)]
     samples = [one for one in samples if not one.stated.linear] or samples
     if not samples:
         return next((one for one in found if type(one) is OtherSensor), None)
-    sources = Sources()
-    for source, _ in groupby(one.source for one in samples):
-        if mixture := sources.mixture(source):
+    sources = list(dict.fromkeys(one.source for one in samples))
+    only_counts = len(sources) == len(samples) > 2
+    for source in () if only_counts else sources:
+        if mixture := difference(before or sources[0], source):
             raise StreamerError(mixture)
     parts: list[Readings] = []
     for kind, run in groupby(samples, type):

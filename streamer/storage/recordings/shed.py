@@ -71,6 +71,7 @@ class ShedDecoder:
         self.labels: list[SentLabel] = []
         self._file = file
         self._modes = header.modes
+        self._columns = header.hints.columns
         self._decoder = DeviceDecoder(header.hints)
         self._clock = _Clock()
         self._last_utc: float | None = None
@@ -96,7 +97,7 @@ class ShedDecoder:
             now = max(now, message.arrived_utc)
             self._clock.suggest(message.utc_offset)
             with suppress(StreamerError):  # the service would have refused it too
-                found, content = parse(message.payload)
+                found, content = parse(message.payload, self._columns)
                 if content is not None:
                     yield from self._take(self._decoder.feed(found, content, now), now)
         yield from self._take(self._decoder.close(), now)
