@@ -136,10 +136,16 @@ class JsonDecoder(Decoder):
         decoded = self._converter.convert(batches, now)
         if fresh is not content:
             decoded.drops = [*decoded.drops, ("duplicate", len(content.xyz) - len(fresh.xyz))]
-        if self._start_times.in_doubt and content.stated.rate and content.stated.time_unit == "s":
-            decoded.refusal = self._start_times.refusal(content.ticks, now) or decoded.refusal
+        if content.stated.rate and self._start_times.in_doubt:
+            decoded.refusal = self._check_start(content, now) or decoded.refusal
         decoded.end = content.end
         return decoded
+
+    def _check_start(self, readings: Readings, now: float) -> str:
+        ticks, _, stated, *_ = readings
+        if ticks is None or not len(ticks) or not stated.rate or stated.time_unit != "s":
+            return ""
+        return self._start_times.refusal(ticks.item(0), len(ticks) / stated.rate, now)
 
     def flush(self, now: float) -> Decoded:
         due_at = self._gathered_since + GATHER_S

@@ -13,6 +13,7 @@ from streamer.core.samples import Array, Samples
 from streamer.errors import StreamerError
 from streamer.formats.hints import Hints
 from streamer.formats.payloads.decoder import Decoded, Decoder
+from streamer.formats.payloads.start_times import StartTimes
 from streamer.formats.units.acceleration import SI
 
 MAGIC = b"ACC1"
@@ -44,10 +45,13 @@ class FrameDecoder(Decoder):
     """The decoder of frames, which are in seconds and m/s² already."""
 
     def __init__(self, hints: Hints) -> None:
-        pass
+        self._start_times = StartTimes()
 
     def feed(self, content: Frame, now: float) -> Decoded:
-        return Decoded((content.samples(),), unit=SI.name)
+        refusal = ""
+        if self._start_times.in_doubt:
+            refusal = self._start_times.refusal(content.t0, content.count / content.rate, now)
+        return Decoded((content.samples(),), refusal=refusal, unit=SI.name)
 
 
 def is_frame(payload: bytes) -> bool:

@@ -2,8 +2,6 @@
 
 import math
 
-from streamer.core.samples import Array
-
 BATCHES_TO_REFUSE = 2  # in a row
 BATCHES_TO_TRUST = 3
 _FINER_UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
@@ -24,26 +22,25 @@ class StartTimes:
         self._unit = ""
         self._in_a_row = 0
 
-    def refusal(self, t: Array | None, now: float) -> str:
-        if t is not None and len(t) > 1:
-            self._add(t, now)
+    def refusal(self, start: float, seconds: float, now: float) -> str:
+        """Take a batch's start and its length."""
+        if seconds:
+            self._add(start, seconds, now)
         if self._unit in _FINER_UNITS and self._in_a_row >= BATCHES_TO_REFUSE:
             return f"its t0 counts {self._unit}: give t0 in seconds"
         return ""
 
-    def _add(self, t: Array, now: float) -> None:
-        start = t.item(0)
+    def _add(self, start: float, seconds: float, now: float) -> None:
         if unit := self._unit_of(start - self._start, now - self._heard_at):
             self._in_a_row = self._in_a_row + 1 if unit == self._unit else 1
             self._unit = unit
         self.in_doubt = self._unit != "seconds" or self._in_a_row < BATCHES_TO_TRUST
         self._start = start
-        self._seconds = (t.item(-1) - start) * len(t) / (len(t) - 1)
+        self._seconds = seconds
         self._heard_at = now
 
     def _unit_of(self, step: float, waited: float) -> str | None:
-        # At a count of nanoseconds since 1970, a float cannot tell a batch's samples apart.
-        seconds = self._seconds or waited
+        seconds = self._seconds
         if _ABOUT[0] * seconds < step < _ABOUT[1] * seconds:
             return "seconds"
         for unit, ticks in _FINER_UNITS.items():
