@@ -135,7 +135,7 @@ class Spreader:
 
 
 def has_shared_stamps(ticks: Array) -> bool:
-    return bool(np.count_nonzero(ticks[1:] == ticks[:-1]))
+    return 1 in (ticks[1:] == ticks[:-1]).tobytes()  # quicker than `any` on a few samples
 
 
 def spread(ticks: Array, xyz: Array) -> Array:

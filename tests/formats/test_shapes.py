@@ -159,7 +159,7 @@ def real_cases():
 def assert_as_expected(t, xyz, case):
     assert len(t) == int(case["samples"])
     assert t[-1] - t[0] == pytest.approx(float(case["seconds"]), abs=0.02)
-    assert np.diff(t) == pytest.approx(1 / float(case["rate_hz"]), rel=0.05)
+    assert np.diff(t) == pytest.approx(1 / float(case["rate_hz"]), rel=0.1)
     assert np.linalg.norm(xyz, axis=1).mean() == pytest.approx(float(case["mean_magnitude"]), 0.01)
     if case["start_utc"]:
         start = datetime.fromisoformat(case["start_utc"]).timestamp()

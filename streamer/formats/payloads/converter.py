@@ -63,13 +63,8 @@ class Converter:
     def _timing_for(self, readings: Readings, now: float) -> Stamped | Unstamped:
         stated = readings.stated
         stamped = readings.ticks is not None
-        kind = (
-            stamped,
-            stated.time_unit,
-            stated.unit,
-            stated.linear,
-            None if stamped else stated.rate,
-        )
+        rate = None if stamped else stated.rate
+        kind = stamped, stated.time_unit, stated.unit, stated.linear, rate
         if self._timing is None or kind != self._kind:
             self._start_afresh()
             self._kind = kind

@@ -65,6 +65,8 @@ def parse_document(document: Any, columns: Columns = (), depth: int = 1) -> Cont
         return _from_list(document, columns, depth, plan_of.cache_info().misses + MAX_PLANS)
     plan = None if columns else flat_plan_of(tuple(document))
     if plan is None:
+        if "values" in document and _is_android_event(document) and not columns:
+            return _from_android_event(document)
         plan = plan_of(shape_of(document, depth), columns)
     if plan.is_plain:
         try:
@@ -73,21 +75,25 @@ def parse_document(document: Any, columns: Columns = (), depth: int = 1) -> Cont
             raise not_found(columns) from None
         if type(values[0]) is not list and type(values[-1]) is not str:
             return Reading(values, plan.stated)
+        if len(values) == 4 and _are_numbers(values[3]) and "clock" not in document:
+            return readings_of(values, plan.stated, document.get("end") is True)
     return _from_object(document, plan, columns, depth, None)
+
+
+def _are_numbers(stamps: Any) -> bool:
+    return type(stamps) is list and bool(stamps) and type(stamps[0]) is not str
 
 
 def _from_object(
     document: dict[str, Any], plan: Plan, columns: Columns, depth: int, most_plans: int | None
 ) -> Content:
+    if "type" in document and not columns and _is_android_event(document):
+        return _from_android_event(document)
     source: Source = ()
     is_linear = False
     for name, get in plan.sensors:
         value = get(document)
-        sensor = None
-        if type(value) is str:
-            if name == "type" and value.startswith("android.") and "x" not in document:
-                return _from_android_event(value, document)
-            sensor = sensor_of(value)
+        sensor = sensor_of(value) if type(value) is str else None
         if sensor is None:
             source += ((name, value),) if type(value) in _SOURCE_TYPES else ()
         elif sensor == LINEAR:
@@ -115,6 +121,12 @@ def _from_object(
 def _from_axes(document: dict[str, Any], plan: Plan, columns: Columns) -> Reading | Readings:
     assert plan.axes
     try:
+        if plan.sample:
+            values = plan.sample(document)
+            if type(values[0]) is not list and type(values[-1]) is not str:
+                if plan.has_unit_fields:
+                    return Reading(values, _restated(plan.stated, document))
+                return Reading(values, plan.stated)
         values = plan.axes(document)
         stamp, stated = _stamp(document, plan)
     except IndexError:
@@ -186,13 +198,14 @@ def _batch_ticks(
         if type(stamp) is str:
             stamp, stated = from_text(stamp, stated)
         stamp = _number(stamp, "t0")
-        if stated.rate and not stated.time_unit:
-            stated = _in_unit(stated, _unit_since_1970(stamp) or "s")
+        if stated.rate:
+            unit = stated.time_unit or _unit_since_1970(stamp) or "s"
+            return even_times(stamp, stated.rate / TICKS[unit], count), _in_unit(stated, unit)
     elif stamp is None:
         return None, stated
     stamp = _number(stamp, "time")
-    if stated.rate and (unit := stated.time_unit or _unit_since_1970(stamp)):
-        return even_times(stamp, stated.rate / TICKS[unit], count), _in_unit(stated, unit)
+    if stated.rate and (known := stated.time_unit or _unit_since_1970(stamp)):
+        return even_times(stamp, stated.rate / TICKS[known], count), _in_unit(stated, known)
     return np.full(count, stamp), stated
 
 
@@ -379,7 +392,7 @@ def _from_singles(singles: list[Reading]) -> Readings:
 
 def from_rows(rows: list[Any], columns: Columns) -> Readings:
     width = len(rows[0])
-    if any(type(row) is not list or len(row) != width for row in rows):
+    if set(map(type, rows)) != {list} or set(map(len, rows)) != {width}:
         raise StreamerError(_ROWS)
     cells = list(zip(*rows, strict=True))
     return _from_values([cells[place] for place in places_in_row(width, columns)], Stated())
@@ -398,8 +411,14 @@ def places_in_row(width: int, columns: Columns) -> tuple[int, ...]:
     return (*places[-3:], *places[:-3])
 
 
-def _from_android_event(kind: str, document: dict[str, Any]) -> Reading | OtherSensor:
+def _is_android_event(document: dict[str, Any]) -> bool:
+    kind = document.get("type")
+    return type(kind) is str and kind.startswith("android.") and "x" not in document
+
+
+def _from_android_event(document: dict[str, Any]) -> Reading | OtherSensor:
     """SensorSpot's, whose other sensors share the topic."""
+    kind = document["type"]
     if not kind.startswith("android.sensor.accelerometer"):
         return OtherSensor(sensor_of(kind) or "wrong sensor")
     values = document.get("values")

@@ -1,7 +1,8 @@
 """Samples as a message gives them, before their units are known."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,6 +13,8 @@ from streamer.errors import StreamerError
 from streamer.formats.extremes import bounded
 from streamer.formats.pauses import Pauses
 from streamer.formats.units.acceleration import Unit
+
+_FLOAT32 = np.dtype(np.float32)
 
 
 class Stated(NamedTuple):
@@ -71,12 +74,18 @@ def _from_plain_numbers(columns: Sequence[Any], stated: Stated, end: bool) -> Re
     count = len(x)
     if not count == len(y) == len(z) == len(columns[-1]):
         return _from_anything(columns, stated, end)
-    packed = struct.pack(f"{3 * count}f", *x, *y, *z)
-    xyz = np.ndarray((count, 3), np.float32, packed, order="F")
+    pack_axis, pack_ticks = _packers(count)
+    packed = pack_axis(*x) + pack_axis(*y) + pack_axis(*z)
+    xyz = np.ndarray((count, 3), _FLOAT32, packed, 0, None, "F")
     ticks = times[0] if times else None
     if ticks is not None and type(ticks) is not np.ndarray:
-        ticks = np.frombuffer(struct.pack(f"{count}d", *ticks))
+        ticks = np.frombuffer(pack_ticks(*ticks))
     return Readings(ticks, xyz, stated, end)
+
+
+@lru_cache(maxsize=256)
+def _packers(count: int) -> tuple[Callable[..., bytes], Callable[..., bytes]]:
+    return struct.Struct(f"{count}f").pack, struct.Struct(f"{count}d").pack
 
 
 def _from_anything(columns: Sequence[Any], stated: Stated, end: bool) -> Readings:

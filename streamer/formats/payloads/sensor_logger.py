@@ -120,6 +120,8 @@ def is_push(payload: bytes) -> bool:
     at = payload.find(b'"payload"', 0, HEAD_BYTES)
     if at > 0 and _opens_entries(payload, at) and b'"name"' in payload:
         return True
+    if at < 0 and len(payload) <= HEAD_BYTES:
+        return False
     if payload.find(b'"messageId"', 0, HEAD_BYTES) < 0:
         return False
     try:

@@ -48,7 +48,7 @@ class Stamped:
 
     @property
     def waiting(self) -> bool:
-        return self._spreader.held > 0 or self._waits_for_unit
+        return self._spreader.held > 0 or (self.timebase is None and self._waits_for_unit)
 
     @property
     def _waits_for_unit(self) -> bool:
