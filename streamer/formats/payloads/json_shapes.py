@@ -77,6 +77,8 @@ def parse_document(document: Any, columns: Columns = (), depth: int = 1) -> Cont
             return Reading(values, plan.stated)
         if len(values) == 4 and _are_numbers(values[3]) and "clock" not in document:
             return readings_of(values, plan.stated, document.get("end") is True)
+    elif plan.axes and "t0" in document and not (plan.stamps or plan.sensors or plan.devices):
+        return _from_axes(document, plan, columns)
     return _from_object(document, plan, columns, depth, None)
 
 
@@ -121,7 +123,7 @@ def _from_object(
 def _from_axes(document: dict[str, Any], plan: Plan, columns: Columns) -> Reading | Readings:
     assert plan.axes
     try:
-        if plan.sample:
+        if plan.sample and "t0" not in document:
             values = plan.sample(document)
             if type(values[0]) is not list and type(values[-1]) is not str:
                 if plan.has_unit_fields:
