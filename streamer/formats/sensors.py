@@ -9,6 +9,7 @@ from streamer.formats.names import MAX_COLUMNS, MAX_NAME_LENGTH, words_of
 ACCELEROMETER = "accelerometer"
 LINEAR = "linear acceleration"  # which has gravity all the same in ROS, so the data must decide
 GRAVITY = "gravity sensor"
+MOTION_SENSORS = {ACCELEROMETER, LINEAR, GRAVITY, "gyroscope", "magnetometer"}
 
 _ACCELERATION = r"acc|accl|acce|accel|accell?er(ation|o)[a-z]*|aceler[a-z]*|gsensor"
 _NO_GRAVITY = r"lin|linear|user|free|(without|no) g(ravity)?"

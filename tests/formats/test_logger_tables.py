@@ -54,6 +54,8 @@ def test_a_loggers_table_gives_its_samples_and_its_clock(shape, read):
         ("a.csv", mixed("t,sensor,x,y,z", "acc_hip", "acc_arm"), "'sensor' names several"),
         ("a.csv", mixed("t,code,x,y,z", 1, 2), "'code' names several sensors or devices"),
         ("a.csv", plain("t,lin_acc_x,lin_acc_y,lin_acc_z", 0.01), "no gravity in 'lin_acc_x'"),
+        ("a.csv", mixed("t,note,x,y,z", "", ""), "take turns among 2 sensors or devices"),
+        ("a.csv", mixed("t,sensor,x,y,z", "LIS3DH", "GYRO"), "names no accelerometer .*--only"),
         ("a.csv", plain(scale=6554 / G), "fits no usual unit: give --unit"),
     ],
     ids=lambda value: value[:30],
@@ -79,6 +81,8 @@ def test_a_counter_or_a_label_splits_nothing(cell, read):
 def test_options_choose_the_rows(read):
     assert_is_the_walk(read(SHAPES["no header"], columns="1,3,4,5"))
     assert_is_the_walk(read(SHAPES["devices"], only="left"))
+    assert_is_the_walk(read(mixed("t,sensor,x,y,z", "LIS3DH", "GYRO"), only="LIS3DH"))
+    assert_is_the_walk(read(DATED["sensor column"].replace("ACC", "acc.", 1)))
     assert_is_the_walk(read(mixed("", 1, 4), columns="1,3,4,5", only=1))
     with pytest.raises(streamer.StreamerError, match="--only one of 'left', 'right'"):
         read(SHAPES["devices"], only="middle")

@@ -9,6 +9,7 @@ from streamer.errors import StreamerError
 from streamer.formats.wallclock import DAY_S
 
 HOUR_S = 3600
+MAX_STAMP_LENGTH = 100
 TRIAL_ROWS = 100  # from which a column's form is told
 
 _DATE_AND_TIME = (
@@ -57,7 +58,7 @@ class DateParser:
             self.zone_s = 0.0 if cells.dtype.time_zone else None
             return cells.dt.epoch("us") / 1e6
         texts = self._spelt_out(cells.cast(pl.String))
-        parts = texts.str.extract_groups(_DATE_AND_TIME).struct.unnest()
+        parts = _parts(texts)
         time = self._time_of_day(parts)
         day = parts["day"]
         if day.null_count() == len(day):
@@ -114,6 +115,34 @@ class DateParser:
         if self._day_first is None:
             self._day_first = _is_day_first(days)
         return f"%m %d {year}" if self._day_first is False else f"%d %m {year}"
+
+
+def _parts(texts: pl.Series) -> pl.DataFrame:
+    parts = _parts_by_minute(texts) if len(texts) > TRIAL_ROWS else None
+    return _matched(texts) if parts is None else parts
+
+
+def _matched(texts: pl.Series) -> pl.DataFrame:
+    return texts.str.extract_groups(_DATE_AND_TIME).struct.unnest()
+
+
+def _parts_by_minute(texts: pl.Series) -> pl.DataFrame | None:
+    """Matching is slow, so do it once a minute. None unless the seconds are all in one place."""
+    first = re.match(_DATE_AND_TIME, (texts[0] or "")[:MAX_STAMP_LENGTH])
+    if not (first and first["fraction"]):
+        return None
+    start = first.start("s")
+    end = first.end("fraction")
+    seconds = texts.str.slice(start, end - start)
+    layout = rf"^[0-9]{{2}}[{first['point']}][0-9]{{{len(first['fraction'])}}}$"
+    if not seconds.str.contains(layout).all():
+        return None
+    minutes = texts.str.slice(0, start) + f"00{first['point']}0" + texts.str.slice(end)
+    runs = minutes.rle_id()
+    matched = _matched(minutes.filter(runs.is_first_distinct()))
+    if not (matched["s"].eq_missing("00") & matched["fraction"].eq_missing("0")).all():
+        return None
+    return matched[runs].with_columns(s=seconds.str.head(2), fraction=seconds.str.slice(3))
 
 
 def _is_day_first(days: pl.Series) -> bool | None:

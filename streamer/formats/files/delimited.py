@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import IO, NamedTuple
 
 import polars as pl
@@ -19,7 +19,7 @@ NUMBER_SEPARATORS = ";\t|, "
 MAX_LINES_ABOVE_HEADER = 100
 MAX_LINE = 2**16
 CHUNK = 2**21
-PREVIEW_ROWS = 300
+PREVIEW_ROWS = 100
 LINE = "line"
 
 # Arduino's serial monitor puts the time of day and an arrow before each line.
@@ -71,13 +71,13 @@ class Delimited:
     def share_read(self) -> float:
         return self._share_read() if self._share_read else 0.0
 
+    @cached_property
     def preview(self) -> list[list[str]]:
-        if len(self._ahead) < MAX_LINE:
-            self._ahead += self._text.read(MAX_LINE) + self._text.readline(MAX_LINE)
-        lines = self._without_arrows(self._ahead).split("\n", PREVIEW_ROWS)[:PREVIEW_ROWS]
+        self._ahead += "".join(self._text.readline(MAX_LINE) for _ in range(PREVIEW_ROWS))
+        lines = self._without_arrows(self._ahead).split("\n")
         rows = [_split(line[:MAX_LINE], self._separator) for line in lines if line.strip()]
         width = min(len(self.header), MAX_COLUMNS)
-        padded = [(row + [""] * width)[:width] for row in rows]
+        padded = [row + [""] * (width - len(row)) for row in rows]
         return [[row[column] for row in padded] for column in range(width)]
 
     def _without_arrows(self, text: str) -> str:

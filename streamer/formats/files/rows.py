@@ -196,7 +196,7 @@ def _telling_clocks(table: TableReader, fields: Fields, hints: Hints) -> tuple[C
         clocks = (Clock(fields.t), *clocks)
     if not clocks:
         return ()
-    preview = table.preview()
+    preview = table.preview
 
     def tells(clock: Clock) -> bool:
         stamps = pl.Series(preview[clock.column], dtype=pl.String)

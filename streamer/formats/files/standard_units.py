@@ -10,6 +10,7 @@ from streamer.core.samples import Array, Samples
 from streamer.errors import StreamerError
 from streamer.formats.extremes import bounded
 from streamer.formats.files.rows import RawChunk
+from streamer.formats.files.streams import check_unmixed
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
 from streamer.formats.shared_stamps import Spreader, spread
@@ -33,6 +34,7 @@ def in_standard_units(chunks: Iterator[RawChunk], hints: Hints) -> Iterator[Reco
     opening = _take_opening(chunks)
     stated = opening[0]
     start = Recording.joined([raw.recording for raw in opening]).rows(slice(OPENING_SAMPLES))
+    check_unmixed(start.xyz)
     hinted_time_unit = "s" if hints.rate else hints.time_unit
     time_unit = hinted_time_unit or stated.time_unit or _time_unit(start)
     seconds = Timebase(time_unit).seconds(start.t)

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from streamer.core.samples import Array
 from streamer.errors import StreamerError
 from streamer.formats.extremes import bounded
 from streamer.formats.fields import Fields
@@ -17,6 +18,7 @@ from streamer.formats.names import MAX_COLUMNS
 from streamer.formats.sensors import (
     ACCELEROMETER,
     LINEAR,
+    MOTION_SENSORS,
     device_fields,
     other_sensor,
     sensor_fields,
@@ -24,11 +26,29 @@ from streamer.formats.sensors import (
 )
 
 MAX_STREAMS = 1000
+ROWS_TO_JUDGE = 240
 MAX_TAKING_TURNS = 16
-FEWEST_ROWS = 5  # of each stream, on average; with fewer, the column counts rows
+FEWEST_ROWS = 5  # with fewer, a sensor's name is a slip
 TURNS_SHARE = 0.2  # of rows that are of another stream than the row before
 JUMP_RATIO = 2  # of the step to the next row, to the step within a stream
 _FRACTION = re.compile(r"[-+−]?\d*[.,]\d+(e[-+]?\d+)?;?", re.IGNORECASE)
+
+
+def check_unmixed(xyz: Array) -> None:
+    """Streams that take strict turns show in the samples, even where no column names them."""
+    rows = bounded(xyz[:ROWS_TO_JUDGE]).astype(float)
+    if len(rows) < ROWS_TO_JUDGE:
+        return
+    for streams in (2, 3):
+        turns = rows.reshape(-1, streams, 3)
+        means = turns.mean(axis=0)
+        apart = np.linalg.norm(np.ptp(means, axis=0))
+        spread = np.linalg.norm(turns.std(axis=0), axis=1).max()
+        if apart > max(JUMP_RATIO * spread, np.linalg.norm(means, axis=1).max() / 2):
+            raise StreamerError(
+                f"its rows take turns among {streams} sensors or devices, and no column says "
+                "which is which: add a column named sensor or device"
+            )
 
 
 def wrong_sensor(sensor: str, sign: str) -> str:
@@ -41,6 +61,7 @@ class StreamFilter:
     def __init__(self, table: TableReader, fields: Fields, only: str | None) -> None:
         self.devices: list[int] = []  # columns
         self._sensors: list[int] = []
+        self._labels: list[int] = []  # which begin with a sensor's name, but may hold any text
         self._unknown: list[int] = []  # whose values take turns, and may mean either
         self._table = table
         self._only = only
@@ -51,7 +72,7 @@ class StreamFilter:
 
     @property
     def columns(self) -> list[int]:
-        return sorted({*self.devices, *self._sensors, *self._unknown})
+        return sorted({*self.devices, *self._sensors, *self._labels, *self._unknown})
 
     @property
     def why_nothing(self) -> str:
@@ -63,6 +84,8 @@ class StreamFilter:
             rows = self._chosen(rows, self._only)
         for column in self._sensors:
             rows = self._of_accelerometer(rows, column)
+        for column in self._labels:
+            rows = self._without_other_sensors(rows, column)
         for column in (*self.devices, *self._unknown):
             self._require_one(column, _kinds(rows[str(column)]))
         return rows
@@ -92,7 +115,7 @@ class StreamFilter:
         header = table.header if table.has_header else []
         devices = device_fields(header)
         sensors = sensor_fields(header)
-        preview = table.preview()
+        preview = table.preview
         for column in sorted(others):
             values = preview[column]
             kinds = set(values) - {""}
@@ -100,7 +123,8 @@ class StreamFilter:
             is_named = column in sensors or column in devices
             if not is_named and any(map(_FRACTION.fullmatch, values[:3])):
                 continue
-            if len(kinds) > max(len(values) / FEWEST_ROWS, MAX_TAKING_TURNS):
+            counts_rows = len(kinds) == len(values) and "serial" in name
+            if len(kinds) > MAX_TAKING_TURNS and (counts_rows or column not in devices):
                 continue
             meant = set(map(sensor_of, kinds)) - {None}
             has_acceleration = bool(meant & {ACCELEROMETER, LINEAR})
@@ -110,8 +134,8 @@ class StreamFilter:
                 self.devices.append(column)
             elif _take_turns(values, [preview[axis] for axis in fields.axes]):
                 (self._sensors if has_acceleration else self._unknown).append(column)
-            elif meant and len(kinds) == 1 and (is_named or not header):
-                self._sensors.append(column)
+            elif meant & MOTION_SENSORS and len(kinds) == 1 and (is_named or not header):
+                self._labels.append(column)
             elif column in sensors and "sensor" in name:
                 self._unknown.append(column)
 
@@ -137,16 +161,42 @@ class StreamFilter:
         if best is None and ranks:
             best = self._accelerometers[column] = max(ranks, key=ranks.__getitem__)
         if best is None:
-            if kinds and (sensor := other_sensor(kinds[0])):
-                self._left_out = wrong_sensor(sensor, self._title(column))
-            return rows.clear()
-        self._require_one(column, [kind for kind in ranks if ranks[kind] >= _rank(best)])
-        return rows if kinds == [best] else rows.filter(_is_in(column, [best]))
+            return self._without_accelerometer(rows, column, kinds)
+        wanted = [kind for kind in ranks if ranks[kind] >= _rank(best)][:MAX_TAKING_TURNS]
+        usual = wanted
+        if wanted != [best]:
+            usual = [kind for kind in wanted if _count(rows, column, kind) >= FEWEST_ROWS]
+        self._require_one(column, usual)
+        return rows if kinds == wanted else rows.filter(_is_in(column, wanted))
+
+    def _without_accelerometer(
+        self, rows: pl.DataFrame, column: int, kinds: list[str]
+    ) -> pl.DataFrame:
+        unknown = [kind for kind in kinds if not other_sensor(kind)]
+        if self._only and len(unknown) == len(kinds) == 1:
+            return rows
+        if unknown:
+            self._left_out = (
+                f"{self._title(column)} names no accelerometer ({_listed(kinds)}): "
+                "choose its rows with --only"
+            )
+        elif kinds and not self._left_out:
+            self._left_out = wrong_sensor(str(other_sensor(kinds[0])), self._title(column))
+        return rows.clear()
+
+    def _without_other_sensors(self, rows: pl.DataFrame, column: int) -> pl.DataFrame:
+        kinds = _kinds(rows[str(column)])
+        others = [kind for kind in kinds if other_sensor(kind) in MOTION_SENSORS]
+        if not others:
+            return rows
+        self._left_out = wrong_sensor(str(other_sensor(others[0])), self._title(column))
+        return rows.filter(~_is_in(column, others).fill_null(False))
 
     def _require_one(self, column: int, kinds: Sequence[str]) -> None:
         seen = self._seen.setdefault(column, set())
         seen.update(kinds)
-        if len(seen) > 1:
+        spellings = seen if column in self.devices else {kind.lower() for kind in seen}
+        if len(spellings) > 1:
             things = "devices" if column in self.devices else "sensors or devices"
             raise StreamerError(
                 f"{self._title(column)} names several {things} ({_listed(seen)}): "
@@ -176,6 +226,10 @@ def _kinds(column: pl.Series) -> list[str]:
 
 def _is_in(column: int, kinds: list[str]) -> pl.Expr:
     return pl.col(str(column)).cast(pl.String).str.strip_chars().is_in(kinds)
+
+
+def _count(rows: pl.DataFrame, column: int, kind: str) -> int:
+    return len(rows.filter(_is_in(column, [kind])))
 
 
 def _listed(kinds: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Protocol, cast
 
@@ -30,6 +31,7 @@ class TableReader(Protocol):
     @property
     def share_read(self) -> float: ...
 
+    @property
     def preview(self) -> list[list[str]]:
         """Each column's first cells, as text. Ask before `chunks`."""
         ...
@@ -52,6 +54,7 @@ class FrameReader:
         self._frame = frame
         self._first_line = first_line
 
+    @cached_property
     def preview(self) -> list[list[str]]:
         rows = self._frame.head(PREVIEW_ROWS).collect()
         return [_texts(column) for column in rows.get_columns()[:MAX_COLUMNS]]
