@@ -188,9 +188,9 @@ def _is_row(line: str, cells: list[str]) -> bool:
     return has_numbers(cells) and not is_comment
 
 
-def has_numbers(cells: list[str]) -> bool:
+def has_numbers(cells: Sequence[str], fewest: int = 2) -> bool:
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-    return len(numbers) >= 2
+    return len(numbers) >= fewest
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Finds a table's columns of samples, by their usual names or by what the user says."""
 
+import re
 from collections.abc import Sequence
 
 from streamer.formats.fields import MAX_CLOCKS, Fields, find_clocks, find_fields, find_other_sensor
@@ -7,7 +8,7 @@ from streamer.formats.files.delimited import HeaderRule, has_numbers
 from streamer.formats.files.streams import wrong_sensor
 from streamer.formats.hints import Hints
 from streamer.formats.names import MAX_COLUMNS
-from streamer.formats.sensors import sensor_of
+from streamer.formats.sensors import MOTION_SENSORS, sensor_of
 
 MAX_NUMBER_DIGITS = 5  # a longer number is a column's name
 
@@ -47,8 +48,9 @@ def _objection(cells: list[str]) -> str:
     if not has_numbers(cells):
         found = find_other_sensor(cells)
         return wrong_sensor(found[0], f"its column {found[1][:40]!r}") if found else ""
+    has_axes = any(has_numbers(row, 3) for row in zip(cells, cells[1:], cells[2:], strict=False))
     for number, cell in enumerate(cells[:MAX_COLUMNS], 1):
-        if len(cells) > 4 and " " not in cell and sensor_of(cell):
+        if has_axes and re.fullmatch(r"[\w.]+", cell) and sensor_of(cell) in MOTION_SENSORS:
             return (
                 f"it has no header, and its column {number} names each row's sensor: "
                 "give --columns with the numbers of t,x,y,z, to read the accelerometer's rows"
