@@ -8,6 +8,10 @@ endif
 # The demo needs only the product. The rest also needs the tools and the `train` extra.
 PRODUCT := .venv/product-installed
 INSTALLED := .venv/installed
+# Compiling every installed module takes longer than the rest of the install, and few are used.
+# So Python compiles each at its first import, and must be allowed to keep the result.
+INSTALL := $(BIN)/pip install --quiet --no-compile --editable
+unexport PYTHONDONTWRITEBYTECODE
 # Formats and lints the JavaScript and the CSS. It needs Node.
 BIOME := npx --yes @biomejs/biome@2.6.12
 
@@ -34,15 +38,15 @@ format: $(INSTALLED)
 	$(BIOME) check --write
 
 benchmark: $(INSTALLED)
-	$(BIN)/pip install --quiet --editable ".[benchmark]"
+	$(INSTALL) ".[benchmark]"
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(PRODUCT): pyproject.toml
 	@echo "Installing into .venv; this takes a minute or two the first time."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) .
 	touch $@
 
 $(INSTALLED): $(PRODUCT)
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(INSTALL) ".[dev]"
 	touch $@

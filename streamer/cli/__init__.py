@@ -17,6 +17,7 @@ from streamer.cli.evaluate import evaluate
 from streamer.cli.features import features
 from streamer.cli.forget import forget
 from streamer.cli.groups import with_groups
+from streamer.cli.help import Command, Overview
 from streamer.cli.pair import pair
 from streamer.cli.replay import replay
 from streamer.cli.run import run
@@ -43,9 +44,9 @@ COMMANDS = (
     select,
 )
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=Overview, add_completion=False, pretty_exceptions_enable=False)
 for command in COMMANDS:
-    app.command()(with_groups(command))
+    app.command(cls=Command)(with_groups(command))
 
 
 @app.callback(invoke_without_command=True)

@@ -15,13 +15,11 @@ def classify(
     reading: FileOptions,
     format: Annotated[
         Literal["table", "diary", "jsonl", "csv"],
-        Option(
-            help="The legs as a table, or as a diary in CSV; or every prediction as jsonl or csv."
-        ),
+        Option(help="table and diary (CSV) give the legs. jsonl and csv give every prediction."),
     ] = "table",
     plot: Annotated[
         Path | None,
-        Option(help="Draw the trip in this .png, .svg or .pdf; several get -1, -2 and so on."),
+        Option(help="Draw the trip in this .png, .svg or .pdf. Several trips get numbered files."),
     ] = None,
     model: ModelFile = None,
 ) -> None:

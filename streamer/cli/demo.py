@@ -13,7 +13,11 @@ def demo(
     seconds: Seconds = None,
     web_port: Annotated[
         int | None,
-        Option(min=0, max=MAX_PORT, help="The dashboard's. Default: 8000, or any."),
+        Option(min=0, max=MAX_PORT, help="The dashboard's port. Default: 8000, or any free one."),
+    ] = None,
+    mqtt_port: Annotated[
+        int | None,
+        Option(min=0, max=MAX_PORT, help="The broker's port. Default: 1883, or any free one."),
     ] = None,
     save: Annotated[
         Path | None,
@@ -23,4 +27,4 @@ def demo(
     """Watch simulated travellers being classified live, with no set-up."""
     from streamer.server.demo import run_demo
 
-    run_demo(seconds, web_port, save)
+    run_demo(seconds, web_port, mqtt_port, save)

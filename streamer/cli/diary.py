@@ -21,19 +21,21 @@ def diary(
         ),
     ] = None,
     by: Annotated[Literal["leg", "trip", "day"], Option(help="What a row is.")] = "leg",
-    device: Annotated[list[str] | None, Option(help="Only this one; may be repeated.")] = None,
+    device: Annotated[list[str] | None, Option(help="Only this device. Repeatable.")] = None,
     start: Annotated[
         str | None,
-        Option("--from", help="A date or a time, such as 2025-03-30 or 2025-03-30T08:00."),
+        Option("--from", help="The first date or time, such as 2025-03-30 or 2025-03-30T08:00."),
     ] = None,
-    end: Annotated[str | None, Option("--to", help="The same. A date includes that day.")] = None,
+    end: Annotated[
+        str | None, Option("--to", help="The last date or time. A date includes that whole day.")
+    ] = None,
     tz: Annotated[
         str | None,
         Option(help="A time zone, such as Europe/Paris. Default: this machine's."),
     ] = None,
     stay: Annotated[
         float,
-        Option(help="So long at rest ends a trip.", metavar="MINUTES"),
+        Option(help="A rest of this many minutes ends a trip.", metavar="<minutes>"),
     ] = STAY_MINUTES,
     holes: Annotated[
         bool,
@@ -41,9 +43,11 @@ def diary(
     ] = False,
     person: Annotated[
         Literal["folder", "file"],
-        Option(help="Whose an export is: p01/monday.zip names the folder, p01.zip the file."),
+        Option(help="What names the person: the folder (p01/monday.zip) or the file (p01.zip)."),
     ] = "folder",
-    state: Annotated[Path | None, setting("STATE", None, "As given to `run`.")] = None,
+    state: Annotated[
+        Path | None, setting("STATE", None, "The state folder, as given to `run`.")
+    ] = None,
     model: ModelFile = None,
 ) -> None:
     """Print the diary as CSV, by leg, trip or day: the stored one, or that of recordings."""

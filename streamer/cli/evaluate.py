@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from streamer.cli.extras import require_train_extra
 from streamer.cli.options import (
     CorpusFolder,
     Modes,
@@ -27,7 +28,8 @@ def evaluate(
         list[str] | None,
         Option(
             "--set",
-            help="Named sets or lists from `select`; thesis means its ten. Default: INVARIANT.",
+            help="Sets of features to compare, such as ALL,INVARIANT, or files from `select`. "
+            "`thesis` stands for the ten published sets. Default: INVARIANT.",
         ),
     ] = None,
     classifiers: Annotated[
@@ -35,21 +37,21 @@ def evaluate(
         Option(
             "--classifier",
             help="Any of recurrent, forest, svm, mlp. "
-            "Default: recurrent, or mlp with a set, window or hop of your own.",
+            "Default: recurrent, or mlp if you give --set, --window or --hop.",
         ),
     ] = None,
     modes: Modes = None,
     baseline: Annotated[
         bool,
-        Option("--baseline", help="Score the published method beside them."),
+        Option("--baseline", help="Also score the published method, a random forest."),
     ] = False,
     thorough: Annotated[
         bool,
-        Option("--thorough", help="Also legs, rough trips, stops, rest and slow phones."),
+        Option("--thorough", help="Also score legs, rough trips, stops, rest and slow phones."),
     ] = False,
     ablation: Annotated[
         bool,
-        Option("--ablation", help="Also the first model with each of its parts left out."),
+        Option("--ablation", help="Also score the first model with each part left out."),
     ] = False,
     personal: Annotated[
         bool,
@@ -57,16 +59,17 @@ def evaluate(
     ] = False,
     groupings: Annotated[
         int,
-        Option(min=1, max=100, help="Split this many times, from the seed up."),
+        Option(min=1, max=100, help="Repeat with this many different splits into folds."),
     ] = 1,
     seed: Seed = 0,
     plot: Annotated[Path | None, Option(help="Draw the confusion matrices here.")] = None,
     format: Annotated[
         Literal["table", "json"],
-        Option(help="json has every score of every grouping."),
+        Option(help="A table, or json with every score of every split."),
     ] = "table",
 ) -> None:
     """Score a model file, or compare features and classifiers on recordings left out."""
+    require_train_extra("evaluate")
     from streamer.training.evaluate.evaluation import evaluate_on_corpus
     from streamer.training.evaluate.model_evaluation import evaluate_model_file
     from streamer.training.evaluate.reporting import Reporting

@@ -13,10 +13,19 @@ def forget(
     mqtt: BrokerSettings,
     record: Annotated[
         Path | None,
-        setting("RECORD", None, "A recording folder, besides those that `run` has used here."),
+        setting(
+            "RECORD",
+            None,
+            "Also erase it from this recording folder. Those that `run` used are known.",
+        ),
     ] = None,
     mosquitto: Annotated[
-        Path | None, setting("MOSQUITTO", None, "Default: as last given to `run` or `pair`.")
+        Path | None,
+        setting(
+            "MOSQUITTO",
+            None,
+            "The folder of your Mosquitto's logins. Default: as last given to `run` or `pair`.",
+        ),
     ] = None,
     learner: Annotated[
         bool,

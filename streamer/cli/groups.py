@@ -56,10 +56,12 @@ class FileOptions(UnitSettings):
     unit: Annotated[str | None, _unstated(UNIT_HELP)] = None
     time_unit: Annotated[str | None, _unstated(TIME_UNIT_HELP)] = None
     rate: Annotated[float | None, _unstated("Samples a second, in place of any times.")] = None
-    columns: Annotated[str | None, _unstated("The names or numbers of t,x,y,z.")] = None
+    columns: Annotated[
+        str | None, _unstated("The columns of t, x, y and z, such as time,ax,ay,az or 1,2,3,4.")
+    ] = None
     day_first: Annotated[
         bool | None,
-        _unstated("How to read 01/02/2024.", "--day-first/--month-first"),
+        _unstated("Whether 01/02/2024 is 1 February or 2 January.", "--day-first/--month-first"),
     ] = None
     started: Annotated[
         str | None,

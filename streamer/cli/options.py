@@ -20,7 +20,7 @@ Files = Annotated[
         show_default=False,
     ),
 ]
-Seconds = Annotated[float | None, Option(min=0, help="Stop after this long.")]
+Seconds = Annotated[float | None, Option(min=0, help="Stop after this many seconds.")]
 Window = Annotated[float, Option(help="The window's length in seconds.")]
 Hop = Annotated[float, Option(help="The seconds from one window to the next.")]
 CorpusFolder = Annotated[
@@ -29,7 +29,7 @@ CorpusFolder = Annotated[
 ]
 FeatureSet = Annotated[
     str,
-    Option("--set", help="A named set of features, or a list from `select`."),
+    Option("--set", help="A set of features, such as INVARIANT, or a file from `select`."),
 ]
 Modes = Annotated[list[str] | None, Option(help="Use only these modes, such as car,bus,train.")]
 Seed = Annotated[int, Option(min=0, max=2**31, help="The same seed gives the same result.")]
@@ -40,7 +40,9 @@ ClassifierName = Literal["forest", "svm", "mlp"]
 class WindowOptions:
     """A window and a hop, where it matters whether they were given."""
 
-    window: Annotated[float | None, Option(help="The window's seconds. Default: 5.")] = None
+    window: Annotated[float | None, Option(help="The window's length in seconds. Default: 5.")] = (
+        None
+    )
     hop: Annotated[float | None, Option(help="The seconds between windows. Default: 1.")] = None
 
     @property

@@ -12,7 +12,7 @@ def pair(
     settings: PairSettings,
     devices: Annotated[
         list[str] | None,
-        Argument(help="Ids of letters, digits, _ and -.", show_default=False),
+        Argument(help="Ids such as p07, of letters, digits, _ and -.", show_default=False),
     ] = None,
     apps: Annotated[
         bool,
@@ -20,7 +20,7 @@ def pair(
     ] = False,
     cards: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Write an HTML file to print, with a page for each device."),
+        Option(metavar="<path>", help="Write an HTML file to print, with a page for each device."),
     ] = None,
     revoke: Annotated[bool, Option("--revoke", help="Take the devices' secrets away.")] = False,
     admin: Annotated[

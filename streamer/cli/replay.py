@@ -24,11 +24,11 @@ def replay(
     ] = None,
     speed: Annotated[
         str,
-        Option(help="Times real time, or max: as fast as the predictions come back."),
+        Option(help="10 is ten times real time. max is as fast as the predictions come back."),
     ] = "1",
     copies: Annotated[
         int,
-        Option(min=1, max=MAX_DEVICES, help="Devices for each stream: ID-1, ID-2 ..."),
+        Option(min=1, max=MAX_DEVICES, help="Play each file as this many devices: ID-1, ID-2 ..."),
     ] = 1,
     loop: Annotated[bool, Option("--loop", help="Start again at the end, until stopped.")] = False,
     labels: Annotated[

@@ -23,7 +23,7 @@ def select(
     corpus: CorpusFolder,
     method: Annotated[
         Literal[Filter, "forward", "backward"],
-        Option(help="One of the four filters, or one of the two wrappers."),
+        Option(help="forward and backward are wrappers, which try subsets. The rest are filters."),
     ] = "forward",
     criterion: Annotated[
         Literal["likelihood", "f1"],
@@ -34,7 +34,7 @@ def select(
     ] = "likelihood",
     classifier: Annotated[
         ClassifierName,
-        Option(help="Scores the selection, and gives a wrapper's F1."),
+        Option(help="The classifier that scores the chosen features."),
     ] = "forest",
     count: Annotated[
         int | None,
@@ -44,14 +44,14 @@ def select(
         int,
         Option(min=1, help="A wrapper starts from this many of a filter's best."),
     ] = 40,
-    pool_filter: Annotated[Filter, Option(help="That filter.")] = "dependency",
+    pool_filter: Annotated[Filter, Option(help="The filter that fills the --pool.")] = "dependency",
     output: Annotated[
         Path,
-        Option("--output", "-o", help="The list, for `train --set`."),
+        Option("--output", "-o", help="Where to write the features, for `train --set`."),
     ] = Path("selected.txt"),
     plot: Annotated[
         Path | None,
-        Option(help="The score against the number of features. Default: beside the list."),
+        Option(help="Where to plot the score by number of features. Default: beside --output."),
     ] = None,
     feature_set: FeatureSet = "ALL",
     modes: Modes = None,

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from streamer.cli.extras import require_train_extra
 from streamer.cli.options import (
     CorpusFolder,
     Modes,
@@ -19,7 +20,9 @@ from streamer.errors import StreamerError
 def train(
     corpus: CorpusFolder,
     windows: WindowOptions,
-    output: Annotated[Path, Option("--output", "-o", help="The model file.")] = Path("model.onnx"),
+    output: Annotated[Path, Option("--output", "-o", help="Where to write the new model.")] = Path(
+        "model.onnx"
+    ),
     start: Annotated[
         Path | None,
         Option("--from", help="The model to improve. Default: the shipped one."),
@@ -28,21 +31,22 @@ def train(
         bool,
         Option(
             "--from-scratch",
-            help="Start from no model. A set, classifier, window or hop implies it.",
+            help="Start from no model. --set, --classifier, --window and --hop imply this.",
         ),
     ] = False,
     feature_set: Annotated[
         str | None,
-        Option("--set", help="A named set of features, or a list from `select`."),
+        Option("--set", help="A set of features, such as ALL, or a file from `select`."),
     ] = None,
     classifier: Annotated[
         Literal["recurrent", "forest", "svm", "mlp"] | None,
-        Option(help="Default: recurrent, or mlp with a set, window or hop of your own."),
+        Option(help="Default: recurrent, or mlp if you give --set, --window or --hop."),
     ] = None,
     modes: Modes = None,
     seed: Seed = 0,
 ) -> None:
     """Improve the shipped model with your labelled recordings, or train a new one."""
+    require_train_extra("train")
     is_own = bool(feature_set) or windows.is_given
     if not (from_scratch or classifier or is_own):
         from streamer.training.improver import improve_model

@@ -35,7 +35,7 @@ def embedded_broker(port: int | None = None) -> Iterator[Address]:
                 return
         if port is None:
             log.info("Port %d is taken, so the broker uses another.", choice)
-    raise StreamerError(f"cannot start a broker on port {choice}: choose another, or give --broker")
+    raise StreamerError(f"cannot start a broker on port {choice}: choose another --mqtt-port")
 
 
 def _ports_to_try(port: int | None) -> list[int]:

@@ -1,6 +1,5 @@
 """Prints QR codes as text, dark on white in a terminal of any colours and in a file."""
 
-import io
 from itertools import zip_longest
 from typing import TextIO
 
@@ -9,12 +8,6 @@ from rich.console import Console
 
 QUIET_ZONE = 4  # modules
 _BLOCKS = {(0, 0): " ", (1, 0): "▀", (0, 1): "▄", (1, 1): "█"}  # by the upper and lower module
-
-
-def allow_blocks(stream: TextIO) -> None:
-    """Windows gives a file or a pipe cp1252, which has no block characters."""
-    if isinstance(stream, io.TextIOWrapper):
-        stream.reconfigure(encoding="utf-8")
 
 
 def print_code(text: str, stream: TextIO) -> None:

@@ -35,12 +35,14 @@ WAIT_S = 5
 log = logging.getLogger(__name__)
 
 
-def run_demo(seconds: float | None, web_port: int | None, save: Path | None) -> None:
+def run_demo(
+    seconds: float | None, web_port: int | None, mqtt_port: int | None, save: Path | None
+) -> None:
     trip = _save_trip(save)
     # Simulated travellers have no place in the user's own history.
     with tempfile.TemporaryDirectory(prefix="streamer-") as state:
         _store_past_days(Path(state))
-        _play(trip, Path(state), seconds, web_port)
+        _play(trip, Path(state), seconds, web_port, mqtt_port)
 
 
 def _store_past_days(state: Path) -> None:
@@ -49,7 +51,9 @@ def _store_past_days(state: Path) -> None:
     database.close()
 
 
-def _play(trip: Path, state: Path, seconds: float | None, web_port: int | None) -> None:
+def _play(
+    trip: Path, state: Path, seconds: float | None, web_port: int | None, mqtt_port: int | None
+) -> None:
     port = WebPort(WebSettings(web_port), state)
     assembly = Assembly(Settings(wait=WAIT_S, mqtt=BrokerSettings(state=state)))
     topics = assembly.topics
@@ -58,7 +62,7 @@ def _play(trip: Path, state: Path, seconds: float | None, web_port: int | None) 
         for seed, (name, plan) in enumerate(TRAVELLERS.items())
     ]
     with ExitStack() as stack:
-        address = stack.enter_context(embedded_broker())
+        address = stack.enter_context(embedded_broker(mqtt_port))
         consumer, feed = stack.enter_context(assembly.connected(address))
         endpoints = Endpoints(port.url, topics.prefix, address.port)
         stack.enter_context(port.serving(feed, endpoints, consumer, NOTICE))

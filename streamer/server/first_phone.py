@@ -5,7 +5,7 @@ import sys
 
 from streamer.access.keyring import Keyring
 from streamer.access.pairing import Endpoints, page_guide
-from streamer.server.codes import allow_blocks, print_code
+from streamer.server.codes import print_code
 from streamer.storage.state import Places
 
 
@@ -18,7 +18,6 @@ def show_first_phone(keyring: Keyring, endpoints: Endpoints) -> None:
     if not device or list(paired) != [device]:
         return
     guide = page_guide(endpoints, device, paired[device])
-    allow_blocks(sys.stderr)
     print(f"\nFor your own phone, as {device}: {guide.settings['URL']}", file=sys.stderr)
     print_code(guide.scan or "", sys.stderr)
     print(f"With the phone on this network: {guide.steps}", file=sys.stderr)

@@ -23,7 +23,7 @@ from streamer.errors import StreamerError
 from streamer.formats.device_ids import plain_name
 from streamer.mqtt.topics import Topics
 from streamer.server.cards import check_cards_path, write_cards
-from streamer.server.codes import allow_blocks, print_code
+from streamer.server.codes import print_code
 from streamer.server.services import Service, known_services, running_services
 from streamer.server.settings import DEFAULT_PREFIX, PairSettings
 from streamer.storage.state import logins_folder, state_folder
@@ -141,7 +141,6 @@ def _show(found: dict[str, list[Guide]], apps: bool, cards: Path | None) -> None
         write_cards(cards, found)
         log.info("Wrote %s. Print it from a browser, and keep it private.", cards)
         return
-    allow_blocks(sys.stdout)
     for device, own in found.items():
         _print_guides(device, own if apps else own[:1])
     log.info("Keep this private.")

@@ -8,7 +8,6 @@ from streamer.mqtt.address import Address
 from streamer.server.assembly import Assembly
 from streamer.server.broker import USUAL_BROKER, running_broker
 from streamer.server.endpoints import find_endpoints
-from streamer.server.first_phone import show_first_phone
 from streamer.server.services import Service, StoredAddress, announced
 from streamer.server.settings import Settings
 from streamer.server.signals import stop_on_signals
@@ -40,6 +39,8 @@ def serve(settings: Settings) -> None:
         log.info("Ready on %s. Send samples to %s.", broker.address, topic)
         _suggest_next_step(broker.address, has_logins)
         if port.keyring and settings.web.lan and _is_watched(settings):
+            from streamer.server.first_phone import show_first_phone  # it imports Rich
+
             show_first_phone(port.keyring, endpoints)
         worker.consumer.serve(stop)
 

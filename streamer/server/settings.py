@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 DEFAULT_PREFIX = "streamer"
 MAX_PORT = 65535
 ALL_INTERFACES = "0.0.0.0"
-UNSTATED = "Samples that do not say"
-UNIT_HELP = "m/s2, g, mg, or the raw counts in one g."
-TIME_UNIT_HELP = "s, ms, us or ns."
+UNSTATED = "When the samples do not say"
+UNIT_HELP = "The unit of acceleration: m/s2, g, mg, or the number of raw counts in one g."
+TIME_UNIT_HELP = "The unit of time: s, ms, us or ns."
 MODEL_HELP = "A model from `train`, in place of the shipped one."
 _BROKER = "Broker"
 _OWN = "MQTT for phones"
@@ -46,20 +46,22 @@ class BrokerSettings:
         ),
     ] = None
     prefix: Annotated[str, setting("PREFIX", _BROKER, "The start of every topic.")] = DEFAULT_PREFIX
-    user: Annotated[str | None, setting("USER", _BROKER, "The user's name.")] = None
+    user: Annotated[str | None, setting("USER", _BROKER, "The user name on the broker.")] = None
     password: Annotated[
         str | None,
-        setting("PASSWORD", _BROKER, "Better given in the environment."),
+        setting("PASSWORD", _BROKER, "Its password. It is safer in the environment."),
     ] = None
     ca_file: Annotated[
         Path | None,
         setting("CA_FILE", _BROKER, "Trust this certificate authority."),
     ] = None
     cert_file: Annotated[Path | None, setting("CERT_FILE", _BROKER, "A client certificate.")] = None
-    key_file: Annotated[Path | None, setting("KEY_FILE", _BROKER, "Its key.")] = None
+    key_file: Annotated[
+        Path | None, setting("KEY_FILE", _BROKER, "That certificate's private key.")
+    ] = None
     mqtt_version: Annotated[
         Literal["3.1.1", "5"],
-        setting("MQTT_VERSION", _BROKER, "The protocol."),
+        setting("MQTT_VERSION", _BROKER, "The version of MQTT to speak."),
     ] = "3.1.1"
     state: Annotated[
         Path | None,
@@ -74,12 +76,22 @@ class OwnBrokerSettings:
     mqtt_port: Annotated[
         int | None,
         setting(
-            "MQTT_PORT", _OWN, "Default: 1883, or 8883 behind an https URL.", min=0, max=MAX_PORT
+            "MQTT_PORT",
+            _OWN,
+            "Default: 1883, or 8883 with an https --public-url.",
+            min=0,
+            max=MAX_PORT,
         ),
     ] = None
     websocket_port: Annotated[
         int | None,
-        setting("WEBSOCKET_PORT", _OWN, "Default: 9001, or 8884 likewise.", min=1, max=MAX_PORT),
+        setting(
+            "WEBSOCKET_PORT",
+            _OWN,
+            "Default: 9001, or 8884 with an https --public-url.",
+            min=1,
+            max=MAX_PORT,
+        ),
     ] = None
 
 
@@ -92,7 +104,7 @@ class WebSettings:
         setting(
             "WEB_PORT",
             _WEB,
-            "Default: where paired phones expect it, or 8000, or any.",
+            "The dashboard's port. Default: the one that paired phones know, 8000, or any free.",
             min=0,
             max=MAX_PORT,
         ),
@@ -116,16 +128,14 @@ class WebSettings:
         setting(
             "HTTPS_PORT",
             _WEB,
-            "With --lan. Default: where paired phones expect it, or 8443, or any.",
+            "Used with --lan. Default: the one that paired phones know, 8443, or any free.",
             min=0,
             max=MAX_PORT,
         ),
     ] = None
     mosquitto: Annotated[
         Path | None,
-        setting(
-            "MOSQUITTO", _WEB, "Pairing writes passwords and acl here, for your own Mosquitto."
-        ),
+        setting("MOSQUITTO", _WEB, "A folder for the passwords and acl of your own Mosquitto."),
     ] = None
 
     @property
@@ -149,20 +159,22 @@ class ClusterSettings:
     ] = None
     topic: Annotated[
         list[str] | None,
-        setting("TOPIC", _MANY, "Take samples from here, with + for the device."),
+        setting("TOPIC", _MANY, "A topic of samples, such as site/+/imu. + is the device."),
     ] = None
     partitions: Annotated[
         int | None,
-        setting("PARTITIONS", _MANY, "How many the NATS cluster maps devices to.", min=1, max=4096),
+        setting(
+            "PARTITIONS", _MANY, "The number of the NATS cluster's partitions.", min=1, max=4096
+        ),
     ] = None
-    workers: Annotated[int, setting("WORKERS", _MANY, "How many share the partitions.", min=1)] = 1
-    worker: Annotated[int, setting("WORKER", _MANY, "Which of them this is, from 0.", min=0)] = 0
+    workers: Annotated[int, setting("WORKERS", _MANY, "The number of workers.", min=1)] = 1
+    worker: Annotated[int, setting("WORKER", _MANY, "This worker's number, from 0.", min=0)] = 0
     sticky_share: Annotated[
         bool,
         setting(
             "STICKY_SHARE",
             _MANY,
-            "The broker keeps a device on one $share subscriber.",
+            "Allow $share topics. The broker must keep each device on one subscriber.",
             "--sticky-share",
         ),
     ] = False
@@ -180,7 +192,7 @@ class HistorySettings:
 
     keep: Annotated[
         float | None,
-        setting("KEEP", None, "Days of history to keep. Default: all.", min=0, metavar="DAYS"),
+        setting("KEEP", None, "Days of history to keep. Default: all.", min=0, metavar="<days>"),
     ] = None
 
 
@@ -216,15 +228,20 @@ class Settings:
     ] = None
     learn: Annotated[
         bool,
-        setting("LEARN", None, "Learn each device from its labels.", "--learn"),
+        setting("LEARN", None, "Adapt to each traveller from their labels.", "--learn"),
     ] = False
     home_assistant: Annotated[
         bool,
-        setting("HOME_ASSISTANT", None, "Announce each device as a sensor.", "--home-assistant"),
+        setting(
+            "HOME_ASSISTANT",
+            None,
+            "Show each device as a sensor in Home Assistant.",
+            "--home-assistant",
+        ),
     ] = False
     max_devices: Annotated[
         int,
-        setting("MAX_DEVICES", None, "Further ones are refused.", min=1, max=10**6),
+        setting("MAX_DEVICES", None, "Devices beyond this many are refused.", min=1, max=10**6),
     ] = MAX_DEVICES
     wait: Annotated[
         float,
@@ -232,7 +249,7 @@ class Settings:
     ] = 20
     log_format: Annotated[
         Literal["text", "json"],
-        setting("LOG_FORMAT", None, "Of standard error."),
+        setting("LOG_FORMAT", None, "The form of the log on standard error."),
     ] = "text"
     history: HistorySettings = HistorySettings()
     mqtt: BrokerSettings = BrokerSettings()
@@ -248,7 +265,7 @@ class PairSettings:
 
     state: Annotated[
         Path | None,
-        setting("STATE", None, "As given to `run`, whose other settings are then followed."),
+        setting("STATE", None, "The state folder of `run`, whose settings are then followed."),
     ] = None
     public_url: Annotated[
         str | None,
@@ -269,11 +286,23 @@ class PairSettings:
     mqtt_port: Annotated[
         int | None,
         setting(
-            "MQTT_PORT", _AHEAD, "Default: 1883, or 8883 with an https URL.", min=0, max=MAX_PORT
+            "MQTT_PORT",
+            _AHEAD,
+            "Default: 1883, or 8883 with an https --public-url.",
+            min=0,
+            max=MAX_PORT,
         ),
     ] = None
     websocket_port: Annotated[
         int | None,
-        setting("WEBSOCKET_PORT", _AHEAD, "Default: 9001, or 8884 likewise.", min=0, max=MAX_PORT),
+        setting(
+            "WEBSOCKET_PORT",
+            _AHEAD,
+            "Default: 9001, or 8884 with an https --public-url.",
+            min=0,
+            max=MAX_PORT,
+        ),
     ] = None
-    prefix: Annotated[str | None, setting("PREFIX", _AHEAD, "Default: streamer.")] = None
+    prefix: Annotated[
+        str | None, setting("PREFIX", _AHEAD, "The start of every topic. Default: streamer.")
+    ] = None

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from streamer.core.limits import MAX_GAP_S
 from streamer.core.samples import Array, Samples
 from streamer.diaries.classifying import run_engine
 from streamer.diaries.printer import DiaryPrinter
-from streamer.diaries.search import Found, Search
 from streamer.errors import StreamerError, about
 from streamer.formats.hints import Hints
 from streamer.formats.recording import Recording
-from streamer.inputs.paths import read_chunks
 from streamer.model.model import Model
+
+if TYPE_CHECKING:
+    from streamer.diaries.search import Found
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_SAMPLES = 5_000_000  # of one upload
@@ -54,6 +55,10 @@ class Outcome(NamedTuple):
 
 
 def classify_upload(model_file: Path | None, hints: Hints, path: Path) -> Outcome:
+    # These import a table library, which the service's own process does without.
+    from streamer.diaries.search import Search
+    from streamer.inputs.paths import read_chunks
+
     model = Model.load(model_file)
     errors: list[StreamerError] = []
     found = Search(hints, errors.append).under(path)
@@ -73,7 +78,7 @@ def classify_upload(model_file: Path | None, hints: Hints, path: Path) -> Outcom
     return Outcome(recordings, [str(error) for error in errors])
 
 
-def _name_of(found: Found) -> str:
+def _name_of(found: "Found") -> str:
     if found.path.is_dir():
         return found.path.name
     return found.device or _ENDING.sub("", found.path.name)

@@ -112,12 +112,28 @@ def test_a_mistake_ends_in_one_line(arguments, status, cause):
     [
         ("streamer.cli", {"numpy", "numba", "polars", "paho"}),  # so that --help is instant
         ("streamer.server.classify", {"numba", "onnxruntime"}),  # so that reading starts first
+        ("streamer.server.serve", {"polars", "fastexcel", "sklearn", "river", "matplotlib"}),
     ],
 )
 def test_heavy_libraries_are_imported_late(module, unwanted):
     script = f"import sys, {module}; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert unwanted.isdisjoint(imported)
+
+
+@pytest.mark.parametrize("command", ["", *get_command(app).commands])
+def test_help_shows_no_python_types(command, capsys):
+    app([*command.split(), "--help"], standalone_mode=False)
+    printed = capsys.readouterr().out
+    assert "Show this message" in printed
+    assert not re.search(r"<(bool|str|float|list|int range)", printed)
+
+
+@pytest.mark.parametrize("command", ["train", "evaluate"])
+def test_a_plain_install_says_what_to_install(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    with pytest.raises(package.StreamerError, match=rf'^`{command}` .* install "\.\[train\]"'):
+        app([command, "trips"], standalone_mode=False)
 
 
 def test_every_option_of_run_is_an_environment_variable():

@@ -165,6 +165,13 @@ def test_the_demo_runs_with_the_usual_port_taken_and_no_terminal(tmp_path):
     assert "train" in streamer("classify", tmp_path / "trip.csv").stdout
 
 
+def test_the_demo_takes_no_other_port_than_the_one_given(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as squatter:
+        port = squatter.getsockname()[1]
+        error = error_of("demo", "--mqtt-port", port, "--save", tmp_path / "trip.csv")
+    assert f"cannot start a broker on port {port}" in error
+
+
 def test_a_connection_gets_no_retained_message_that_it_did_not_ask_for(any_broker):
     with Listener(any_broker, ["streamer/#"]) as other:
         for kind in "state", "status":
