@@ -202,18 +202,18 @@ def _batch_ticks(
         stamp = _number(stamp, "t0")
         if stated.rate:
             unit = stated.time_unit or _unit_since_1970(stamp) or "s"
-            return even_times(stamp, stated.rate / TICKS[unit], count), _in_unit(stated, unit)
+            return even_times(stamp, stated.rate / TICKS[unit], count), _evenly_in(stated, unit)
     elif stamp is None:
         return None, stated
     stamp = _number(stamp, "time")
     if stated.rate and (known := stated.time_unit or _unit_since_1970(stamp)):
-        return even_times(stamp, stated.rate / TICKS[known], count), _in_unit(stated, known)
+        return even_times(stamp, stated.rate / TICKS[known], count), _evenly_in(stated, known)
     return np.full(count, stamp), stated
 
 
 @lru_cache(maxsize=1024)
-def _in_unit(stated: Stated, time_unit: str) -> Stated:
-    return stated._replace(time_unit=time_unit)
+def _evenly_in(stated: Stated, time_unit: str) -> Stated:
+    return stated._replace(time_unit=time_unit, even=True)
 
 
 def _unit_since_1970(stamp: float) -> str | None:

@@ -25,6 +25,7 @@ class Stated(NamedTuple):
     rate: float | None = None  # for samples with no times
     linear: bool = False  # its names say that it lacks gravity, which ROS's has all the same
     local: bool = False  # its time is a date with no zone
+    even: bool = False  # its times come from a start and a rate, so none is shared
 
 
 Source = tuple[tuple[str, Any], ...]  # the fields that say whose a sample is, with their values

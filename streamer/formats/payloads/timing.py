@@ -58,6 +58,8 @@ class Stamped:
         assert readings.ticks is not None
         if not self._proven:
             self._count_real_time(now)
+        if readings.stated.even and not self._spreader.held:
+            return self._in_seconds(readings.ticks, readings.xyz, now)
         self._fed_at = now
         if self._stands_still(readings.ticks, now):
             return self._in_seconds(*self._unspread(readings.ticks, readings.xyz), now)
