@@ -118,7 +118,7 @@ spec:
       securityContext: { runAsNonRoot: true, fsGroup: 10001, fsGroupChangePolicy: OnRootMismatch }
       containers:
         - name: streamer
-          image: streamer:0.1.0 # build deploy/Dockerfile, and name your own registry here
+          image: streamer:0.2.0 # build deploy/Dockerfile, and name your own registry here
           env:
             # The mqtt Service, by the name on its certificate.
             - { name: STREAMER_BROKER, value: "mqtts://mqtt.example.org:8883" }
@@ -190,7 +190,7 @@ spec:
       securityContext: { runAsNonRoot: true, fsGroup: 10001, fsGroupChangePolicy: OnRootMismatch }
       containers:
         - name: dashboard
-          image: streamer:0.1.0
+          image: streamer:0.2.0
           args: [dashboard, --partitioned]
           env:
             - { name: STREAMER_BROKER, value: "mqtts://mqtt.example.org:8883" }

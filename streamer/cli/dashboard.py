@@ -5,7 +5,13 @@ from typing import Annotated
 from typer import Option
 
 from streamer.cli.options import ModelFile
-from streamer.server.settings import BrokerSettings, HistorySettings, OwnBrokerSettings, WebSettings
+from streamer.server.settings import (
+    BrokerSettings,
+    HistorySettings,
+    OwnBrokerSettings,
+    UnitSettings,
+    WebSettings,
+)
 
 
 def dashboard(
@@ -13,6 +19,7 @@ def dashboard(
     web: WebSettings,
     mqtt_ports: OwnBrokerSettings,
     history: HistorySettings,
+    units: UnitSettings,
     model: ModelFile = None,
     partitioned: Annotated[
         bool,
@@ -22,4 +29,4 @@ def dashboard(
     """Serve the dashboard and keep the history, in front of any number of workers."""
     from streamer.server.dashboard import serve_dashboard
 
-    serve_dashboard(mqtt, web, mqtt_ports, history, model, partitioned)
+    serve_dashboard(mqtt, web, mqtt_ports, history, units, model, partitioned)

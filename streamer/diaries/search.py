@@ -18,7 +18,7 @@ from streamer.storage.recordings import layout
 from streamer.storage.recordings.reader import recordings_in
 
 _TEXT_TABLE = re.compile(r".+\.(csv|tsv|txt)(\.gz)?", re.IGNORECASE)
-_OTHER_SUFFIXES = (".zip", ".parquet", ".xls", ".xlsx")
+_OTHER_SUFFIXES = (".zip", ".jsonl", ".ndjson", ".parquet", ".xls", ".xlsx")
 _HIDDEN = (".", "__MACOSX")
 # An unzipped export names its tables after the sensors, and has more than the one.
 _ACCELERATION = re.compile(r"(total|linear)? ?accel|raw ?data", re.IGNORECASE)

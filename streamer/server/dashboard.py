@@ -8,7 +8,13 @@ from streamer.mqtt.topics import Topics
 from streamer.server.broker import locate_broker
 from streamer.server.endpoints import find_endpoints
 from streamer.server.services import Service, StoredAddress, announced
-from streamer.server.settings import BrokerSettings, HistorySettings, OwnBrokerSettings, WebSettings
+from streamer.server.settings import (
+    BrokerSettings,
+    HistorySettings,
+    OwnBrokerSettings,
+    UnitSettings,
+    WebSettings,
+)
 from streamer.server.signals import stop_on_signals
 from streamer.server.web_port import WebPort
 from streamer.sinks.fleet import KINDS
@@ -24,9 +30,11 @@ def serve_dashboard(
     web: WebSettings,
     mqtt_ports: OwnBrokerSettings,
     kept: HistorySettings,
+    units: UnitSettings,
     model: Path | None,
     partitioned: bool,
 ) -> None:
+    hints = units.hints()
     topics = Topics(mqtt.prefix)
     state = state_folder(mqtt.state)
     port = WebPort(web, state, "dashboard", topics.prefix)
@@ -42,7 +50,15 @@ def serve_dashboard(
         Connection(address, [topics.every(kind) for kind in KINDS]) as connection,
     ):
         feed = BrokerFeed(
-            history, follower, connection, topics, families, model, partitioned, Withdrawals(state)
+            history,
+            follower,
+            connection,
+            topics,
+            families,
+            model,
+            partitioned,
+            Withdrawals(state),
+            hints,
         )
         stop = stop_on_signals()
         with announced(state, service), port.serving(feed, endpoints):

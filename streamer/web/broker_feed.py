@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from streamer.errors import StreamerError
-from streamer.formats.hints import NO_HINTS
+from streamer.formats.hints import Hints
 from streamer.formats.payloads.device_decoder import DeviceDecoder
 from streamer.formats.payloads.labels import parse_label
 from streamer.formats.payloads.table import device_named, parse, shared_topics
@@ -44,8 +44,10 @@ class BrokerFeed(Feed):
         model_file: Path | None,
         partitioned: bool,
         withdrawals: Withdrawals,
+        hints: Hints,
     ) -> None:
         super().__init__(Fleet(), history, connection, families, model_file)
+        self._hints = hints
         self._follower = follower
         self._topics = topics
         self._roll_call = RollCall(connection, topics, self.fleet)
@@ -59,7 +61,7 @@ class BrokerFeed(Feed):
 
     async def send_samples(self, device: str, payload: bytes) -> Rejection | None:
         try:
-            parse(payload)
+            parse(payload, self._hints.columns or ())
         except StreamerError as error:
             return Rejection(Reason.MALFORMED, str(error))
         return await self._send(self._topics.of(device, "accel"), payload)
@@ -122,7 +124,7 @@ class BrokerFeed(Feed):
     def _follow_viewers(self) -> None:
         """Subscribe to the samples of just the devices that someone is viewing."""
         self._decoders = {
-            device: self._decoders.get(device) or DeviceDecoder(NO_HINTS)
+            device: self._decoders.get(device) or DeviceDecoder(self._hints)
             for device in list(self.fleet.charts)
         }
         wanted = set(map(self._sample_topic, self._decoders))
@@ -139,7 +141,7 @@ class BrokerFeed(Feed):
 
     def _chart(self, topic: str, payload: bytes) -> None:
         try:
-            found, content = parse(payload)
+            found, content = parse(payload, self._hints.columns or ())
             is_shared = topic in self._shared_topics
             device = device_named(found, content) if is_shared else topic.split("/")[-2]
         except StreamerError:
