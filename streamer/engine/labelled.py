@@ -1,17 +1,21 @@
 """Devices that send labels: how often the predictions agree with them, and learning from them."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from streamer.core.decisions import Decider
+from streamer.core.regression import LESSON, UNLABELLED
 from streamer.core.samples import Array
 from streamer.engine.labels import Label, Labels
-from streamer.engine.learners import Adapter, Learners
+from streamer.engine.learners import Adapter, Adapters, Learners
 from streamer.engine.results import Accuracy
 from streamer.engine.stream import Featured
 from streamer.model.description import Description
+
+_Lessons = dict[Adapters, dict[int, tuple[int, int, bool]]]  # each bank's, by the window's place
 
 
 @dataclass(slots=True)
@@ -29,7 +33,7 @@ class Adapted(NamedTuple):
 
     evidence: Array
     places: list[int]  # of the windows that are a labelled device's; the rest is for each of those
-    truths: list[str]
+    truths: list[int]
     base_modes: list[int]  # what the model alone says; empty without learners
     unseen_modes: list[int]  # what the learner said before the stretch; likewise
 
@@ -46,6 +50,7 @@ class LabelledDevices:
     ) -> None:
         self._learners = learners
         self._modes = description.modes
+        self._numbers = {mode: number for number, mode in enumerate(self._modes)}
         self._window_s = description.window
         self._devices: dict[int, _LabelledDevice] = {}
         self._present = np.zeros(capacity, bool)
@@ -74,8 +79,7 @@ class LabelledDevices:
         """Let the device's learner learn from past windows."""
         device = self._devices.get(row)
         if device and device.learner and mode in self._modes:
-            for window, said in zip(values, evidence, strict=True):
-                device.learner.learn(window, said, self._modes.index(mode))
+            device.learner.learn(values, evidence, self._numbers[mode])
 
     def follow_decider(self, row: int) -> None:
         """Make the other two answers start from where the device's own stands."""
@@ -110,42 +114,31 @@ class LabelledDevices:
         places = np.flatnonzero(self._present[featured.windows["row"]])
         if not len(places):
             return None
-        windows = featured.windows[places]
-        adapted = evidence.copy()
-        unseen = evidence.copy()
-        truths = []
-        ends = zip(places.tolist(), windows["row"].tolist(), windows["t"].tolist(), strict=True)
-        for place, row, t in ends:
-            device = self._devices[row]
-            label = device.labels.covering(t - self._window_s, t)
-            truth = label.mode if label and label.mode in self._modes else ""
-            truths.append(truth)
-            if device.learner is None:
-                continue
-            if label != device.stretch:
-                device.learner.begin_stretch()
-                device.stretch = label
-            values = featured.values[place]
-            adapted[place], unseen[place] = device.learner.adapt(values, evidence[place])
-            if truth:
-                device.learner.learn(values, evidence[place], self._modes.index(truth))
+        windows = featured.windows.take(places)
+        truths, lessons = self._read_labels(places.tolist(), windows)
         if not self._learners:
-            return Adapted(adapted, places.tolist(), truths, [], [])
+            return Adapted(evidence, places.tolist(), truths, [], [])
+        answers = np.array([evidence, evidence])
+        for bank, by_place in lessons.items():
+            own = np.array(list(by_place))
+            of_bank = np.array(list(by_place.values()), LESSON)
+            answers[:, own] = bank.adapt(of_bank, featured.values[own], evidence[own])
+        adapted, unseen = answers
         base_modes = _smoothed_modes(self._base_decider, windows, evidence[places])
         unseen_modes = _smoothed_modes(self._unseen_decider, windows, unseen[places])
         return Adapted(adapted, places.tolist(), truths, base_modes, unseen_modes)
 
     def score(self, adapted: Adapted, decisions: Array) -> None:
-        own = decisions[adapted.places]
+        own = decisions.take(adapted.places)
         modes = adapted.unseen_modes or own["mode"].tolist()
         base_modes = adapted.base_modes or modes
         answers = zip(own["row"].tolist(), adapted.truths, modes, base_modes, strict=True)
         for row, truth, mode, base_mode in answers:
-            if truth:
+            if truth != UNLABELLED:
                 device = self._devices[row]
                 device.windows += 1
-                device.right += self._modes[mode] == truth
-                device.base_right += self._modes[base_mode] == truth
+                device.right += mode == truth
+                device.base_right += base_mode == truth
 
     def accuracy(self, row: int, newest: float) -> Accuracy:
         device = self._devices[row]
@@ -159,6 +152,21 @@ class LabelledDevices:
             accuracy.base_right = round(device.base_right / windows, 4)
             accuracy.learnt = device.learner.learnt
         return accuracy
+
+    def _read_labels(self, places: list[int], windows: Array) -> tuple[list[int], _Lessons]:
+        """Each window's true mode, and what the learners are to make of the windows."""
+        truths = []
+        lessons: _Lessons = defaultdict(dict)
+        ends = zip(places, windows["row"].tolist(), windows["t"].tolist(), strict=True)
+        for place, row, t in ends:
+            device = self._devices[row]
+            label = device.labels.covering(t - self._window_s, t)
+            truth = self._numbers.get(label.mode, UNLABELLED) if label else UNLABELLED
+            truths.append(truth)
+            if learner := device.learner:
+                lessons[learner.bank][place] = (learner.slot, truth, label != device.stretch)
+                device.stretch = label
+        return truths, lessons
 
     def _attach(self, row: int, learner: Adapter | None) -> None:
         self._devices[row] = _LabelledDevice(learner)

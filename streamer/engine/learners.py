@@ -5,22 +5,31 @@ from typing import Protocol
 from streamer.core.samples import Array
 
 
+class Adapters(Protocol):
+    """A bank of learners that take a batch of windows together."""
+
+    def adapt(self, lessons: Array, values: Array, evidence: Array) -> Array:
+        """The windows' probabilities now, and as they would have been before each one's stretch.
+
+        Each window has a LESSON, and is learnt from once it has been answered.
+        """
+        ...
+
+
 class Adapter(Protocol):
     """A learner as the engine sees it: one device's correction of the model's answers."""
+
+    slot: int  # in its bank
+
+    @property
+    def bank(self) -> Adapters: ...
 
     @property
     def learnt(self) -> dict[str, int]:
         """The windows that it has learnt from, by mode."""
         ...
 
-    def adapt(self, values: Array, evidence: Array) -> tuple[Array, Array]:
-        """One window's probabilities now, and as they would have been before this stretch."""
-        ...
-
     def learn(self, values: Array, evidence: Array, mode: int) -> None: ...
-
-    def begin_stretch(self) -> None:
-        """The windows that follow are under another label."""
 
 
 class Learners(Protocol):

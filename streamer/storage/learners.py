@@ -2,21 +2,27 @@
 
 import logging
 import threading
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
 from streamer.errors import StreamerError
-from streamer.learning.learner import FORMAT, Learner, Stored
+from streamer.learning.learner import Learner, LearnerFactory
 from streamer.learning.migration import OLD_MODEL_DIGEST
+from streamer.learning.stored import FORMAT, Stored
 from streamer.model.model import Model
 from streamer.storage.durable import locked, remove_drafts, sync_folder
 from streamer.storage.names import safe_name
 from streamer.storage.state import learner_folder, learners_folder, read_stored, write_private
 
 SAVE_S = 30.0
+SAVED_AT_ONCE = (
+    16  # under one lock, which costs more than a save; a device that leaves waits for them
+)
 MAX_CLOSED_UNSAVED = 10_000  # that stay in memory while the disk fails
 
 log = logging.getLogger(__name__)
@@ -27,13 +33,11 @@ class _Tracked:
 
     def __init__(self, learner: Learner) -> None:
         self.learner = learner
-        self.saved = learner.stored
+        self.saved = learner.learnt
 
     @property
     def unsaved(self) -> bool:
-        # The weights change after the counts do, and a save may have come between.
-        now = self.learner.stored
-        return now.seen != self.saved.seen or now.weights != self.saved.weights
+        return self.learner.learnt != self.saved
 
 
 class LearnerStore:
@@ -43,9 +47,8 @@ class LearnerStore:
     """
 
     def __init__(self, state: Path, model: Model) -> None:
-        Learner(model.description)  # fails now, if it is going to
+        self._factory = LearnerFactory(model.description)
         self._state = state
-        self._description = model.description
         # The first is the one that is written. A learner is carried over from any other.
         self._file_names = [f"{model.digest}.json"]
         if model.is_shipped:
@@ -73,7 +76,7 @@ class LearnerStore:
         """The device's learner or, if asked, a new one."""
         learner = self._reopen(device) or self._load(device)
         if learner is None and create:
-            learner = Learner(self._description)
+            learner = self._factory.make()
         if learner is not None and device not in self._learners:
             self._learners[device] = _Tracked(learner)
         return learner
@@ -88,7 +91,7 @@ class LearnerStore:
                 self._closed.add(device)
             else:
                 return
-            self._update_file(device)
+            self._update_group([device])
             if len(self._closed) > MAX_CLOSED_UNSAVED:
                 self._drop(device)
                 log.error("The learner of %r is lost: too many wait to be saved.", device)
@@ -123,7 +126,7 @@ class LearnerStore:
             stored = read_stored(path, Stored, FORMAT)
             if stored and path != own:
                 stored.has_old_basis = True
-            return Learner(self._description, stored) if stored else None
+            return self._factory.make(stored) if stored else None
         except (StreamerError, OSError) as error:
             text = "Starting %r afresh, and keeping its old learner as .unread: %s"
             log.warning(text, device, error)
@@ -146,20 +149,35 @@ class LearnerStore:
             log.error("Some %s. Their last changes are lost.", problem)
 
     def _update_files(self) -> None:
-        for device in self._failures.copy().keys() | self._learners.copy().keys():
+        devices = list(self._failures.copy().keys() | self._learners.copy().keys())
+        for start in range(0, len(devices), SAVED_AT_ONCE):
             with self._changing:
-                self._update_file(device)
-            if isinstance(self._failures.get(device), TimeoutError):
-                return  # each of the others would wait as long for the lock
+                if not self._update_group(devices[start : start + SAVED_AT_ONCE]):
+                    return
 
-    def _update_file(self, device: str) -> None:
-        """Make the disk agree with the memory. The caller holds `_changing`."""
+    def _update_group(self, devices: list[str]) -> bool:
+        """False if another process keeps the folder locked. The caller holds `_changing`."""
+        with ExitStack() as stack:
+
+            @cache
+            def lock() -> None:
+                stack.enter_context(locked(learners_folder(self._state)))
+
+            for device in devices:
+                self._update_file(device, lock)
+                if isinstance(self._failures.get(device), TimeoutError):
+                    return False  # each of the others would wait as long for the lock
+        return True
+
+    def _update_file(self, device: str, lock: Callable[[], None]) -> None:
+        """Make the disk agree with the memory. It calls `lock` before any change there."""
         tracked = self._learners.get(device)
         try:
             if device in self._erased:
-                self._erase(device)
+                self._erase(device, lock)
                 self._erased.discard(device)
             if tracked and tracked.unsaved:
+                lock()
                 self._save(device, tracked)
         except OSError as error:
             self._failures[device] = error.with_traceback(None)
@@ -169,19 +187,19 @@ class LearnerStore:
             self._drop(device)
 
     def _save(self, device: str, tracked: _Tracked) -> None:
-        stored = tracked.learner.stored
-        with locked(learners_folder(self._state)):
-            write_private(self._paths(device)[0], msgspec.json.encode(stored))
-        tracked.saved = stored
+        learnt = tracked.learner.learnt  # first, so that what it learns meanwhile counts as unsaved
+        write_private(self._paths(device)[0], msgspec.json.encode(tracked.learner.stored))
+        tracked.saved = learnt
         self._on_disk.add(safe_name(device))
 
-    def _erase(self, device: str) -> None:
+    def _erase(self, device: str, lock: Callable[[], None]) -> None:
         paths = self._paths(device)
         folder = paths[0].parent
         if not folder.is_dir():
             return
+        lock()
         # Another process may remove the whole folder first.
-        with locked(learners_folder(self._state)), suppress(FileNotFoundError):
+        with suppress(FileNotFoundError):
             remove_drafts(folder)
             for path in paths:
                 path.unlink(missing_ok=True)

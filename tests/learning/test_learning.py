@@ -103,7 +103,7 @@ def serve(state, model=MODEL, lesson=False):
 def test_a_learner_survives_a_restart_for_its_own_model_only(state):
     serve(state, lesson=True)
     (file,) = state.glob("learners/p/*")
-    assert json.loads(file.read_text())["format"] == 2
+    assert json.loads(file.read_text())["format"] == 3
     assert serve(state) == "bus"
     other = Model.load()
     other.digest = "another"

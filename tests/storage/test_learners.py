@@ -34,12 +34,11 @@ def failing_disk(state):
 
 def teach(store, device=DEVICE):
     learner = store.open(device, create=True)
-    values = np.ones(len(MODEL.description.features))
-    evidence = np.ones(len(MODES)) / len(MODES)
+    values = np.ones((WINDOWS, len(MODEL.description.features)))
+    evidence = np.ones((WINDOWS, len(MODES))) / len(MODES)
     for mode in (0, 1):
         learner.begin_stretch()
-        for _ in range(WINDOWS):
-            learner.learn(values * mode, evidence, mode)
+        learner.learn(values * mode, evidence, mode)
     return learner
 
 

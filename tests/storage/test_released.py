@@ -15,7 +15,7 @@ import streamer
 from streamer.access.keyring import Keyring
 from streamer.engine.results import Leg
 from streamer.inputs.paths import by_device
-from streamer.learning.learner import FORMAT, Stored
+from streamer.learning.stored import FORMAT, Stored
 from streamer.model.model import Model
 from streamer.replay.simulation import simulate
 from streamer.sinks.recorder import Recorder
@@ -124,7 +124,9 @@ def test_its_learner_adapts_as_it_did(released):
     with LearnerStore(released / "state", model) as store:
         learner = store.open("p01", create=False)
     modes = len(model.description.modes)
-    adapted, _ = learner.adapt(np.ones(len(model.description.features)), np.ones(modes) / modes)
+    (adapted,) = learner.adapt(
+        np.ones((1, len(model.description.features))), np.ones((1, modes)) / modes
+    )
     assert learner.learnt == expected["learnt"]
     np.testing.assert_allclose(adapted, expected["adapted"], atol=1e-9)
 
@@ -145,7 +147,9 @@ def test_its_learner_on_the_shipped_model_carries_over_whole_and_learns_on(relea
     modes = len(model.description.modes)
     with LearnerStore(state, model) as store:
         learner = store.open("p01", create=False)
-        adapted, _ = learner.adapt(np.ones(len(model.description.features)), np.ones(modes) / modes)
+        (adapted,) = learner.adapt(
+            np.ones((1, len(model.description.features))), np.ones((1, modes)) / modes
+        )
         assert learner.learnt == expected["learnt"]
         np.testing.assert_allclose(adapted, expected["adapted"], atol=1e-9)
         bench = Bench(learners=store)

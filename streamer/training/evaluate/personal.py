@@ -11,7 +11,7 @@ import numpy as np
 from streamer.core.samples import Array
 from streamer.engine.table import all_features
 from streamer.errors import StreamerError
-from streamer.learning.learner import Learner
+from streamer.learning.learner import Learner, LearnerFactory
 from streamer.model.description import Description
 from streamer.training.data.corpus import Stretch
 from streamer.training.evaluate.cross_validation import CrossValidation
@@ -139,7 +139,9 @@ def _errors_of_subject(
                 all_labelled=all_labelled,
                 windows=len(test.windows),
                 alone=_count_wrong(description, test, test.probabilities),
-                with_learner=_count_wrong(description, test, _adapted(learner, test)),
+                with_learner=_count_wrong(
+                    description, test, learner.adapt(test.values, test.probabilities)
+                ),
                 favoured=[
                     _count_wrong(description, test, _favoured(test, labelled, log_odds))
                     for log_odds in FAVOURS
@@ -175,17 +177,11 @@ def _split_for_labelling(
 
 
 def _trained_learner(description: Description, training: list[_ClassifiedStretch]) -> Learner:
-    learner = Learner(description)
+    learner = LearnerFactory(description).make()
     for stretch in training:
         learner.begin_stretch()
-        for values, probabilities in zip(stretch.values, stretch.probabilities, strict=True):
-            learner.learn(values, probabilities, stretch.mode)
+        learner.learn(stretch.values, stretch.probabilities, stretch.mode)
     return learner
-
-
-def _adapted(learner: Learner, test: _ClassifiedStretch) -> Array:
-    rows = zip(test.values, test.probabilities, strict=True)
-    return np.array([learner.adapt(values, probabilities)[0] for values, probabilities in rows])
 
 
 def _favoured(test: _ClassifiedStretch, labelled: list[int], log_odds: float) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from streamer.core.samples import Array
-from streamer.learning.learner import log_probabilities
+from streamer.learning.bank import log_probabilities
 from streamer.model.description import Anchor, Basis
 from streamer.training.data.examples import Examples, balanced_rows
 from streamer.training.data.sequences import Sequences
