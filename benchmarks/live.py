@@ -15,7 +15,7 @@ from tests.processes import ROOMY, Mosquitto, service
 
 ECHO = "paho echo"
 ROUNDS = 5
-ROUND_S = 3
+ROUND_S = 4  # two rounds hold one of the history's checkpoints
 LEAD_IN_S = 6  # past the warm-up
 LEARNING_LEAD_IN_S = 40  # far enough for a learner to have two modes
 IDLE_CPU_S = 0.015  # in each look
@@ -105,8 +105,11 @@ def round_trip_p99(running, source):
 def run(xyz, folder):
     for work, devices, kind in (
         ("5,000 devices, binary frames", 5000, "frames"),
+        ("the same in compact frames", 5000, "compact"),
         ("the same in JSON", 5000, "json"),
+        ("the same in nested JSON", 5000, "nested"),
         ("the same from Sensor Logger", 5000, "sensor logger"),
+        ("20,000 devices, binary frames", 20_000, "frames"),
         ("100 devices, one sample a message", 100, "single"),
     ):
         yield against_the_echo(work, folder, devices, payloads(kind, xyz))

@@ -1,11 +1,24 @@
 """Every other way in."""
 
 import itertools
+import time
 from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
-from benchmarks.common import RATE, beside, command_time, cpu_time, lasting, wall_time, write_csv
+import httpx
+
+from benchmarks.common import (
+    RATE,
+    Row,
+    beside,
+    command_time,
+    cpu_time,
+    lasting,
+    shown,
+    wall_time,
+    write_csv,
+)
 from benchmarks.live import against_the_echo, serving, settled_cpu
 from streamer import Classifier
 from streamer.formats.payloads import native
@@ -29,6 +42,7 @@ def run(xyz, folder):
     with serving(folder) as (broker, process):
         yield from small_requests(process, frames[0])
         yield from backlogs(xyz, process)
+        yield from late_backlogs(xyz, process)
         yield from replays(xyz, folder, broker)
 
 
@@ -85,6 +99,26 @@ def backlogs(xyz, process):
         ours = wall_time(upload, native.encode_frame(0, RATE, trip.xyz))
         work = f"A backlog of {minutes} minutes in one request"
         yield beside(work, ours, "`Classifier.push`", cpu_time(push, trip))
+
+
+def late_backlogs(xyz, process):
+    """From the post until the day's view has its legs."""
+    connection = connect(process)
+    for minutes in (5, 50):
+        path = f"/ingest/late-{minutes}"
+        legs = f"{process.web}/api/devices/late-{minutes}/legs.json"
+        trip = lasting(xyz, 60 * minutes)
+        start = time.time() - 60 * minutes - 10
+        live = native.encode_compact_frame(start + 60 * minutes, RATE, trip.xyz[: 10 * RATE])
+        ask_at_once([connection], [("POST", path, live)])
+        began = time.perf_counter()
+        ask_at_once(
+            [connection], [("POST", path, native.encode_compact_frame(start, RATE, trip.xyz))]
+        )
+        while sum(leg["seconds"] for leg in httpx.get(legs).json()) < 59 * minutes:
+            time.sleep(0.05)
+        work = f"{minutes} late minutes, from the post to the diary"
+        yield Row(work, shown(time.perf_counter() - began))
 
 
 def replays(xyz, folder, broker):

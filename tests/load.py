@@ -68,7 +68,11 @@ def payloads(kind, xyz, rate=100):
     starts = np.linspace(0, len(fine) - rate, VARIANTS, dtype=int)
     seconds = [fine[start : start + rate] for start in starts]
     if kind == "frames":
-        return _frames(seconds, rate)
+        return _frames(seconds, rate, native.encode_frame)
+    if kind == "compact":
+        return _frames(seconds, rate, native.encode_compact_frame)
+    if kind == "nested":
+        return _texts([{"imu": {"accel": _columns(second, rate)}} for second in seconds])
     if kind == "json":
         return _texts([_columns(second, rate) for second in seconds])
     return _texts([sensor_logger(second) for second in seconds])
@@ -88,12 +92,14 @@ def _single_samples(xyz):
     return Source(payload, per_second=100)
 
 
-def _frames(seconds, rate):
+def _frames(seconds, rate, encode):
     head = struct.Struct("<4sd")
-    tails = [native.encode_frame(0, rate, second)[head.size :] for second in seconds]
+    encoded = [encode(0, rate, second) for second in seconds]
+    magic, _ = head.unpack_from(encoded[0])
+    tails = [frame[head.size :] for frame in encoded]
 
     def payload(device, n):
-        return head.pack(b"ACC1", T0 + n) + tails[_variant(device, n)]
+        return head.pack(magic, T0 + n) + tails[_variant(device, n)]
 
     return Source(payload, per_second=1)
 

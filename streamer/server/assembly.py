@@ -25,6 +25,7 @@ from streamer.sinks.home_assistant import HomeAssistant
 from streamer.sinks.sink import Sink
 from streamer.storage.history.background import BackgroundWriter
 from streamer.storage.history.reader import History
+from streamer.storage.learners import LearnerStore
 from streamer.storage.state import Places, state_folder
 from streamer.storage.withdrawals import Withdrawals
 from streamer.web.feed import LocalFeed
@@ -93,8 +94,6 @@ class Assembly:
     def _learners(self, stack: ExitStack) -> Learners | None:
         if not self._settings.learn:
             return None
-        from streamer.storage.learners import LearnerStore  # river takes a second to import
-
         return stack.enter_context(LearnerStore(self._state, self._model))
 
     def _teacher(self, history: History, stack: ExitStack) -> Teacher | None:

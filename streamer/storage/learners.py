@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -20,9 +21,9 @@ from streamer.storage.names import safe_name
 from streamer.storage.state import learner_folder, learners_folder, read_stored, write_private
 
 SAVE_S = 30.0
-SAVED_AT_ONCE = (
-    16  # under one lock, which costs more than a save; a device that leaves waits for them
-)
+SAVING_SHARE = 0.01  # of a core; with hundreds of learners, the rounds are further apart
+# Under one lock, which costs more than a save. A device that leaves waits for them.
+SAVED_AT_ONCE = 16
 MAX_CLOSED_UNSAVED = 10_000  # that stay in memory while the disk fails
 
 log = logging.getLogger(__name__)
@@ -140,10 +141,13 @@ class LearnerStore:
         self._closed.discard(device)
 
     def _keep_saving(self) -> None:
-        while not self._stop.wait(SAVE_S):
+        pause = SAVE_S
+        while not self._stop.wait(pause):
+            began = time.thread_time()
             self._update_files()
+            pause = max(SAVE_S, (time.thread_time() - began) / SAVING_SHARE)
             for problem in self.problems():
-                log.error("Some %s. Trying again in %.0f s.", problem, SAVE_S)
+                log.error("Some %s. Trying again in %.0f s.", problem, pause)
         self._update_files()
         for problem in self.problems():
             log.error("Some %s. Their last changes are lost.", problem)

@@ -13,6 +13,7 @@ from streamer.training.data.folds import group, split
 from streamer.training.evaluate.comparison import BASELINES, Variant, ablations, compare
 from streamer.training.evaluate.cross_validation import CrossValidation
 from streamer.training.evaluate.model_spec import RECURRENT, ModelSpec
+from streamer.training.evaluate.personal import personal_table
 from streamer.training.evaluate.printing import print_tables
 from streamer.training.evaluate.reporting import Reporting
 from streamer.training.fit.classifiers import CLASSIFIERS
@@ -44,9 +45,6 @@ def evaluate_on_corpus(
     log.info("%.1f hours of %s, split by %s.", corpus.hours, ", ".join(corpus.modes), groups.level)
 
     if personal:
-        # Imported here, since it loads river, which takes a second.
-        from streamer.training.evaluate.personal import personal_table
-
         validations = [
             CrossValidation(corpus, split(corpus, groups, seed), windowing, specs[:1], seed)
             for seed in seeds
