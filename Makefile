@@ -15,13 +15,20 @@ unexport PYTHONDONTWRITEBYTECODE
 # Formats and lints the JavaScript and the CSS. It needs Node.
 BIOME := npx --yes @biomejs/biome@2.6.12
 
-.PHONY: demo test test-cluster check format benchmark
+.PHONY: demo test test-long test-cluster kernels check format benchmark
 
 demo: $(PRODUCT)
 	$(BIN)/streamer demo $(ARGS)
 
-test: $(INSTALLED)
+test: kernels
 	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
+
+test-long: kernels
+	$(BIN)/pytest -n 2 -m long $(ARGS)
+
+# Once, or each of the tests' processes would compile them.
+kernels: $(INSTALLED)
+	$(BIN)/python -m tests.kernels
 
 test-cluster: $(INSTALLED)
 	$(BIN)/pytest -o addopts="-ra --import-mode=importlib" tests/cluster $(ARGS)

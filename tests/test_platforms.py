@@ -21,9 +21,10 @@ ROOT = Path(__file__).parents[1]
 
 def allows(package, version, **platform):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = [*project["dependencies"], *project["optional-dependencies"]["train"]]
     return all(
         version in one.specifier
-        for one in map(Requirement, project["dependencies"])
+        for one in map(Requirement, wanted)
         if one.name == package and (not one.marker or one.marker.evaluate(platform))
     )
 

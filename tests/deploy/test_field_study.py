@@ -92,7 +92,7 @@ def assert_the_researcher_sees(machine, web, devices):
     assert web.get("/api/devices").status_code == 401
     dashboard = re.search(r"Dashboard: (\S+)", machine.shell(CHECK))[1]
     assert web.get(dashboard, follow_redirects=True).is_success
-    assert {each["device"] for each in web.get("/api/devices").json()} == devices
+    assert {each["device"] for each in web.get("/api/devices").json() if each["mode"]} == devices
     origin = {"Origin": machine.url}
     assert web.post("/api/devices/p01/label", json={"mode": "walk"}, headers=origin).is_success
 

@@ -51,6 +51,7 @@ def test_real_windows_match_the_oracle(corpus):
             assert_matches(extract(xyz), naive.features(xyz))
 
 
+@pytest.mark.long
 def test_nothing_drifts_in_a_day():
     hour = simulate([("run", 1800), ("bus", 1800)]).xyz
     day = np.concatenate([np.tile(hour, (24, 1)), WALK, WALK])

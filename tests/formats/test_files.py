@@ -213,6 +213,7 @@ streamer.cli.main()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
+@pytest.mark.long
 def test_a_day_long_csv_stays_under_500_mb(tmp_path):
     hour = simulate([("walk", 600), ("bus", 3000)])
     x, y, z = hour.xyz.T

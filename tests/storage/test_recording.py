@@ -155,6 +155,7 @@ def test_a_study_connects_labels_records_trains_serves_and_forgets(mosquitto, tm
         assert not [message for message in latecomer.messages if "p01" in message.topic]
 
 
+@pytest.mark.long
 def test_a_thousand_devices_fit_in_1024_files_and_survive_a_kill(mosquitto, tmp_path):
     file = tmp_path / "p.csv"
     store = tmp_path / "store"

@@ -21,6 +21,7 @@ from tests.training.corpora import cross_validation
 FOREST = ModelSpec("H-S", SETS["H-S"], "forest")
 
 
+@pytest.mark.long
 def test_evaluate_compares_sets_and_classifiers(small_corpus, tmp_path):
     plot = tmp_path / "confusion.png"
     options = ["--set", "H-S,TOP", "--classifier", "forest,svm", "--plot", plot]

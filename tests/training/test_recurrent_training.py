@@ -14,10 +14,10 @@ from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from streamer.training.evaluate.model_spec import ModelSpec
 from streamer.training.evaluate.scores import Scores
-from streamer.training.fit import recurrent
+from streamer.training.fit import fine_tuning, recurrent
 from streamer.training.fit.fitted import FittedEnsemble
 from streamer.training.fit.network_graph import Ensemble, Weights, from_graph
-from streamer.training.improver import Comparison, verdict
+from streamer.training.improver import Comparison, improve_model, verdict
 from streamer.training.measures import ModeScores
 from tests.processes import error_of
 from tests.processes import streamer as command
@@ -72,6 +72,16 @@ def test_the_graph_computes_what_was_trained_and_gives_its_weights_back():
     np.testing.assert_equal(from_graph(fitted.graph()).members, members)
 
 
+def test_a_short_training_adds_a_mode_to_the_shipped_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(fine_tuning, "STEPS", 5)
+    write_recording(tmp_path / "ann.parquet", scooter(100, seed=0))
+    (tmp_path / "manifest.csv").write_text("file,mode\nann.parquet,scooter\n")
+    improve_model(tmp_path, tmp_path / "m.onnx", start=None, modes=[], seed=0)
+    assert streamer.Classifier(tmp_path / "m.onnx").modes == (*SHIPPED.modes, "scooter")
+    assert last_mode(tmp_path / "m.onnx", simulate([("walk", 20)])) == "walk"
+
+
+@pytest.mark.long
 def test_a_study_of_a_new_mode_adds_it_and_keeps_the_others(scooter_study, tmp_path):
     model = tmp_path / "m.onnx"
     result = command("train", scooter_study, "-o", model)
@@ -86,6 +96,7 @@ def test_a_study_of_a_new_mode_adds_it_and_keeps_the_others(scooter_study, tmp_p
     assert streamer.Classifier(model, learn=True).push("p", *scooter(9, 0).samples)
 
 
+@pytest.mark.long
 def test_from_scratch_it_learns_the_corpus_s_modes_alone_and_a_seed_gives_one_file(tmp_path):
     (tmp_path / "manifest.csv").write_text("file,mode\nwalk.csv,walk\ncar.csv,car\n")
     for mode in "walk", "car":

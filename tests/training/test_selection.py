@@ -50,6 +50,7 @@ def test_selection_never_sees_its_test_fold():
     assert validate(selector, leaked, fold_of_group).f1 > 0.5
 
 
+@pytest.mark.long
 def test_select_writes_a_list_that_train_takes(small_corpus, tmp_path):
     chosen = tmp_path / "best.txt"
     model = tmp_path / "m.onnx"
@@ -63,6 +64,7 @@ def origin_of(path, corpus):
     return find_origin(str(path), read_features(str(path)), corpus)
 
 
+@pytest.mark.long
 def test_a_list_is_selected_again_in_each_fold_of_its_own_corpus(small_corpus, tmp_path):
     path = tmp_path / "a.txt"
     options = ["--set", "H-S", "--method", "distance", "--count", 2]

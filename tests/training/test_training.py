@@ -50,6 +50,7 @@ def test_a_trained_model_of_each_kind_is_served(small_corpus, classifier, mosqui
     assert list(last["probabilities"]) == ["bus", "<b>scooter"]
 
 
+@pytest.mark.long
 def test_the_same_seed_gives_the_same_file(small_corpus, tmp_path):
     for name in "ab":
         options = "--classifier", "mlp", "--modes", "car,bus", "--seed", 3

@@ -208,6 +208,9 @@ def test_a_live_device_opens_charted_and_its_open_leg_is_corrected(visit, site, 
         for frame in frames(trip)[:90]:
             phone.send("live", frame)
         eventually(lambda: len(phone.got("live", "mode")) > 80)
+        eventually(
+            lambda: sum(leg.seconds for leg in History(site.state).timeline("live").legs) > 89
+        )
         page = visit("/#device=live")
         expect(page.locator("#smoothed")).to_contain_text("walk")
         assert page.evaluate(CHARTED_SHARE) > 0.9

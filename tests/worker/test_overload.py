@@ -66,6 +66,7 @@ def test_under_overload_the_oldest_device_stays_whole_and_every_drop_is_counted(
         eventually(lambda: len(listener.got("d0", "mode")) == windows_in(load.sent // devices))
 
 
+@pytest.mark.long
 def test_two_flooders_are_shed_and_a_steady_device_stays_whole(roomy_mosquitto, model, trip):
     url = roomy_mosquitto.url
     port = roomy_mosquitto.port
