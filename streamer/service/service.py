@@ -110,6 +110,10 @@ class Service:
             return 0.0
         return FLUSH_S if self._waiting else IDLE_S
 
+    @property
+    def message_rate(self) -> float:
+        return self._shedder.message_rate
+
     def offer(
         self, name: str, payload: bytes, now: float, parsed: tuple[Format, Any] | None = None
     ) -> Rejection | None:

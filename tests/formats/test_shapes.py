@@ -190,3 +190,9 @@ def test_real_loggers_shapes(case):
     assert status.samples == int(case["samples"])
     assert status.rate == pytest.approx(float(case["rate_hz"]), rel=0.02)
     assert not any(status.dropped.values())
+
+
+def test_a_start_and_a_rate_may_lie_beside_nested_axes():
+    batch = {"t0": 1_800_000_000, "rate": 50, "x": [0] * 9, "y": [0] * 9, "z": [9.8] * 9}
+    t, _ = decoded([json.dumps({"imu": {"accel": batch}}).encode()], every=1)
+    np.testing.assert_allclose(t - 1_800_000_000, np.arange(9) / 50, atol=1e-6)

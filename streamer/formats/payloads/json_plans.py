@@ -27,6 +27,8 @@ _NAMELESS = r"(?i)(.*\.)?(values?|data|xyz|v|vector|readings?|samples?|payload)"
 
 Columns = tuple[str, ...]
 
+_UNIT_FIELDS = ("unit", "time_unit", "rate")
+
 
 class Stamp(NamedTuple):
     """A field of time."""
@@ -54,6 +56,7 @@ class Plan(msgspec.Struct, frozen=True):
     sensors: tuple[tuple[str, Getter], ...] = ()  # fields that may name the sensor
     devices: tuple[tuple[str, Getter], ...] = ()
     has_unit_fields: bool = False
+    nested_fields: Getter | None = None  # gives the axes' object, if it has t0 or units
     is_plain: bool = False  # `sample` is all there is to do
     other: str | None = None  # the sensor whose axes it has
     missing: Columns = ()  # of the user's paths
@@ -145,12 +148,16 @@ def _with_labels(plan: Plan, leaves: list[Leaf], samples: Leaf | None) -> Plan:
         if samples is None or _may_describe(leaf, samples)
     ]
     devices = [values[column] for column in device_fields(names)]
-    has_unit_fields = any(leaf.name in ("unit", "time_unit", "rate") for leaf in leaves)
+    above = samples.path[:-1] if samples else ()
+    beside = [leaf for leaf in leaves if above and leaf.path[:-1] == above]
+    has_nested = any(leaf.path[-1] in (*_UNIT_FIELDS, "t0", "end") for leaf in beside)
+    has_unit_fields = has_nested or any(leaf.name in _UNIT_FIELDS for leaf in leaves)
     return msgspec.structs.replace(
         plan,
         sensors=tuple((leaf.name, leaf.getter()) for leaf in sensors),
         devices=tuple((leaf.name, leaf.getter()) for leaf in devices),
         has_unit_fields=has_unit_fields,
+        nested_fields=getter_of(above) if has_nested else None,
         is_plain=bool(plan.sample and not (sensors or devices or has_unit_fields)),
     )
 

@@ -122,6 +122,8 @@ def _from_object(
 
 def _from_axes(document: dict[str, Any], plan: Plan, columns: Columns) -> Reading | Readings:
     assert plan.axes
+    if plan.nested_fields and type(nested := plan.nested_fields(document)) is dict:
+        document = nested | document
     try:
         if plan.sample and "t0" not in document:
             values = plan.sample(document)
