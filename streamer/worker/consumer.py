@@ -22,7 +22,7 @@ from streamer.worker.withdrawal_relay import WithdrawalRelay
 
 # Under load, messages gather for a batch, which spreads its fixed cost. This is the longest that
 # one then takes, waiting and being served. A lone message waits for nothing.
-LATENCY_S = 0.0108
+LATENCY_S = 0.0105
 BUSY_RATE = 2000  # messages a second, above which CPU is worth more than the milliseconds
 BUSY_LATENCY_S = 0.025
 # A broker that waits for acknowledgements sends only about 20 messages ahead,
