@@ -7,8 +7,9 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from streamer.core.limits import LATEST_UTC
 from streamer.errors import StreamerError
-from streamer.formats.wallclock import LATEST_UTC, is_utc
+from streamer.formats.wallclock import is_utc
 from streamer.timeline.spans import Span
 
 Zone = tzinfo | None  # None is this machine's, as in `datetime`

@@ -4,10 +4,9 @@ import bisect
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from streamer.core.limits import EARLIEST_UTC, LATEST_UTC
+
 DAY_S = 86_400
-# Device time in this range (2001 to 2100) is taken for seconds since 1970.
-EARLIEST_UTC = 1e9
-LATEST_UTC = 4.1e9
 
 
 def is_utc(t: float) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from streamer.core.limits import EARLIEST_UTC
 from streamer.errors import StreamerError
 from streamer.formats.fields import gives_date
 from streamer.formats.pauses import Event, Pauses, pauses_of
@@ -26,7 +27,7 @@ from streamer.formats.payloads.stamps import from_text, from_texts
 from streamer.formats.sensors import ACCELEROMETER, LINEAR, sensor_of
 from streamer.formats.units.acceleration import SI, parse_unit
 from streamer.formats.units.timebase import TICKS, parse_time_unit
-from streamer.formats.wallclock import EARLIEST_UTC, is_utc
+from streamer.formats.wallclock import is_utc
 
 MAX_UNIT_CHARACTERS = 80
 MAX_PLANS = 64  # new shapes in one message, each of which is slow to make sense of

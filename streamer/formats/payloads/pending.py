@@ -1,7 +1,5 @@
 """Samples that wait until something about them is known."""
 
-import numpy as np
-
 from streamer.core.samples import Samples
 
 MAX_PENDING_SAMPLES = 40_000
@@ -23,9 +21,7 @@ class Pending:
         self.count += len(samples.t)
 
     def peek(self) -> Samples:
-        if len(self._parts) > 1:
-            times, axes = zip(*self._parts, strict=True)
-            self._parts = [Samples(np.concatenate(times), np.concatenate(axes))]
+        self._parts = [Samples.joined(self._parts)]
         return self._parts[0]
 
     def take(self) -> Samples:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from streamer.core.limits import LATEST_UTC
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device
 from streamer.formats.payloads.labels import MAX_MODE_LENGTH
-from streamer.formats.wallclock import DAY_S, LATEST_UTC
+from streamer.formats.wallclock import DAY_S
 from streamer.storage.history.stamps import PER_SECOND, Stamped, next_stamp
 from streamer.timeline.changes import Change, Checkpoint, Classified, Labelled, Revised
 from streamer.timeline.entries import DiaryLeg
