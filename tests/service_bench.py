@@ -9,6 +9,7 @@ from streamer.engine.engine import Engine
 from streamer.formats.hints import NO_HINTS
 from streamer.model.model import Model
 from streamer.service.history.historian import Historian
+from streamer.service.history.teacher import Teacher
 from streamer.service.service import Service
 from streamer.sinks.sink import Sink
 from streamer.storage.history.background import BackgroundWriter
@@ -31,16 +32,21 @@ class Bench(Sink):
         self.model = MODEL
         self._utc_less_now = (utc or time.time()) - self.now
         self._folder = tempfile.TemporaryDirectory()
-        self._parts = max_devices, hints, sinks, learners
+        self.learners = learners
+        self._parts = max_devices, hints, sinks
         self.history = History(Path(self._folder.name))
         self._start()
 
     def _start(self):
-        max_devices, hints, sinks, learners = self._parts
+        max_devices, hints, sinks = self._parts
+        learners = self.learners
         self.background = BackgroundWriter(self.history.database)
         historian = Historian(self.history, self.background, self.model, "main", lambda: self.now)
         engine = Engine(self.model, max_devices, learners, sets_aside=True)
-        self.service = Service(engine, historian, [*sinks, self], hints, utc_of=self.utc_of)
+        self.teacher = Teacher(self.model, self.history, read_span=None) if learners else None
+        self.service = Service(
+            engine, historian, [*sinks, self], hints, teacher=self.teacher, utc_of=self.utc_of
+        )
         self.service.recover(self.now)
 
     def utc_of(self, now):

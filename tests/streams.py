@@ -12,8 +12,8 @@ def messages(recording, size=100):
     return list(Samples(recording.t, recording.xyz).chunks(size))
 
 
-def frames(recording):
-    return [native.encode(samples) for samples in messages(recording)]
+def frames(recording, size=100):
+    return [native.encode(samples) for samples in messages(recording, size)]
 
 
 def push_all(parts, device="p", classifier=None):

@@ -111,6 +111,8 @@ def judge(clock: Record, candidate: Record, sets_aside: bool) -> Verdict:
     lasted = candidate.last - candidate.first
     if lasted < PATIENCE_S and candidate.length < MAX_PENDING:
         return Verdict.WAIT
+    if sets_aside and clock.last < candidate.first < clock.doubted_before:
+        return Verdict.DROP
     if candidate.first > clock.last or candidate.other > candidate.same + candidate.in_hole:
         return Verdict.FOLLOW
     if candidate.same:  # from where the clock started, so it may be a recording played again

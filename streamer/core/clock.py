@@ -37,6 +37,7 @@ CLOCK = np.dtype(
         ("severed", "i8"),  # the later stages have lost its last samples, as if at a gap
         ("opened", "f8"),  # the first time since the clock last restarted
         ("last", "f8"),
+        ("doubted_before", "f8"),  # a jump ahead to an earlier time than this is set aside
         ("second", "f8"),  # `last`, rounded down
         ("lone", "i8"),  # candidates in a row that were only a sample or two between gaps
         ("marks", "f4", MEMORY_S),  # a fingerprint of each second's first sample; NaN in a hole
@@ -389,7 +390,8 @@ def _drop_pending(
     repeated = candidate.same > 0 or candidate.last == clock.last
     if pool.sets_aside:
         health.received -= candidate.length  # the caller counts them once it has judged them
-        set_aside(pool, nodes, candidate, candidate.row, clock.track, repeated)
+        differs = candidate.other > candidate.same
+        set_aside(pool, nodes, candidate, clock.track, repeated, differs)
     elif candidate.first > candidate.since:
         health.isolated += candidate.length
     elif repeated:

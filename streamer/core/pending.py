@@ -15,7 +15,8 @@ NODE = np.dtype(
         # Of a sample that has been set aside.
         ("track", "i8"),
         ("row", "i4"),
-        ("repeated", "i4"),
+        ("repeated", "i2"),
+        ("differs", "i2"),
     ],
     align=True,
 )
@@ -102,17 +103,18 @@ def release(pool: Record, nodes: Array, chain: Record) -> None:
 
 @kernel
 def set_aside(
-    pool: Record, nodes: Array, chain: Record, row: int, track: int, repeated: bool
+    pool: Record, nodes: Array, chain: Record, track: int, repeated: bool, differs: bool
 ) -> None:
-    """Move all of a chain's nodes to the end of the pool's own."""
+    """Move all of a candidate's nodes to the end of the pool's own."""
     if not chain.length:
         return
     index = chain.head
     for _ in range(chain.length):
         node = nodes[index]
-        node.row = row
+        node.row = chain.row
         node.track = track
         node.repeated = repeated
+        node.differs = differs
         index = node.next
     if pool.length:
         nodes[pool.tail].next = chain.head

@@ -14,6 +14,7 @@ from streamer.core.samples import Array
 LEARNING_RATE = 0.5
 REPLAYS = 3  # stored rows for each new one, with one of the model's own anchors besides
 ROWS_A_MODE = 240
+MOST_STEPS_AGAIN = 2000  # by then each kept row has been replayed several times
 CONSTANT = 0.3  # the input that carries the intercepts
 MAX_LENGTH = 3.0  # of a row's components, so that one freak window cannot throw the weights
 # A kept row is in whole numbers, which with these scales fit 16 bits.
@@ -23,7 +24,13 @@ LOG_SCALE = 1_000
 MULTIPLIER = 48_271
 MODULUS = 2**31 - 1
 UNLABELLED = -1
-LESSON = np.dtype([("slot", "i8"), ("mode", "i8"), ("begins_stretch", "i8")])
+LESSON = np.dtype([("slot", "i8"), ("mode", "i8"), ("begins_stretch", "i8"), ("utc", "f8")])
+
+
+def page_type(modes: int, width: int) -> np.dtype:
+    """A mode's kept rows, and when each one's window ended: 0 if that is not known."""
+    fields = [("rows", "i2", (ROWS_A_MODE, width + modes)), ("utc", "f8", (ROWS_A_MODE,))]
+    return np.dtype(fields, align=True)
 
 
 def learner_type(modes: int, width: int, shortest: int) -> np.dtype:
@@ -37,6 +44,7 @@ def learner_type(modes: int, width: int, shortest: int) -> np.dtype:
         ("random", "i8"),
         ("stretch_length", "i8"),
         ("waiting_modes", "i8", (shortest,)),
+        ("waiting_utc", "f8", (shortest,)),
         ("waiting", "i2", (shortest, width + modes)),
     ]
     return np.dtype(fields, align=True)
@@ -82,7 +90,15 @@ def adapt_and_learn(
         if _any(learner.before):
             _predict(learner.before, basis.row, answers[1, i])
         if lesson.mode != UNLABELLED:
-            _learn(basis, learner, pages, lesson.mode)
+            _learn(basis, learner, pages, lesson)
+
+
+@kernel
+def learn_again(bases: Array, learner: Record, pages: Array) -> None:
+    """Start from the model's answer, and learn from the kept rows alone."""
+    learner.weights.fill(0.0)
+    for _ in range(min(learner.seen.sum(), MOST_STEPS_AGAIN)):
+        _replay(bases[0], learner, pages)
 
 
 @kernel
@@ -140,11 +156,12 @@ def _predict(weights: Array, row: Array, probabilities: Array) -> None:
 
 
 @kernel
-def _learn(basis: Record, learner: Record, pages: Array, mode: int) -> None:
+def _learn(basis: Record, learner: Record, pages: Array, lesson: Record) -> None:
     """The row waits until its stretch is long enough to trust."""
     last = len(learner.waiting_modes) - 1
     place = min(learner.stretch_length, last)
-    learner.waiting_modes[place] = mode
+    learner.waiting_modes[place] = lesson.mode
+    learner.waiting_utc[place] = lesson.utc
     for i in range(len(basis.row)):
         learner.waiting[place, i] = np.rint(basis.row[i] * basis.scales[i])
     if place == last:
@@ -165,8 +182,10 @@ def _remember(learner: Record, pages: Array, waiting: int) -> None:
         learner.kept[mode] += 1
     else:
         place = _draw(learner, ROWS_A_MODE)
-    for i in range(pages.shape[2]):
-        pages[learner.page[mode], place, i] = learner.waiting[waiting, i]
+    page = pages[learner.page[mode]]
+    page.utc[place] = learner.waiting_utc[waiting]
+    for i in range(page.rows.shape[1]):
+        page.rows[place, i] = learner.waiting[waiting, i]
 
 
 @kernel
@@ -181,7 +200,7 @@ def _replay(basis: Record, learner: Record, pages: Array) -> None:
         mode = _draw(learner, len(learner.kept))
         while not learner.kept[mode]:
             mode = _draw(learner, len(learner.kept))
-        kept = pages[learner.page[mode], _draw(learner, learner.kept[mode])]
+        kept = pages[learner.page[mode]].rows[_draw(learner, learner.kept[mode])]
         for i in range(len(kept)):
             basis.row[i] = kept[i] / basis.scales[i]
         _step(learner.weights, basis.row, mode, basis.probabilities)

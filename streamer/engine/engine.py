@@ -18,7 +18,7 @@ from streamer.core.settling import Settling
 from streamer.engine.devices import DeviceTable
 from streamer.engine.labelled import Adapted, LabelledDevices
 from streamer.engine.labels import Label
-from streamer.engine.learners import Learners
+from streamer.engine.learners import Adapter, Learners
 from streamer.engine.output import Gap, Output, SetAside, TrackStart, samples_of, set_aside_of
 from streamer.engine.results import Leg, ModeChange, Prediction, State, Status, UnusableSpan
 from streamer.engine.snapshots import Snapshots
@@ -77,8 +77,9 @@ class Engine:
         self._has_predicted = np.zeros(capacity, bool)
         self._forgotten_counts: Counter[str] = Counter()
         others = [*self._predictor.memory, *self._decider.memory]
-        brief = [*self._legs.memory, *self._settling.memory]
-        self.snapshots = Snapshots(self._stream, brief, others, model.digest)
+        self.snapshots = Snapshots(
+            self._stream, self._settling.memory, self._legs.memory, others, model
+        )
 
     def __contains__(self, device: str) -> bool:
         return device in self._devices.rows
@@ -135,13 +136,12 @@ class Engine:
         on_next_track = Label(-math.inf if t is None else t, mode)
         self._labelled.labels_of(row, self._devices.names[row]).add(label, newest, on_next_track)
 
-    def replace_labels(self, row: int, labels: Iterable[Label]) -> None:
-        """They are in time order."""
-        self._labelled.labels_of(row, self._devices.names[row]).replace(labels)
+    def replace_labels(self, row: int, labels: Iterable[Label], utc_offset: float) -> None:
+        """They are in time order, on the device's clock."""
+        self._labelled.replace_labels(row, self._devices.names[row], labels, utc_offset)
 
-    def teach(self, row: int, mode: str, values: Array, evidence: Array) -> None:
-        """Let the device's learner learn from past windows' features and the model's answers."""
-        self._labelled.teach(row, mode, values, evidence)
+    def learner_of(self, row: int) -> Adapter | None:
+        return self._labelled.learner_of(row)
 
     def count(self, row: int, counter: str, samples: int) -> None:
         """Count samples that the caller dealt with, as "used" or under one of DROP_REASONS."""
@@ -168,6 +168,10 @@ class Engine:
         """Set the device's pending samples aside."""
         self._clocks.dismiss(row)
         return self._take_set_aside()
+
+    def doubt_jumps(self, rows: Array | int, before: Array | float) -> None:
+        """Set aside the samples that jump ahead to a time before this, and do not follow them."""
+        self._clocks.state["doubted_before"][rows] = before
 
     def so_far(self, rows: Array) -> Output:
         """The open legs and holes of these devices, as `end` would give them. They stay open."""

@@ -1,6 +1,7 @@
 """Devices that send labels: how often the predictions agree with them, and learning from them."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from streamer.engine.results import Accuracy
 from streamer.engine.stream import Featured
 from streamer.model.description import Description
 
-_Lessons = dict[Adapters, dict[int, tuple[int, int, bool]]]  # each bank's, by the window's place
+_Lessons = dict[Adapters, dict[int, tuple[int, int, bool, float]]]  # each bank's, by window
 
 
 @dataclass(slots=True)
@@ -23,6 +24,7 @@ class _LabelledDevice:
     learner: Adapter | None = None
     labels: Labels = field(default_factory=Labels)
     stretch: Label | None = None  # the label that the learner is learning from
+    utc_offset: float = 0.0  # only to date what is learnt, so that a correction can find it
     windows: int = 0
     right: int = 0
     base_right: int = 0
@@ -75,11 +77,15 @@ class LabelledDevices:
             self._attach(row, learner)
         return self._devices[row].labels
 
-    def teach(self, row: int, mode: str, values: Array, evidence: Array) -> None:
-        """Let the device's learner learn from past windows."""
+    def replace_labels(
+        self, row: int, name: str, labels: Iterable[Label], utc_offset: float
+    ) -> None:
+        self.labels_of(row, name).replace(labels)
+        self._devices[row].utc_offset = utc_offset
+
+    def learner_of(self, row: int) -> Adapter | None:
         device = self._devices.get(row)
-        if device and device.learner and mode in self._modes:
-            device.learner.learn(values, evidence, self._numbers[mode])
+        return device.learner if device else None
 
     def follow_decider(self, row: int) -> None:
         """Make the other two answers start from where the device's own stands."""
@@ -164,7 +170,8 @@ class LabelledDevices:
             truth = self._numbers.get(label.mode, UNLABELLED) if label else UNLABELLED
             truths.append(truth)
             if learner := device.learner:
-                lessons[learner.bank][place] = (learner.slot, truth, label != device.stretch)
+                is_new = label != device.stretch
+                lessons[learner.bank][place] = (learner.slot, truth, is_new, t + device.utc_offset)
                 device.stretch = label
         return truths, lessons
 

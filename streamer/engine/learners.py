@@ -1,5 +1,6 @@
 """What the engine needs of personal learners."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from streamer.core.samples import Array
@@ -29,7 +30,11 @@ class Adapter(Protocol):
         """The windows that it has learnt from, by mode."""
         ...
 
-    def learn(self, values: Array, evidence: Array, mode: int) -> None: ...
+    def learn(self, values: Array, evidence: Array, mode: int, utc: Array) -> None: ...
+
+    def unlearn(self, is_wrong: Callable[[str, Array], Array]) -> None:
+        """Forget the windows that `is_wrong` picks, given their mode and their ends in UTC."""
+        ...
 
 
 class Learners(Protocol):

@@ -37,6 +37,7 @@ class SetAside(NamedTuple):
     track: int  # the device's at the time
     samples: Samples
     repeated: bool  # the clock remembers some of these very samples
+    differs: bool  # it remembers other samples for these times
 
 
 class Accepted(NamedTuple):
@@ -86,12 +87,13 @@ def set_aside_of(nodes: Array) -> list[SetAside]:
     t, xyz = samples_of(nodes)
     steps = np.diff(t)
     is_cut = (steps <= 0) | (steps > MAX_GAP_S)
-    for name in "row", "track", "repeated":
-        is_cut |= np.diff(nodes[name]) != 0
+    tags = nodes[["row", "track", "repeated", "differs"]]
+    is_cut |= tags[1:] != tags[:-1]
     starts = np.append(0, np.flatnonzero(is_cut) + 1)
-    tags = nodes[["row", "track", "repeated"]][starts].tolist()
     bounds = pairwise([*starts.tolist(), len(nodes)])
-    return [
-        SetAside(row, track, Samples(t[start:end], xyz[start:end]), bool(repeated))
-        for (row, track, repeated), (start, end) in zip(tags, bounds, strict=True)
-    ]
+    parts = []
+    for tag, (start, end) in zip(tags[starts].tolist(), bounds, strict=True):
+        row, track, repeated, differs = tag
+        samples = Samples(t[start:end], xyz[start:end])
+        parts.append(SetAside(row, track, samples, bool(repeated), bool(differs)))
+    return parts

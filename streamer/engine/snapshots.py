@@ -8,8 +8,9 @@ from streamer.core.samples import Array, Samples
 from streamer.engine.memory import Memory
 from streamer.engine.output import samples_of
 from streamer.engine.stream import FeatureStream
+from streamer.model.model import Model
 
-CLOCK_VERSION = "1"  # of the fingerprints; a clock outlasts a change of model or kernels
+CLOCK_VERSION = "1"  # of the fingerprints
 
 
 class Snapshots:
@@ -17,19 +18,27 @@ class Snapshots:
 
     With a snapshot, a device carries on as if it had never left. A brief is small enough to save
     every few seconds: with it the open leg carries on, and the window and the model start afresh.
+    Its clock outlasts any change of model, and its settled mode one that keeps the same modes.
     """
 
     def __init__(
-        self, stream: FeatureStream, legs: list[Array], others: list[Array], model_digest: str
+        self,
+        stream: FeatureStream,
+        settled: list[Array],
+        legs: list[Array],
+        others: list[Array],
+        model: Model,
     ) -> None:
-        version = model_digest + SOURCE_DIGEST
+        version = model.digest + SOURCE_DIGEST
         self._stream = stream
         self._clock = Memory(stream.clocks.brief_memory, CLOCK_VERSION)
-        self._brief = Memory([*stream.brief_memory, *legs], version)
-        self._whole = Memory([*stream.memory, *legs, *others], version)
+        self._settled = Memory(settled, repr(model.description.modes))
+        self._leg = Memory([*stream.brief_memory, *legs], version)
+        self._whole = Memory([*stream.memory, *settled, *legs, *others], version)
 
     def briefs(self, rows: Array) -> list[bytes]:
-        return list(map(bytes.__add__, self._clock.save(rows), self._brief.save(rows)))
+        parts = self._clock.save(rows), self._settled.save(rows), self._leg.save(rows)
+        return list(map(b"".join, zip(*parts, strict=True)))
 
     def snapshot(self, row: int) -> bytes:
         (whole,) = self._whole.save(np.array([row]))
@@ -47,4 +56,6 @@ class Snapshots:
         self._stream.begin_track(row, last, restarted=True)
         knows_opening = self._clock.load(row, brief)
         self._stream.clocks.resume(row, opened, last, knows_opening)
-        return knows_opening and self._brief.load(row, (brief or b"")[self._clock.size :])
+        rest = (brief or b"")[self._clock.size :]
+        self._settled.load(row, rest)
+        return self._leg.load(row, rest[self._settled.size :])

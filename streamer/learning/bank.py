@@ -2,14 +2,15 @@
 
 import math
 import threading
+from collections.abc import Callable
 
 import numpy as np
 
 from streamer.core import regression
-from streamer.core.regression import LESSON, ROWS_A_MODE, UNLABELLED
+from streamer.core.regression import LESSON, UNLABELLED
 from streamer.core.samples import Array
 from streamer.errors import StreamerError
-from streamer.learning.stored import FORMAT, PACKED, Stored
+from streamer.learning.stored import FORMAT, PACKED, PACKED_UTC, Stored
 from streamer.model.description import Basis, Description
 
 SHORTEST_STRETCH_S = 10.0  # of whole windows, so that a slip of the thumb teaches nothing
@@ -51,11 +52,12 @@ class Bank:
         shortest = math.ceil(SHORTEST_STRETCH_S / description.hop)
         self._basis = _as_record(basis, modes, self._width)
         self._learners = _Pool(regression.learner_type(modes, self._width, shortest))
-        self._pages = _Pool(np.dtype((np.int16, (ROWS_A_MODE, self._width + modes))))
+        self._pages = _Pool(regression.page_type(modes, self._width))
         self._released: list[int] = []
         self._lock = threading.Lock()
         # Compile now, so that no live message waits for it.
         self.begin_stretch(0)
+        regression.learn_again(self._basis, self._learners.array[0], self._pages.array)
         self.adapt(np.zeros(0, LESSON), np.zeros((0, len(basis.mean))), np.zeros((0, modes)))
 
     def add(self, stored: Stored | None) -> int:
@@ -83,11 +85,14 @@ class Bank:
     def stored(self, slot: int) -> Stored:
         with self._lock:
             learner = self._learners.array[slot]
-            pages = zip(learner["page"].tolist(), learner["kept"].tolist(), strict=True)
-            rows = [self._pages.array[page, :kept].astype(PACKED) for page, kept in pages]
+            rows = []
+            times = []
+            for page, kept in zip(self._pages.array[learner["page"]], learner["kept"], strict=True):
+                rows.append(page["rows"][:kept].astype(PACKED).tobytes())
+                times.append(page["utc"][:kept].astype(PACKED_UTC).tobytes())
             weights = learner["weights"].tolist()
             seen = learner["seen"].tolist()
-        return Stored(FORMAT, weights, [of_mode.tobytes() for of_mode in rows], seen)
+        return Stored(FORMAT, weights, rows, seen, utc=times)
 
     def begin_stretch(self, slot: int) -> None:
         with self._lock:
@@ -108,12 +113,28 @@ class Bank:
             regression.adapt_and_learn(self._basis, learners, pages, lessons, values, logs, answers)
         return answers
 
+    def unlearn(self, slot: int, is_wrong: Callable[[str, Array], Array]) -> None:
+        """Forget the windows that `is_wrong` picks, given their mode and their ends in UTC."""
+        with self._lock:
+            learner = self._learners.array[slot]
+            kept_before = learner["kept"].sum()
+            for mode in np.flatnonzero(learner["kept"]).tolist():
+                page = self._pages.array[learner["page"][mode]]
+                kept = learner["kept"][mode]
+                right = np.flatnonzero(~is_wrong(self.modes[mode], page["utc"][:kept]))
+                page["rows"][: len(right)] = page["rows"][right]
+                page["utc"][: len(right)] = page["utc"][right]
+                learner["kept"][mode] = len(right)
+                learner["seen"][mode] = int(learner["seen"][mode]) * len(right) // kept
+            if learner["kept"].sum() < kept_before:
+                regression.learn_again(self._basis, learner, self._pages.array)
+
     def _add_pages(self, lessons: Array) -> None:
         """Give a page to each mode that a learner meets for the first time."""
         pages = self._learners.array["page"]
         modes = lessons["mode"]
         is_new = (pages[lessons["slot"], modes] == 0) & (modes != UNLABELLED)
-        for slot, mode, _ in lessons[is_new].tolist():
+        for slot, mode in lessons[is_new][["slot", "mode"]].tolist():
             if not pages[slot, mode]:
                 pages[slot, mode] = self._pages.take()
 
@@ -125,7 +146,8 @@ class Bank:
             rows = stored.rows_of(mode, self._basis["scales"][0])
             if len(rows):
                 page = self._pages.take()
-                self._pages.array[page, : len(rows)] = rows
+                self._pages.array["rows"][page, : len(rows)] = rows
+                self._pages.array["utc"][page, : len(rows)] = stored.utc_of(mode)
                 learner["page"][mode] = page
                 learner["kept"][mode] = len(rows)
 

@@ -1,6 +1,7 @@
 """A softmax regression on a few components of the features, on top of the model's answer."""
 
 import weakref
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -45,14 +46,18 @@ class Learner:
         """The corrected evidence of some windows."""
         return self._take(values, evidence, UNLABELLED)
 
-    def learn(self, values: Array, evidence: Array, mode: int) -> None:
+    def learn(self, values: Array, evidence: Array, mode: int, utc: Array | float = 0.0) -> None:
         """Take labelled windows. They wait until their stretch is long enough to trust."""
-        self._take(values, evidence, mode)
+        self._take(values, evidence, mode, utc)
 
-    def _take(self, values: Array, evidence: Array, mode: int) -> Array:
+    def unlearn(self, is_wrong: Callable[[str, Array], Array]) -> None:
+        self.bank.unlearn(self.slot, is_wrong)
+
+    def _take(self, values: Array, evidence: Array, mode: int, utc: Array | float = 0.0) -> Array:
         lessons = np.zeros(len(values), LESSON)
         lessons["slot"] = self.slot
         lessons["mode"] = mode
+        lessons["utc"] = utc
         return self.bank.adapt(lessons, values, evidence)[0]
 
 

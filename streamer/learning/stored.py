@@ -8,8 +8,9 @@ import numpy as np
 from streamer.core.regression import ROWS_A_MODE
 from streamer.core.samples import Array
 
-FORMAT = 3  # 2 has its rows as lists, and 1 also lacks `has_old_basis`
+FORMAT = 3  # 2 has its rows as lists and no `utc`, and 1 also lacks `has_old_basis`
 PACKED = np.dtype("<i2")
+PACKED_UTC = np.dtype("<f8")
 
 ListedRow = tuple[list[float], list[float]]  # the inputs, and the model's log probabilities
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
@@ -23,6 +24,7 @@ class Stored(msgspec.Struct):
     rows: list[bytes | list[ListedRow]]  # by mode
     seen: list[Count]
     has_old_basis: bool = False  # it was begun on the model that 0.1.0 shipped
+    utc: list[bytes] | None = None  # by mode: when each row's window ended
 
     def fits(self, modes: int, width: int) -> bool:
         """Whether it has this many modes and inputs throughout."""
@@ -30,7 +32,15 @@ class Stored(msgspec.Struct):
             return False
         if any(len(weights) != width for weights in self.weights):
             return False
-        return all(_rows_fit(rows, modes, width) for rows in self.rows)
+        if not all(_rows_fit(rows, modes, width) for rows in self.rows):
+            return False
+        if self.utc is None:
+            return True
+        counts = [len(self.rows_of(mode, np.ones(width + modes))) for mode in range(modes)]
+        return [len(times) / PACKED_UTC.itemsize for times in self.utc] == counts
+
+    def utc_of(self, mode: int) -> Array | float:
+        return np.frombuffer(self.utc[mode], PACKED_UTC) if self.utc else 0.0
 
     def rows_of(self, mode: int, scales: Array) -> Array:
         """The mode's rows in whole numbers. Those that are listed are multiplied by `scales`."""

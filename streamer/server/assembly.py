@@ -98,8 +98,10 @@ class Assembly:
 
     def _teacher(self, history: History, stack: ExitStack) -> Teacher | None:
         folder = self._settings.record
-        if not (self._settings.learn and folder):
+        if not self._settings.learn:
             return None
+        if not folder:
+            return stack.enter_context(Teacher(self._model, history, read_span=None))
         from streamer.storage.recordings.reader import read_span  # it imports a table library
 
         return stack.enter_context(Teacher(self._model, history, partial(read_span, folder)))

@@ -14,6 +14,7 @@ from streamer.formats.wallclock import is_utc
 from streamer.service.device import Device
 from streamer.service.received import Received
 from streamer.service.registry import Registry
+from streamer.service.utc import long_ago
 from streamer.storage.history.reader import History
 from streamer.timeline.entries import LabelSpan
 from streamer.timeline.labels import GivenLabel, label_spans
@@ -73,7 +74,7 @@ class Labeller:
             self._awaiting_samples[device] = self._engine.last(device.row)
             if device.has_ended or not device.has_clock:
                 return
-        if labels.waiting or not self._can_place(device, message):
+        if labels.waiting or not self._can_place(device, message, now):
             pending = self._engine.pending_of(device.row).t.max(initial=-math.inf)
             labels.waiting.append(_Waiting(message, now, float(pending)))
             del labels.waiting[:-MAX_LABELS]
@@ -202,7 +203,7 @@ class Labeller:
         is_open = device.has_clock and not device.has_ended
         return is_open and not self._registry.is_silent(device, now)
 
-    def _can_place(self, device: Device, message: LabelMessage) -> bool:
+    def _can_place(self, device: Device, message: LabelMessage, now: float) -> bool:
         if message.utc is not None and message.until is None:
             return True
         last = self._engine.last(device.row)
@@ -212,6 +213,8 @@ class Labeller:
         t = self._unit_of(device, message)(message.t)
         if is_utc(t):
             return True
+        if last + MAX_GAP_S < t < long_ago(self._registry.utc_of(now), device.utc_offset):
+            return False  # it may be another clock's
         return device.has_clock and not device.has_ended and t >= last - MAX_GAP_S
 
     def _place(self, device: Device, message: LabelMessage, newest: float) -> None:
@@ -265,7 +268,7 @@ class Labeller:
         for span in labels.spans:
             changes.append(Label(span.start - device.utc_offset, span.mode))
             changes.append(Label(span.end - device.utc_offset, ""))
-        self._engine.replace_labels(device.row, changes)
+        self._engine.replace_labels(device.row, changes, device.utc_offset)
 
 
 def _utc(device: Device, t: float) -> float:

@@ -1,9 +1,11 @@
 """Deals with the samples that the engine has set aside: they fill holes, or they are repeats."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
+from streamer.core.candidate import PATIENCE_S
 from streamer.core.limits import MAX_GAP_S
 from streamer.core.samples import Array, Samples
 from streamer.engine.engine import Engine
@@ -13,11 +15,11 @@ from streamer.service.device import Device
 from streamer.service.history.historian import Historian
 from streamer.service.received import STEP_S, Received
 from streamer.service.registry import Registry
-from streamer.service.restarts import Clock, Stream, is_restart, may_be_restart
+from streamer.service.restarts import Clock, Stream, Verdict, judge
+from streamer.service.utc import long_ago
 from streamer.sinks.sink import Sink
 from streamer.storage.history.kept import Piece, Purpose
 
-QUIET_S = 2.5  # with no more of a stream, after which it is judged as it stands
 MAX_HELD = 2_000_000  # samples of one device
 DISORDERLY_S = 60.0  # of its own time after late samples, in which its live ones are kept too
 ROUNDING_S = 0.0015  # of times in the history
@@ -28,6 +30,13 @@ class _Waiting:
     stream: Stream | None = None
     held: list[SetAside] = field(default_factory=list)  # the stream's, and not judged yet
     others: list[SetAside] = field(default_factory=list)
+
+
+class LiveAfterAll(NamedTuple):
+    """Samples that were set aside, and that the engine is to follow."""
+
+    parts: list[Samples]
+    is_restart: bool  # otherwise they are on the same clock, after a gap
 
 
 class LateSamples:
@@ -75,21 +84,21 @@ class LateSamples:
         self._added.clear()
         return added
 
-    def judge(self, device: Device, now: float, is_over: bool = False) -> list[Samples] | None:
-        """If its clock has restarted, gives the samples since. The caller starts a new track."""
+    def judge(self, device: Device, now: float, is_over: bool = False) -> LiveAfterAll | None:
         waiting = self._waiting.get(device)
         if waiting is None:
             return None
-        stream = waiting.stream
-        clock = self._clock(device, now)
-        if stream:
-            is_over = is_over or now - stream.heard_at >= QUIET_S
-            if is_restart(stream, clock, is_over):
-                return self._take_stream(device, waiting)
-            if not is_over and may_be_restart(stream, clock) and _count(waiting.held) < MAX_HELD:
-                self._settle(device, waiting.others, now)
-                return None
         self._settle(device, waiting.others, now)
+        stream = waiting.stream
+        if stream:
+            is_over = is_over or _count(waiting.held) >= MAX_HELD
+            verdict = judge(stream, self._clock(device, now), now, is_over)
+            if verdict is Verdict.UNDECIDED:
+                return None
+            if verdict is not Verdict.LATE:
+                return LiveAfterAll(self._take_stream(waiting), verdict is Verdict.RESTART)
+            if stream.is_set_back and stream.differs:
+                self._record_apart(device, waiting.held)
         self._settle(device, waiting.held, now)
         self._unjudged.pop(device, None)
         return None
@@ -142,37 +151,44 @@ class LateSamples:
         first = part.samples.t.item(0)
         last = part.samples.t.item(-1)
         stream = waiting.stream
-        if first > clock.last:
-            waiting.others.append(part)
-            return
-        if stream and stream.is_followed_by(first, clock):
-            stream.last = last
-            stream.repeated |= part.repeated
-            stream.heard_at = now
-            if now == stream.began_at:
-                stream.first_heard = last
-        else:
+        if not (stream and stream.is_followed_by(first, clock)):
+            is_doubted = first < clock.long_ago and last - first >= PATIENCE_S
+            if first > clock.last and not is_doubted:
+                waiting.others.append(part)
+                return
             waiting.others += waiting.held
             waiting.held = []
-            has_samples = not self._is_new(device, part.samples.t[:1])[0]
-            waiting.stream = Stream(
-                first, last, part.repeated, has_samples, clock.last, last, now, now
-            )
+            is_known = ~self._is_new(device, np.array([first - MAX_GAP_S, first]))
+            follows_samples, has_samples = is_known.tolist()
+            stream = Stream(first, last, has_samples, follows_samples, clock.last, last, now, now)
+            waiting.stream = stream
+        stream.last = last
+        stream.repeated |= part.repeated
+        stream.differs |= part.differs
+        stream.heard_at = now
+        if now == stream.began_at:
+            stream.first_heard = last
         waiting.held.append(part)
 
     def _clock(self, device: Device, now: float) -> Clock:
         return Clock(
             opened=float(self._engine.opened(device.row)),
             last=self._engine.last(device.row),
+            long_ago=long_ago(self._registry.utc_of(now), device.utc_offset),
             idle_s=self._registry.since_advance(device, now),
             has_ended=device.has_ended,
         )
 
-    def _take_stream(self, device: Device, waiting: _Waiting) -> list[Samples]:
+    def _take_stream(self, waiting: _Waiting) -> list[Samples]:
         samples = [part.samples for part in waiting.held]
         waiting.held = []
         waiting.stream = None
         return samples
+
+    def _record_apart(self, device: Device, parts: list[SetAside]) -> None:
+        """They are new, but the timeline has others for their time. A recording has room."""
+        for part in parts:
+            self._sink.samples(device.name, part.samples, part.track + 1, device.utc_offset)
 
     def _is_new(self, device: Device, t: Array) -> Array:
         """For each of these rising times, whether the device has no sample for it yet."""

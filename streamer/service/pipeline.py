@@ -109,8 +109,7 @@ class Pipeline:
     def sweep(self, now: float) -> None:
         for device in self._late.unjudged:
             self._judge_late(device, now)
-        for device in self._utc.restarted_unseen(now):
-            self._restart(device, [], now)
+        self._utc.sweep(now)
         self.labeller.place_overdue(now, is_undecided=lambda device: self.pending(device) > 0)
         self.diarist.sweep(now)
 
@@ -124,6 +123,7 @@ class Pipeline:
         )
         self._engine.note_resumed(device.row)
         device.resume(checkpoint, has_ended=not self._engine.has_open_track(device.row))
+        self._utc.note_clock(device, now)
         if pending is None:
             self._echoes.watch(device, checkpoint.last)
         if not has_leg:  # another model or version had it
@@ -138,6 +138,13 @@ class Pipeline:
         self._historian.unpark(device.name)
         return pending
 
+    def pass_on_unserved(self) -> None:
+        """Give the sinks the backlogs that a killed run had acknowledged."""
+        for name, (samples, offset) in self._historian.take_unserved():
+            if device := self._registry.get(name):
+                track = int(self._engine.positions(device.row).track)
+                self._sinks.samples(name, samples, track, offset)
+
     def park(self, devices: list[Device], now: float) -> None:
         """They are about to leave memory, and may be back."""
         for device in devices:
@@ -148,14 +155,7 @@ class Pipeline:
         self.diarist.park(devices, now)
 
     def forget(self, device: Device) -> None:
-        for part in (
-            self.diarist,
-            self._received,
-            self.labeller,
-            self._late,
-            self._utc,
-            self._echoes,
-        ):
+        for part in self.diarist, self._received, self.labeller, self._late, self._echoes:
             part.forget(device)
 
     def _take(self, output: Output, now: float) -> None:
@@ -168,7 +168,6 @@ class Pipeline:
             device = at(row)
             self._received.end_segment(device, before + device.utc_offset)
             self._received.begin_segment(device, after + device.utc_offset)
-            self._utc.note_gap(device, self._engine.last(row), now)
         self._late.keep_context(output)
         self._late.add(output.set_aside, now)
         if self._echoes.is_watching:
@@ -200,7 +199,6 @@ class Pipeline:
             self._utc.begin_clock(device, first, newest, after, now)
             device.at_seam = device.has_history
         else:
-            self._utc.note_gap(device, newest, now)
             device.at_seam = True
         device.at_seam &= not device.has_ended
         device.has_ended = False
@@ -211,14 +209,15 @@ class Pipeline:
         self.labeller.samples_begin(device, start.t)
 
     def _judge_late(self, device: Device, now: float, is_over: bool = False) -> None:
-        since_restart = self._late.judge(device, now, is_over)
-        if since_restart is not None:
-            self._restart(device, since_restart, now)
-
-    def _restart(self, device: Device, parts: list[Samples], now: float) -> None:
-        """Begin a track on another clock, with these samples or else the next."""
-        output = self._engine.end(device.row, restart=True)
-        parts += [part.samples for part in output.set_aside]
+        live = self._late.judge(device, now, is_over)
+        if live is None:
+            return
+        if live.is_restart:
+            output = self._engine.end(device.row, restart=True)
+        else:
+            output = Output(set_aside=self._engine.dismiss(device.row))
+            self._engine.doubt_jumps(device.row, before=-math.inf)  # until the next sweep
+        parts = [*live.parts, *(part.samples for part in output.set_aside)]
         output.set_aside = []
         self._take(output, now)
         if parts:
@@ -227,5 +226,5 @@ class Pipeline:
     def _label_given(self, device: Device, label: GivenLabel) -> None:
         self.diarist.store(device, Labelled(device.name, label))
         self._sinks.label(device.name, label)
-        if self._teacher and label.mode and device.has_clock:
+        if self._teacher and device.has_clock:
             self._teacher.note_label(device.name, label, self._received.newest(device))

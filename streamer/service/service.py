@@ -209,6 +209,7 @@ class Service:
         for name in self._historian.interrupted():
             if not self._registry.get(name) and not self._withdrawn.refuses(name):
                 self._admit(name, now, silent_s=TRACK_GAP_S - STALE_S)
+        self._pipeline.pass_on_unserved()
 
     def connected(self, orphans: Sequence[str], resumed: bool, now: float) -> None:
         """The broker is there. `orphans` have a status that an earlier run left behind."""
@@ -408,8 +409,9 @@ class Service:
 
     def _teach(self, teacher: Teacher, now: float) -> None:
         lesson = teacher.lessons.popleft()
-        if device := self._registry.get(lesson.device):
-            self._engine.teach(device.row, lesson.mode, lesson.values, lesson.evidence)
+        device = self._registry.get(lesson.device)
+        if device and (learner := self._engine.learner_of(device.row)):
+            lesson.give_to(learner)
             self._statuses.report_soon([device])
 
     def _finish_messages(self, devices: list[Device], now: float) -> None:

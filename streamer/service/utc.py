@@ -1,32 +1,38 @@
 """Ties each device's clock to UTC."""
 
-from typing import NamedTuple
+import math
+from typing import TypeVar
+
+import numpy as np
 
 from streamer.core.limits import TRACK_GAP_S
+from streamer.core.samples import Array
 from streamer.engine.engine import Engine
 from streamer.engine.output import TrackStart
 from streamer.formats.wallclock import DAY_S, is_utc
 from streamer.service.device import Device
 from streamer.service.registry import Registry
-from streamer.service.restarts import PACE_S, keeps_time
 
 STEP_S = 0.01  # between the last sample of one clock and the first of the next, at the least
 
+_Offset = TypeVar("_Offset", float, Array)
 
-class _Doubt(NamedTuple):
-    """A device that has come back after a gap with a time from long ago."""
 
-    t: float
-    since: float
+def long_ago(utc_now: float, offset: _Offset) -> _Offset:
+    """The time on a device's clock before which no sample can be a live one."""
+    return utc_now - offset - TRACK_GAP_S
 
 
 class UtcOffsets:
-    """The rule for offsets. One is fixed when a clock is first heard, and lasts as long as it."""
+    """The rule for offsets. One is fixed when a clock is first heard, and lasts as long as it.
+
+    A jump ahead to a time long ago may be another clock's, so the engine is told to doubt it.
+    """
 
     def __init__(self, engine: Engine, registry: Registry) -> None:
         self._engine = engine
         self._registry = registry
-        self._doubts: dict[Device, _Doubt] = {}
+        self._offsets = np.zeros(engine.capacity)  # by row; infinite for UTC, which is believed
 
     def is_another_clock(self, device: Device, start: TrackStart, now: float) -> bool:
         if start.restarted or not device.has_clock or is_utc(start.before) != is_utc(start.t):
@@ -39,31 +45,22 @@ class UtcOffsets:
     ) -> None:
         """Its newest sample is taken to be from now, but its first is never before `after`."""
         utc_now = self._registry.utc_of(now)
-        self._doubts.pop(device, None)
         device.has_clock = True
-        if not is_utc(first):
+        if is_utc(first):
+            device.utc_offset = 0.0
+            if first < after and device.published > utc_now + TRACK_GAP_S:
+                device.published = utc_now  # the clock before was ahead, and has been put right
+        else:
             device.utc_offset = round(max(utc_now - newest, after + STEP_S - first), 3)
-            return
-        device.utc_offset = 0.0
-        if first < after and device.published > utc_now + TRACK_GAP_S:
-            device.published = utc_now  # the clock before was ahead, and has been put right
+        self.note_clock(device, now)
 
-    def note_gap(self, device: Device, newest: float, now: float) -> None:
-        """What follows is a backlog, or else the device has restarted and run for a while."""
-        is_late = newest + device.utc_offset < self._registry.utc_of(now) - TRACK_GAP_S
-        if is_late and not is_utc(newest):
-            self._doubts[device] = _Doubt(newest, now)
+    def note_clock(self, device: Device, now: float) -> None:
+        """The device has its offset."""
+        self._offsets[device.row] = device.utc_offset or math.inf
+        self._doubt(np.array([device.row]), now)
 
-    def restarted_unseen(self, now: float) -> list[Device]:
-        """Those whose late samples have since come at the pace of live ones."""
-        found = []
-        for device, doubt in list(self._doubts.items()):
-            elapsed = now - self._registry.since_advance(device, now) - doubt.since
-            if elapsed >= PACE_S:
-                del self._doubts[device]
-                if keeps_time(self._engine.last(device.row) - doubt.t, elapsed):
-                    found.append(device)
-        return found
+    def sweep(self, now: float) -> None:
+        self._doubt(self._registry.rows(), now)
 
-    def forget(self, device: Device) -> None:
-        self._doubts.pop(device, None)
+    def _doubt(self, rows: Array, now: float) -> None:
+        self._engine.doubt_jumps(rows, long_ago(self._registry.utc_of(now), self._offsets[rows]))

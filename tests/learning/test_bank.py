@@ -52,7 +52,7 @@ def test_learners_in_one_batch_learn_as_each_would_alone():
     factory = LearnerFactory(DESCRIPTION)
     learners = [factory.make() for _ in range(5)]
     for mode in (1, 5):
-        lessons = [(one.slot, mode, i == 0) for i in range(20) for one in learners]
+        lessons = [(one.slot, mode, i == 0, 0.0) for i in range(20) for one in learners]
         values, evidence = (np.repeat(part, 5, axis=0) for part in windows(20, mode))
         learners[0].bank.adapt(np.array(lessons, LESSON), values, evidence)
     assert [one.stored for one in learners] == [taught(factory).stored] * 5

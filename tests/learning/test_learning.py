@@ -110,6 +110,33 @@ def test_a_learner_survives_a_restart_for_its_own_model_only(state):
     assert serve(state, other) == "car"
 
 
+@pytest.mark.parametrize(
+    ("correction", "mode", "bus_windows"),
+    [
+        ({"mode": "car", "t": 60}, "car", 0),
+        ({"mode": None, "t": 60, "until": 180}, "car", 0),
+        ({"mode": "walk", "t": 60, "until": 90}, "bus", 86),
+    ],
+)
+def test_what_a_replaced_label_taught_is_unlearnt(state, correction, mode, bus_windows):
+    with LearnerStore(state, MODEL) as store:
+        bench = Bench(learners=store)
+        for t, taught in LABELS:
+            bench.send_label("p", taught, t)
+        bench.send("p", frames(LESSON))
+        bench.service.close(bench.now)
+    with LearnerStore(state, MODEL) as store:
+        bench.learners = store
+        bench.restart(kill=True)
+        bench.send_label("p", **correction)
+        bench.wait(5)
+        eventually(lambda: bench.teacher.lessons)
+        bench.wait(1)
+        learnt = bench.current("p").accuracy.learnt
+    assert (learnt["walk"], learnt.get("bus", 0)) == (56, bus_windows)
+    assert serve(state) == mode
+
+
 def test_a_damaged_learner_is_set_aside(state, caplog):
     serve(state, lesson=True)
     (file,) = state.glob("learners/p/*")

@@ -5,6 +5,7 @@ import pytest
 
 from streamer.core.decisions import DECISION
 from streamer.core.settling import Settling
+from streamer.model.model import Model
 from streamer.replay.simulation import simulate
 from streamer.sinks.sink import Sink
 from tests.service_bench import MODEL, Bench
@@ -71,12 +72,15 @@ def test_a_trip_gives_each_change_once_and_late_samples_give_none(trip):
     assert (change.utc, change.confidence) == (said[change.t].utc, said[change.t].confidence)
 
 
-@pytest.mark.parametrize("pause", ["silence", "idle", "stop", "kill"])
+@pytest.mark.parametrize("pause", ["silence", "idle", "stop", "kill", "another model"])
 def test_the_same_mode_is_no_change_after_a_pause(pause):
     automation = Automation()
     bench = Bench(sinks=[automation])
     bench.send("p", WALK[:22], every=1)
-    if pause in ("stop", "kill"):
+    if pause == "another model":
+        bench.model = Model.load()
+        bench.model.digest = "another"
+    if pause in ("stop", "kill", "another model"):
         bench.restart(kill=pause == "kill")
     bench.wait(700 if pause == "idle" else 200)
     bench.send("p", WALK[222:250], every=1)

@@ -156,7 +156,10 @@ def test_a_coarse_sensor_on_a_desk_is_not_frozen():
 
 @pytest.mark.parametrize(
     ("opened", "again", "seconds"),
-    [(3, 4, 1), (8, 2, 1), (5000, 2, 1), (5000, 2, 60), (3, 200, 1), (5000, 1000, 1), (UTC, 2, 1)],
+    [
+        *[(3, 4, 1), (8, 2, 1), (5000, 2, 1), (5000, 2, 60), (5000, 1000, 1), (UTC, 2, 1)],
+        *[(3, 200, 1), (3, 200, 5), (3, 200, 60)],  # at times that the clock has forgotten
+    ],
 )
 def test_a_device_that_reboots_is_not_taken_for_a_late_one(opened, again, seconds):
     before = batches(np.tile(RIDE, (3, 1)), opened, [5])
@@ -169,10 +172,25 @@ def test_a_device_that_reboots_is_not_taken_for_a_late_one(opened, again, second
     assert_nothing_overlaps_or_goes_back(bench, timeline)
 
 
-def test_a_clock_that_restarted_unseen_gets_its_utc_anew():
-    after = [Message(7200 + one.due, one.payload) for one in batches(WALK, 700, [1])]
+@pytest.mark.parametrize("seconds", [1, 5, 60])
+def test_a_new_clock_that_has_run_longer_than_the_old_is_dated_from_its_first_sample(seconds):
+    after = [Message(7200 + one.due, one.payload) for one in batches(WALK, 700, [seconds])]
     bench = play([*batches(RIDE, 0, [5]), *after])
-    assert bench.said[-1].utc == pytest.approx(bench.utc_of(bench.now), abs=2)
+    assert bench.said[-1].utc == pytest.approx(bench.utc_of(bench.now), abs=1)
+    legs = bench.timeline("p").legs
+    assert [leg.mode for leg in legs] == ["train", "walk"]
+    assert (legs[1].start, legs[1].end) == pytest.approx((UTC + 7200, UTC + 7320), abs=1)
+    assert bench.stats.samples_used == len(RIDE) + len(WALK)
+
+
+@pytest.mark.parametrize(("seconds", "pace"), [(1, 50), (1, 0.4), (120, 1)])
+def test_a_backlog_after_a_gap_keeps_its_clock(seconds, pace):
+    after = [Message(7200 + one.due / pace, one.payload) for one in batches(WALK, 700, [seconds])]
+    bench = play([*batches(RIDE, 0, [5]), *after])
+    bench.wait(160)
+    legs = bench.timeline("p").legs
+    assert (legs[1].start, legs[1].end) == pytest.approx((UTC + 700, UTC + 820), abs=1)
+    assert len(bench.said) == 296 + 116
 
 
 def test_a_clock_in_utc_that_was_an_hour_fast_is_followed_once_it_is_right():
@@ -180,6 +198,12 @@ def test_a_clock_in_utc_that_was_an_hour_fast_is_followed_once_it_is_right():
     bench = play([*batches(RIDE, UTC + 3600, [5]), *after])
     assert bench.said[-1].utc == UTC + 420
     assert summary(bench.timeline("p").legs) == [("walk", 120), ("train", 300)]
+
+
+def test_a_clock_in_utc_that_is_put_right_loses_nothing_where_it_has_samples_already():
+    after = [Message(900 + one.due, one.payload) for one in batches(WALK, UTC + 900, [1])]
+    bench = play([*batches(np.tile(RIDE, (3, 1)), UTC + 600, [5]), *after])
+    assert bench.stats.samples_used == 3 * len(RIDE) + len(WALK)
 
 
 def test_a_backlog_takes_turns_with_the_others_and_outlasts_a_kill():

@@ -282,13 +282,31 @@ def test_a_ride_that_is_sent_and_labelled_after_a_restart_lies_in_its_hole(tmp_p
     assert runs_of(read.mode) == [("walk", 4000), ("train", 15_000), ("walk", 4000)]
 
 
-def test_a_label_holds_and_no_samples_mix_when_utc_is_set_back(tmp_path):
+@pytest.mark.parametrize(("step_s", "size"), [(10, 100), (2.5, 10), (15, 500)])
+def test_a_label_holds_and_no_sample_is_lost_when_utc_is_set_back(tmp_path, step_s, size):
+    after = streamer.Recording(BUS.t + 1.79e9 + 20 - step_s, BUS.xyz)
     with recording(tmp_path) as recorder:
         bench = Bench(sinks=[recorder], utc=1.79e9)
         bench.send_label("p", "walk")
         bench.send("p", frames(streamer.Recording(WALK.t + 1.79e9, WALK.xyz)), every=1)
-        bench.send("p", frames(streamer.Recording(BUS.t + 1.79e9 + 10, BUS.xyz)), every=1)
+        bench.send("p", frames(after, size=size), every=size / 100)
         bench.service.close(bench.now)
     read = streamer.read(tmp_path / "p")
-    np.testing.assert_array_equal(read.xyz, np.concatenate([WALK.xyz, BUS.xyz[1000:]]))
+    np.testing.assert_array_equal(read.xyz, np.concatenate([WALK.xyz, BUS.xyz]))
     assert set(read.mode) == {"walk"}
+    assert (np.diff([one.t for one in bench.said]) > 0).all()
+
+
+def test_a_backlog_that_a_kill_cut_short_is_recorded_whole(tmp_path):
+    xyz = np.tile(np.concatenate([WALK.xyz, BUS.xyz]), (101, 1))
+    with recording(tmp_path) as recorder:
+        bench = Bench(sinks=[recorder], utc=1.79e9)
+        for start in 0, len(xyz) // 2:
+            half = xyz[start : start + len(xyz) // 2]
+            bench.service.offer(
+                "p", native.encode_frame(1.78e9 + start / 100, 100, half), bench.now
+            )
+        bench.service.step(bench.now)
+        bench.background.flush()
+        bench.restart(kill=True)
+    np.testing.assert_array_equal(streamer.read(tmp_path / "p").xyz, xyz)

@@ -56,6 +56,7 @@ class Historian:
         self._kept = KeptSamples(history.database)
         self._reviser = Reviser(model, self._kept)
         self._unwritten: dict[str, Saved | None] = {}
+        self._unserved = self._kept.queued()
         # The rest belongs to the background thread.
         self._kept.mark_queued_late()
         self._late_since = dict.fromkeys(self._kept.devices_with_late(), -math.inf)
@@ -71,6 +72,12 @@ class Historian:
 
     def interrupted(self) -> list[str]:
         return self.history.interrupted(self._worker)
+
+    def take_unserved(self) -> list[tuple[str, Piece]]:
+        """The backlogs that a killed run left, by device. They are classified as late samples."""
+        unserved = self._unserved
+        self._unserved = []
+        return unserved
 
     def write(self, update: Update) -> None:
         self._background.add(partial(self._write, update), partial(self._after_writing, update))

@@ -1,17 +1,24 @@
-"""Lets a label that is given afterwards teach the personal learner, from the recorded samples."""
+"""Brings the personal learner into line with labels that are given afterwards.
+
+It forgets what it learnt under a label that has been replaced, and learns from recorded samples.
+"""
 
 import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from operator import methodcaller
 from typing import NamedTuple, Self
 
 from streamer.core.samples import Array, Samples
+from streamer.engine.learners import Adapter
 from streamer.engine.table import stream_features
 from streamer.errors import StreamerError
 from streamer.model.model import Model
 from streamer.storage.history.reader import History
+from streamer.timeline.entries import LabelSpan
 from streamer.timeline.labels import GivenLabel
 from streamer.timeline.spans import Span, within
 
@@ -20,6 +27,7 @@ LEAD_IN_S = 300.0  # for the model's memory
 LONGEST_S = 3 * 3600.0  # of one label; a learner gains nothing from more
 WINDOWS_A_LESSON = 32
 MAX_WAITING = 1000  # labels
+SLACK_S = 0.1  # a window ends a little after its last sample
 
 ReadSpan = Callable[[str, float, float], Iterator[Samples]]  # of a device, and in UTC
 
@@ -27,18 +35,17 @@ log = logging.getLogger(__name__)
 
 
 class Lesson(NamedTuple):
-    """Some past windows of a device: their true mode, their features and the model's answers."""
+    """A small piece of work for a device's learner, to be done on the service's thread."""
 
     device: str
-    mode: str
-    values: Array
-    evidence: Array
+    give_to: Callable[[Adapter], None]
 
 
 class Teacher:
     """The maker of lessons, on a thread of its own, inside a `with` block."""
 
-    def __init__(self, model: Model, history: History, read_span: ReadSpan) -> None:
+    def __init__(self, model: Model, history: History, read_span: ReadSpan | None) -> None:
+        """There is no `read_span` if nothing is recorded."""
         self.lessons: deque[Lesson] = deque()
         self._model = model
         self._history = history
@@ -55,10 +62,9 @@ class Teacher:
     def note_label(self, device: str, label: GivenLabel, newest: float) -> None:
         """`newest` is the device's last sample. The windows after it are learnt live."""
         end = newest if label.until is None else min(label.until, newest)
-        past = Span(max(label.start, end - LONGEST_S), end)
-        is_worth_it = past.seconds > 2 * self._model.description.window
+        past = Span(label.start, end)
         is_new = (device, label) not in self._waiting and len(self._waiting) < MAX_WAITING
-        if is_worth_it and is_new and label.mode in self._model.description.modes:
+        if past.seconds > 0 and is_new:
             self._waiting.add((device, label))
             self._thread.submit(self._teach, device, label, past, time.monotonic() + WRITTEN_S)
 
@@ -73,16 +79,24 @@ class Teacher:
         try:
             # As the labels stand now, since this one may have been undone at once.
             labels = self._history.timeline(device, past.start, past.end).labels
-            for span in within(labels, past.start, past.end)[:1]:
+            # The stored labels end at the last checkpoint, a little before the newest sample.
+            right = [*labels, LabelSpan(past.start, past.end, label.mode)]
+            is_wrong = partial(_is_wrong, past, right, self._model.description.window)
+            self.lessons.append(Lesson(device, methodcaller("unlearn", is_wrong)))
+            for span in within(labels, max(past.start, past.end - LONGEST_S), past.end)[:1]:
                 if span.mode == label.mode:
-                    self._make_lessons(device, label.mode, span)
+                    self._make_lessons(device, span)
         except StreamerError:
             pass  # that time was not recorded, or gives no window
         except Exception:
             log.exception("A correction could not be learnt")
 
-    def _make_lessons(self, device: str, mode: str, span: Span) -> None:
+    def _make_lessons(self, device: str, span: LabelSpan) -> None:
         description = self._model.description
+        is_worth_it = span.seconds > 2 * description.window and span.mode in description.modes
+        if not (self._read_span and is_worth_it):
+            return
+        mode = description.modes.index(span.mode)
         predictor = self._model.predictor(1)
         chunks = self._read_span(device, span.start - LEAD_IN_S, span.end)
         for windows, values in stream_features(chunks, description.features, description.windowing):
@@ -90,4 +104,17 @@ class Teacher:
             inside = (windows["t"] - description.window >= span.start).nonzero()[0]
             for first in range(0, len(inside), WINDOWS_A_LESSON):
                 some = inside[first : first + WINDOWS_A_LESSON]
-                self.lessons.append(Lesson(device, mode, values[some], evidence[some]))
+                lesson = values[some], evidence[some], mode, windows["t"][some]
+                self.lessons.append(Lesson(device, methodcaller("learn", *lesson)))
+
+
+def _is_wrong(
+    past: Span, labels: list[LabelSpan], window_s: float, mode: str, ends: Array
+) -> Array:
+    """Which of these windows reach into the past span, and do not lie in a label of their mode."""
+    starts = ends - window_s
+    is_wrong = (ends > past.start) & (starts < past.end)
+    for label in labels:
+        if label.mode == mode:
+            is_wrong &= (starts < label.start - SLACK_S) | (ends > label.end + SLACK_S)
+    return is_wrong

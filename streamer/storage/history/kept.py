@@ -64,8 +64,13 @@ class KeptSamples:
         """
         values = [device, start - 2 * LONGEST_PIECE_S, end, Purpose.QUEUED]
         for content, offset in self._database.connection.execute(query, values):
-            records = np.frombuffer(content, _SAMPLE)
-            yield Piece(Samples(records["t"], records["xyz"]), offset)
+            yield _piece(content, offset)
+
+    def queued(self) -> list[tuple[str, Piece]]:
+        """By device, in the order in which they came."""
+        query = "SELECT name, samples, offset FROM kept WHERE purpose = ? ORDER BY id"
+        rows = self._database.connection.execute(query, [Purpose.QUEUED])
+        return [(device, _piece(content, offset)) for device, content, offset in rows]
 
     def late_spans(self, device: str) -> list[Span]:
         query = "SELECT start, end FROM kept WHERE name = ? AND purpose = ?"
@@ -105,3 +110,8 @@ class KeptSamples:
         """
         values = {"oldest": now - KEPT_S, "context": Purpose.CONTEXT, "most": MAX_BYTES}
         self._database.connection.execute(query, values)
+
+
+def _piece(content: bytes, offset: float) -> Piece:
+    records = np.frombuffer(content, _SAMPLE)
+    return Piece(Samples(records["t"], records["xyz"]), offset)
