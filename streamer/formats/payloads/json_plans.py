@@ -30,6 +30,15 @@ Columns = tuple[str, ...]
 _UNIT_FIELDS = ("unit", "time_unit", "rate")
 
 
+class NoAxesError(StreamerError):
+    """An object has no samples in it."""
+
+    def __init__(
+        self, text: str = "it has no x, y and z of acceleration: name them with --columns"
+    ):
+        super().__init__(text)
+
+
 class Stamp(NamedTuple):
     """A field of time."""
 

@@ -3,13 +3,13 @@
 import msgspec
 
 from streamer.errors import StreamerError
+from streamer.formats.payloads.stamps import FINER_UNITS, unit_since_1970
 from streamer.formats.wallclock import is_utc
 
 MAX_LABEL_BYTES = 1024
 MAX_MODE_LENGTH = 64
 MAX_TICKS = 2.0**64  # no clock counts further, in any unit
 _EXAMPLE = 'a label looks like {"mode": "bus", "t": 17.0}'
-_FINER_UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 
 
 class LabelMessage(msgspec.Struct, frozen=True):
@@ -83,7 +83,6 @@ def _check_utc(name: str, utc: float | None) -> None:
     if utc is None or is_utc(utc):
         return
     found = f"the label's {name} is {utc:.15g}"
-    for unit, per_second in _FINER_UNITS.items():
-        if is_utc(utc / per_second):
-            found += f", which looks like {unit}"
+    if unit := unit_since_1970(utc):
+        found += f", which looks like {FINER_UNITS[unit]}"
     raise StreamerError(f"{found}: give seconds since 1970")

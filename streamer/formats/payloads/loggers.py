@@ -10,8 +10,9 @@ from streamer.formats.hints import Hints
 from streamer.formats.pauses import Pauses
 from streamer.formats.payloads.converter import Converter
 from streamer.formats.payloads.decoder import Decoded, Decoder
-from streamer.formats.payloads.json_shapes import Content, parse_document
+from streamer.formats.payloads.json_shapes import parse_document
 from streamer.formats.payloads.readings import (
+    Content,
     OtherSensor,
     Reading,
     Readings,

@@ -61,6 +61,9 @@ class Reading(msgspec.Struct, gc=False):
     source: Source = ()
 
 
+Content = Reading | Readings | OtherSensor | None  # None if it is sound but holds nothing of use
+
+
 def readings_of(columns: Sequence[Any], stated: Stated, end: bool = False) -> Readings:
     """From lists of x, y, z and perhaps time. A sample with a null in it is left out."""
     try:

@@ -1,16 +1,20 @@
-"""Turns a message's stamps into numbers, where they are text."""
+"""Makes sense of a message's stamps: those that are text, and those that count from 1970."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from streamer.core.limits import EARLIEST_UTC
 from streamer.errors import StreamerError
 from streamer.formats.payloads.readings import Stated
+from streamer.formats.units.timebase import TICKS
+from streamer.formats.wallclock import is_utc
 
 # A time with no zone counts from here, so that it is not taken for UTC.
 LOCAL_ORIGIN = datetime(2020, 1, 1)
 LOCAL_ORIGIN_S = LOCAL_ORIGIN.replace(tzinfo=UTC).timestamp()
 MAX_STAMP_CHARACTERS = 40
+FINER_UNITS = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
 
 def from_text(text: str, stated: Stated) -> tuple[float, Stated]:
@@ -41,6 +45,20 @@ def from_texts(stamps: list[Any], stated: Stated) -> tuple[list[Any], Stated]:
             stamp, restated = from_text(stamp, stated)
         numbers.append(stamp)
     return numbers, restated
+
+
+def unit_since_1970(stamp: float) -> str | None:
+    """The unit in which the stamp is a likely UTC, if there is one.
+
+    >>> unit_since_1970(1.7e12), unit_since_1970(5020)
+    ('ms', None)
+    """
+    if stamp < EARLIEST_UTC:
+        return None
+    for unit in "s", "ms", "us", "ns":
+        if is_utc(stamp / TICKS[unit]):
+            return unit
+    return None
 
 
 def _moment(text: str) -> datetime:

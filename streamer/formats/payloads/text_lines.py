@@ -8,8 +8,9 @@ from streamer.errors import StreamerError
 from streamer.formats.fields import find_fields
 from streamer.formats.payloads.json_paths import MAX_FIELDS
 from streamer.formats.payloads.json_plans import Columns
-from streamer.formats.payloads.json_shapes import Content, from_rows, parse_document, places_in_row
-from streamer.formats.payloads.readings import Reading, Stated
+from streamer.formats.payloads.json_shapes import parse_document
+from streamer.formats.payloads.readings import Content, Reading, Stated
+from streamer.formats.payloads.rows import from_rows, places_in_row
 
 MAX_LINE_CHARACTERS = 4000
 _UNSTATED = Stated()
