@@ -211,3 +211,19 @@ def test_late_pushes_of_an_earlier_recording_read_as_if_on_time(sensors):
     earlier = np.argsort(heard.t)[: len(on_time.t)]
     np.testing.assert_array_equal(heard.xyz[earlier], on_time.xyz)
     assert not heard.complaints
+
+
+@pytest.mark.parametrize(
+    ("gravity_ms", "expected"),
+    [((0, 10, 20), [9, 10, 11]), ((20, 0, 10), [10, 11, 9]), ((-5, 5, 15), [9.5, 10.5, 11])],
+    ids=["same stamps", "in disorder", "in between"],
+)
+def test_gravity_is_added_as_it_was_at_each_sample_s_time(gravity_ms, expected):
+    def entry(name, ms, z):
+        return {"name": name, "time": 10**12 + ms * 10**6, "values": {"x": 0, "y": 0, "z": z}}
+
+    linear = [entry("accelerometer", ms, 1) for ms in (0, 10, 20)]
+    gravity = [entry("gravity", ms, z) for ms, z in zip(gravity_ms, (8, 9, 10), strict=True)]
+    with_none = [entry("accelerometer", 30, 2)]
+    heard = Listener().send([{"payload": linear + gravity}, {"payload": with_none}])
+    assert heard.xyz[:, 2].tolist() == pytest.approx([*expected, 12])

@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from streamer.errors import StreamerError
 from streamer.formats.payloads.readings import (
@@ -40,7 +41,8 @@ def joined(found: list[Content], before: Source = ()) -> Readings | OtherSensor 
     ticks = [part.ticks for part in parts if part.ticks is not None]
     if 0 < len(ticks) < len(parts):
         raise StreamerError(UNLIKE)
-    return parts[0]._replace(
+    return replace(
+        parts[0],
         ticks=np.concatenate(ticks) if ticks else None,
         xyz=np.concatenate([part.xyz for part in parts]),
         invalid=sum(part.invalid for part in parts),

@@ -72,7 +72,7 @@ def _from_columns(
             columns.append(ticks)
     readings = readings_of(columns, stated, end=document.get("end") is True)
     if "clock" in document:
-        return readings._replace(pauses=_pauses(document["clock"]))
+        readings.pauses = _pauses(document["clock"])
     return readings
 
 

@@ -52,7 +52,7 @@ def parse_document(document: Any, columns: Columns = (), depth: int = 1) -> Cont
             return Reading(values, plan.stated)
         if len(values) == 4 and _are_numbers(values[3]) and "clock" not in document:
             return readings_of(values, plan.stated, document.get("end") is True)
-    elif plan.axes and "t0" in document and not (plan.stamps or plan.sensors or plan.devices):
+    elif plan.axes and not (plan.sensors or plan.devices):
         return from_axes(document, plan, columns)
     return _from_object(document, plan, columns, depth, None)
 
@@ -85,13 +85,10 @@ def _from_object(
         found = from_axes(document, plan, columns)
     else:
         found = _from_lists(document, plan, depth, most_plans)
-    if type(found) is Reading:
-        found.source = source
+    if type(found) is Reading or type(found) is Readings:
+        found.source = source + found.source
         if is_linear:
             found.stated = found.stated._replace(linear=True)
-    elif type(found) is Readings and (source or is_linear):
-        stated = found.stated._replace(linear=is_linear or found.stated.linear)
-        found = found._replace(stated=stated, source=source + found.source)
     return found
 
 
@@ -127,7 +124,7 @@ def _in_envelope(inner: Readings, document: dict[str, Any], plan: Plan) -> Readi
     """With what the object around a list says of its samples."""
     if inner.ticks is not None:
         if plan.has_unit_fields:
-            return inner._replace(stated=restated(inner.stated, document))
+            inner.stated = restated(inner.stated, document)
         return inner
     stamp, stated = stamp_of(document, plan)
     stated = stated._replace(
@@ -137,8 +134,8 @@ def _in_envelope(inner: Readings, document: dict[str, Any], plan: Plan) -> Readi
     )
     if type(stamp) is list:
         return readings_of([*inner.xyz.T.tolist(), stamp], stated)
-    ticks, stated = batch_ticks(document, stamp, stated, len(inner.xyz))
-    return inner._replace(ticks=ticks, stated=stated)
+    inner.ticks, inner.stated = batch_ticks(document, stamp, stated, len(inner.xyz))
+    return inner
 
 
 def _from_list(items: list[Any], columns: Columns, depth: int, most_plans: int) -> Content:

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from streamer.formats.hints import Hints
 from streamer.formats.pauses import Pauses
@@ -143,7 +144,8 @@ class JsonDecoder(Decoder):
         return decoded
 
     def _check_start(self, readings: Readings, now: float) -> str:
-        ticks, _, stated, *_ = readings
+        ticks = readings.ticks
+        stated = readings.stated
         if ticks is None or not len(ticks) or not stated.rate or stated.time_unit != "s":
             return ""
         return self._start_times.refusal(ticks.item(0), len(ticks) / stated.rate, now)
@@ -184,7 +186,7 @@ class JsonDecoder(Decoder):
             return readings
         if self._pauses is None or pauses.latest_utc >= self._pauses.latest_utc:
             self._pauses = pauses
-        return readings._replace(ticks=pauses.added_to(readings.ticks))
+        return replace(readings, ticks=pauses.added_to(readings.ticks))
 
     def _without_repeats(self, readings: Readings) -> Readings:
         """phyphox can send its whole buffer each time: keep what its last message did not have."""
@@ -206,4 +208,4 @@ class JsonDecoder(Decoder):
         fresh = np.ones(len(ticks), bool)
         fresh[: len(resent)] = seen[np.searchsorted(seen[:-1], resent)] != resent
         # Its invalid samples are most likely among those that were counted before.
-        return readings._replace(ticks=ticks[fresh], xyz=readings.xyz[fresh], invalid=0)
+        return replace(readings, ticks=ticks[fresh], xyz=readings.xyz[fresh], invalid=0)

@@ -1,4 +1,8 @@
-"""Tells samples that a sensor could give from NaN and absurd numbers."""
+"""Tells samples that a sensor could give from NaN and absurd numbers.
+
+The engine drops such samples too, but only counts them. This is for what does not pass through it,
+such as a stored queue, and for telling a sender that none of its message was of use.
+"""
 
 import numpy as np
 

@@ -31,7 +31,7 @@ class Stated(NamedTuple):
 Source = tuple[tuple[str, Any], ...]  # the fields that say whose a sample is, with their values
 
 
-class Readings(NamedTuple):
+class Readings(msgspec.Struct, gc=False):
     """Samples in the device's own units."""
 
     ticks: Array | None

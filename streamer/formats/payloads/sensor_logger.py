@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from streamer.core.samples import Array, Samples
 from streamer.formats.extremes import bounded
 from streamer.formats.hints import Hints
 from streamer.formats.payloads.converter import Converter
@@ -85,19 +86,24 @@ class Push(msgspec.Struct, rename="camel", gc=False):
     device_id: str = ""
 
     def sensor(self, name: str, stated: Stated) -> Readings:
-        entries = [one for one in self.payload if one.name == name and type(one.values) is Values]
-        values: list[Any] = [entry.values for entry in entries]
-        if name == WRIST:
-            values = [one.wrist_total() for one in values]
-        columns = [
-            [one.x for one in values],
-            [one.y for one in values],
-            [one.z for one in values],
-            [entry.time for entry in entries],
-        ]
-        readings = readings_of(columns, stated)
+        """One sensor's entries, with their times in seconds."""
+        x = []
+        y = []
+        z = []
+        times = []
+        is_wrist = name == WRIST
+        for entry in self.payload:  # one loop is far quicker than a comprehension for each list
+            if entry.name == name and type(values := entry.values) is Values:
+                if is_wrist:
+                    values = values.wrist_total()
+                x.append(values.x)
+                y.append(values.y)
+                z.append(values.z)
+                times.append(entry.time)
+        readings = readings_of((x, y, z, times), stated)
         assert readings.ticks is not None
-        return Readings(readings.ticks / 1e9, readings.xyz, stated, invalid=readings.invalid)
+        readings.ticks = readings.ticks / 1e9
+        return readings
 
     def annotations(self) -> list[Annotation]:
         found = [
@@ -278,7 +284,7 @@ class _Sensors:
     def __init__(self) -> None:
         self._chosen = ""
         self._useless_pushes = 0
-        self._last_gravity = np.empty((0, 4))
+        self._gravity: Samples | None = None  # of the last push that had any
 
     @property
     def lack_gravity(self) -> bool:
@@ -308,12 +314,23 @@ class _Sensors:
     def _with_gravity(self, linear: Readings, fresh: Readings) -> Readings | None:
         """A push uses its own gravity, so that it reads the same when late or repeated."""
         assert fresh.ticks is not None and linear.ticks is not None
-        gravity = np.column_stack([fresh.ticks, bounded(fresh.xyz)])
-        if not len(gravity):
-            gravity = self._last_gravity
-        if not len(gravity):
+        if len(fresh.ticks):
+            gravity = Samples(fresh.ticks, bounded(fresh.xyz))
+            self._gravity = gravity
+        elif self._gravity:
+            gravity = Samples(self._gravity.t[-1:], self._gravity.xyz[-1:])
+        else:
             return None
-        self._last_gravity = gravity[-1:].copy()
-        times, *axes = gravity[gravity[:, 0].argsort()].T
-        added = np.array([np.interp(linear.ticks, times, axis) for axis in axes]).T
-        return linear._replace(xyz=bounded(linear.xyz + added).astype(np.float32))
+        total = linear.xyz + _interpolated(gravity, linear.ticks)
+        linear.xyz = bounded(total).astype(np.float32, copy=False)
+        return linear
+
+
+def _interpolated(samples: Samples, times: Array) -> Array:
+    """The axes at these times, which are often their own."""
+    t, xyz = samples
+    if t.tobytes() == times.tobytes() and (t[1:] > t[:-1]).all():
+        return xyz
+    order = t.argsort()
+    rising = t[order]
+    return np.array([np.interp(times, rising, axis) for axis in xyz[order].T]).T

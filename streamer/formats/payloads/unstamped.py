@@ -111,7 +111,7 @@ class Unstamped:
         timed = self._go_on(self._spell)
         if before is None or timed is None:
             return before or timed
-        return Samples(np.append(before.t, timed.t), np.concatenate([before.xyz, timed.xyz]))
+        return Samples.joined([before, timed])
 
     def flush(self, now: float) -> Samples | None:
         """Silence ends a spell, which shows how large it was."""
