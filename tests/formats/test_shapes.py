@@ -196,3 +196,11 @@ def test_a_start_and_a_rate_may_lie_beside_nested_axes():
     batch = {"t0": 1_800_000_000, "rate": 50, "x": [0] * 9, "y": [0] * 9, "z": [9.8] * 9}
     t, _ = decoded([json.dumps({"imu": {"accel": batch}}).encode()], every=1)
     np.testing.assert_allclose(t - 1_800_000_000, np.arange(9) / 50, atol=1e-6)
+
+
+@pytest.mark.parametrize("field", ["t0", "time"])
+@pytest.mark.parametrize("per_second", [1, 10**3, 10**6, 10**9])
+def test_a_start_with_a_rate_may_be_utc_in_any_unit(field, per_second):
+    batch = {"rate": 50, "x": [0] * 9, "y": [0] * 9, "z": [9.8] * 9}
+    t, _ = decoded(encoded([batch | {field: 1_800_000_000 * per_second}]), every=1)
+    np.testing.assert_allclose(t - 1_800_000_000, np.arange(9) / 50, atol=1e-6)

@@ -105,6 +105,7 @@ def check_rate(rate: float) -> None:
 
 
 def even_times(t0: float, rate: float, count: int) -> Array:
+    """`rate` is the samples in one unit of `t0`."""
     return t0 + _offsets_of(rate, count)
 
 
@@ -113,7 +114,6 @@ def _offsets_of(rate: float, count: int) -> Array:
 
 
 def _offsets(rate: float, count: int) -> Array:
-    check_rate(rate)
     return np.arange(count) / rate
 
 
