@@ -11,7 +11,7 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,8 @@ from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets, ShareSecre
 from streamer.access.pairing import MqttPorts
 from streamer.errors import StreamerError
 from streamer.formats.payloads.table import shared_topics
+from streamer.mqtt.address import LOOPBACK
+from streamer.mqtt.embedded import free_port
 from streamer.storage.durable import PRIVATE_FILE, write_atomically
 from streamer.storage.state import changing_state, write_private
 
@@ -81,43 +83,76 @@ def find_mosquitto() -> str | None:
 
 
 @contextmanager
-def own_mosquitto(keyring: Keyring, prefix: str, host: str, ports: MqttPorts) -> Iterator[None]:
-    """Run a Mosquitto whose logins follow the keyring. A `StreamerError` says why it cannot."""
+def own_mosquitto(
+    keyring: Keyring,
+    prefix: str,
+    host: str,
+    ports: MqttPorts,
+    queue: Path,
+    open_session: Callable[[int], None],
+) -> Iterator[None]:
+    """Run a Mosquitto whose logins follow the keyring. A `StreamerError` says why it cannot.
+
+    Mosquitto drops a message that has no subscriber. So it first runs on a port of loopback that
+    no phone knows, for `open_session` to subscribe. The file `queue` carries that session over,
+    and what the service had not taken when it last stopped.
+    """
     program = find_mosquitto()
     if not program:
         raise StreamerError(f"Mosquitto is not installed: get it with {HOW_TO_INSTALL}")
-    folder = (keyring.folder / "mosquitto").resolve()
-    share = partial(write_logins, folder, prefix=prefix)
+    share = partial(write_logins, queue.parent, prefix=prefix)
     shared = keyring.share(share)
-    configuration = folder / "mosquitto.conf"
-    with changing_state(keyring.folder):
-        write_private(configuration, _configuration(folder, host, *ports).encode())
-    with _start_keeper(program, configuration) as keeper:
-        assert keeper.stdin and keeper.stderr
-        if not _comes_up(keeper, local_host(host), ports):
-            _, complaints = keeper.communicate()
-            raise StreamerError(_why_not_started(complaints.decode(errors="replace")))
+    _save_session(program, queue, open_session)
+    with _running(program, queue, host, *ports) as keeper:
+        queue.unlink(missing_ok=True)  # or a power cut would bring its messages back
         stop = threading.Event()
         follower = threading.Thread(
-            target=_follow_keyring,
-            args=(keyring, share, shared, keeper.stdin, stop),
-            daemon=True,
+            target=_follow_keyring, args=(keyring, share, shared, keeper, stop), daemon=True
         )
-        relay = threading.Thread(target=_log_complaints, args=(keeper.stderr,), daemon=True)
         follower.start()
-        relay.start()
         try:
             yield
         finally:
             stop.set()
             follower.join()
-            keeper.stdin.close()
-            relay.join()
 
 
 def local_host(listen_on: str) -> str:
     """Where this machine finds what listens on that address."""
     return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listen_on, listen_on)
+
+
+def _save_session(program: str, queue: Path, open_session: Callable[[int], None]) -> None:
+    port = free_port()
+    try:
+        with _running(program, queue, LOOPBACK, port):
+            open_session(port)
+    except StreamerError:
+        if not queue.exists():
+            raise
+        queue.unlink()
+        _save_session(program, queue, open_session)
+        log.warning("Mosquitto could not read %s, and starts without its messages.", queue)
+
+
+@contextmanager
+def _running(program: str, queue: Path, host: str, *ports: int) -> Iterator[IO[bytes]]:
+    """Gives the keeper's input."""
+    configuration = queue.with_suffix(".conf")
+    with changing_state(queue.parent):
+        write_private(configuration, _configuration(queue, host, *ports).encode())
+    with _start_keeper(program, configuration) as keeper:
+        assert keeper.stdin and keeper.stderr
+        if not _comes_up(keeper, local_host(host), ports):
+            _, complaints = keeper.communicate()
+            raise StreamerError(_why_not_started(complaints.decode(errors="replace")))
+        relay = threading.Thread(target=_log_complaints, args=(keeper.stderr,), daemon=True)
+        relay.start()
+        try:
+            yield keeper.stdin
+        finally:
+            keeper.stdin.close()
+            relay.join()
 
 
 def _start_keeper(program: str, configuration: Path) -> subprocess.Popen[bytes]:
@@ -131,7 +166,7 @@ def _start_keeper(program: str, configuration: Path) -> subprocess.Popen[bytes]:
         ) from None
 
 
-def _comes_up(keeper: subprocess.Popen[bytes], host: str, ports: MqttPorts) -> bool:
+def _comes_up(keeper: subprocess.Popen[bytes], host: str, ports: Sequence[int]) -> bool:
     deadline = time.monotonic() + START_S
     while keeper.poll() is None and time.monotonic() < deadline:
         try:
@@ -174,8 +209,9 @@ def _follow_keyring(
             stop.wait(RETRY_S)
 
 
-def _configuration(folder: Path, host: str, port: int, websocket_port: int) -> str:
-    return _lines(
+def _configuration(queue: Path, host: str, port: int, websocket_port: int | None = None) -> str:
+    folder = queue.parent
+    text = _lines(
         # Started by root, it would become a user who cannot read these files.
         f"user {getpass.getuser()}",
         "allow_anonymous false",
@@ -185,13 +221,20 @@ def _configuration(folder: Path, host: str, port: int, websocket_port: int) -> s
         "max_queued_messages 20000",
         "max_inflight_messages 500",
         "max_queued_bytes 200000000",
+        "queue_qos0_messages true",
+        "persistence true",
+        f"persistence_location {folder}/",
+        f"persistence_file {queue.name}",
+        "autosave_interval 0",  # only when it stops
+        "persistent_client_expiration 14d",
         "set_tcp_nodelay true",
         "log_type error",
         f"listener {port} {host}",
-        f"listener {websocket_port} {host}",
-        "protocol websockets",
-        "socket_domain ipv4",
     )
+    if websocket_port is None:
+        return text
+    listener = f"listener {websocket_port} {host}"
+    return text + _lines(listener, "protocol websockets", "socket_domain ipv4")
 
 
 def _access_rules(prefix: str) -> str:

@@ -26,10 +26,14 @@ def free_port() -> int:
 
 
 @contextmanager
-def embedded_broker(port: int | None = None) -> Iterator[Address]:
-    """On `port`; or else on MQTT's usual one or, if that is taken, on any."""
+def embedded_broker(port: int | None = None, holds_until: str = "") -> Iterator[Address]:
+    """On `port`; or else on MQTT's usual one or, if that is taken, on any.
+
+    `holds_until` is the topic on which the service says that it has subscribed. After each start
+    of the broker, all messages wait for that.
+    """
     for choice in _ports_to_try(port):
-        with closing(_Supervisor(choice)) as supervisor:
+        with closing(_Supervisor(choice, holds_until)) as supervisor:
             if supervisor.start():
                 yield Address("mqtt", LOOPBACK, choice)
                 return
@@ -47,8 +51,9 @@ def _ports_to_try(port: int | None) -> list[int]:
 class _Supervisor:
     """The keeper of a broker on one port, which starts another whenever that one dies."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, holds_until: str) -> None:
         self._port = port
+        self._holds_until = holds_until
         self._closed = threading.Event()
         self._lock = threading.Lock()  # so that no process is started after `close`
         self._process = self._spawn()
@@ -88,7 +93,7 @@ class _Supervisor:
             return False
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        command = [*_COMMAND, str(self._port)]
+        command = [*_COMMAND, self._holds_until, str(self._port)]
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def _listens(self) -> bool:

@@ -1,7 +1,7 @@
 """Puts a worker together from its parts. A new sink is added in `_sinks`."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -53,16 +53,20 @@ class Assembly:
         self._model = Model.load(settings.model)
         self._name = plain_name(settings.cluster.worker_name)
         self._withdrawals = Withdrawals(self._state)
+        self._relay = WithdrawalRelay(self._withdrawals, self.topics)
         self._hints = settings.units.hints()
+
+    def open_session(self, address: Address) -> None:
+        """Subscribe and leave, so that the broker queues the messages for `connected`."""
+        _, connection = self._connection(address)
+        with closing(connection):
+            connection.connect()
 
     @contextmanager
     def connected(self, address: Address) -> Iterator[Worker]:
         """A worker that has reached its broker, and is ready to `serve`."""
         warm_up(self._model)
-        presence = Presence(address, self.topics, self._name, salt=address.password or "")
-        relay = WithdrawalRelay(self._withdrawals, self.topics)
-        subscriptions = [*self.routes.subscriptions, presence.ping, relay.topic]
-        connection = Connection(address, subscriptions, qos=1, session=presence.session)
+        presence, connection = self._connection(address)
         # NATS drops a client that publishes to a topic with a dot or a space in it.
         check_name = plain_name if self.routes.partitioned else checked_device
         fleet = Fleet()
@@ -84,12 +88,17 @@ class Assembly:
                 teacher,
                 withdrawals=self._withdrawals,
             )
-            consumer = Consumer(connection, presence, self.routes, service, relay)
+            consumer = Consumer(connection, presence, self.routes, service, self._relay)
             consumer.connect(self._settings.wait)
             families = engine.description.families
             pulse = Pulse(connection, presence.ping)
             feed = LocalFeed(fleet, history, consumer, families, self._settings.model, pulse)
             yield Worker(consumer, feed)
+
+    def _connection(self, address: Address) -> tuple[Presence, Connection]:
+        presence = Presence(address, self.topics, self._name, salt=address.password or "")
+        subscriptions = [*self.routes.subscriptions, presence.ping, self._relay.topic]
+        return presence, Connection(address, subscriptions, qos=1, session=presence.session)
 
     def _learners(self, stack: ExitStack) -> Learners | None:
         if not self._settings.learn:

@@ -1,22 +1,26 @@
 """Finds the broker that the settings mean, or starts one."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from streamer.access.keyring import ADMIN, SERVICE, Keyring
 from streamer.access.mosquitto import local_host, own_mosquitto
 from streamer.access.pairing import PLAIN_PORTS, MqttPorts
+from streamer.access.saved_queue import queue_file
 from streamer.errors import StreamerError
 from streamer.mqtt.address import LOOPBACK, PORTS, Address
 from streamer.mqtt.embedded import embedded_broker
+from streamer.mqtt.topics import Topics
 from streamer.server.ports import Ports
 from streamer.server.services import running_services
 from streamer.server.settings import BrokerSettings, Settings
 from streamer.storage.state import state_folder
+from streamer.worker.presence import STATE
 
 USUAL_BROKER = Address("mqtt", LOOPBACK, PORTS["mqtt"])
 
@@ -66,8 +70,13 @@ def locate_broker(settings: BrokerSettings) -> Broker:
 
 
 @contextmanager
-def running_broker(settings: Settings, keyring: Keyring | None) -> Iterator[Broker]:
-    """There is a keyring if the web port is open to other machines."""
+def running_broker(
+    settings: Settings, keyring: Keyring | None, open_session: Callable[[Address], None]
+) -> Iterator[Broker]:
+    """There is a keyring if the web port is open to other machines.
+
+    An own broker keeps what comes before the service has connected.
+    """
     if settings.mqtt.broker:
         yield locate_broker(settings.mqtt)
         return
@@ -75,11 +84,12 @@ def running_broker(settings: Settings, keyring: Keyring | None) -> Iterator[Brok
         broker = None
         if keyring and settings.web.lan:
             try:
-                broker = stack.enter_context(_running_mosquitto(settings, keyring))
+                broker = stack.enter_context(_running_mosquitto(settings, keyring, open_session))
             except StreamerError as error:
                 log.warning("Phones can use HTTP and HTTPS, but no MQTT, because %s.", error)
         if not broker:
-            address = stack.enter_context(embedded_broker(settings.own_broker.mqtt_port))
+            online = Topics(settings.mqtt.prefix).of_worker(settings.cluster.worker_name, STATE)
+            address = stack.enter_context(embedded_broker(settings.own_broker.mqtt_port, online))
             broker = Broker(address, is_own=True)
         yield broker
 
@@ -94,7 +104,9 @@ def _own_brokers(state: Path) -> dict[str, Broker]:
 
 
 @contextmanager
-def _running_mosquitto(settings: Settings, keyring: Keyring) -> Iterator[Broker]:
+def _running_mosquitto(
+    settings: Settings, keyring: Keyring, open_session: Callable[[Address], None]
+) -> Iterator[Broker]:
     given = settings.own_broker
     host = settings.web.listen_on
     ports = Ports(f"run {settings.cluster.worker_name}", keyring, host)
@@ -103,8 +115,11 @@ def _running_mosquitto(settings: Settings, keyring: Keyring) -> Iterator[Broker]
         ports.listen("--websocket-port", given.websocket_port, PLAIN_PORTS.websocket) as websocket,
     ):
         free = MqttPorts(mqtt.getsockname()[1], websocket.getsockname()[1])
-    with own_mosquitto(keyring, settings.mqtt.prefix, host, free):
+    at = partial(Address, "mqtt", user=SERVICE, password=keyring.secrets.service)
+    queue = queue_file(keyring.folder, settings.cluster.worker_name)
+    prefix = settings.mqtt.prefix
+    with own_mosquitto(
+        keyring, prefix, host, free, queue, lambda port: open_session(at(LOOPBACK, port))
+    ):
         ports.remember()
-        password = keyring.secrets.service
-        address = Address("mqtt", local_host(host), free.mqtt, user=SERVICE, password=password)
-        yield Broker(address, is_own=True, websocket_port=free.websocket)
+        yield Broker(at(local_host(host), free.mqtt), is_own=True, websocket_port=free.websocket)

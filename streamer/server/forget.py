@@ -10,6 +10,7 @@ from pathlib import Path
 
 from streamer.access.keyring import Keyring
 from streamer.access.mosquitto import logins_writer
+from streamer.access.saved_queue import erase_from_queues
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device
 from streamer.mqtt.connection import Connection
@@ -73,6 +74,9 @@ def forget(
         with _noting(left, None, "its recordings remain"):
             if _remove_folder(folder) or folder in had_recordings:
                 removed.append(str(folder))
+    with _noting(left, None, "its messages remain in Mosquitto's file"):
+        if erase_from_queues(state, device):
+            removed.append("its retained messages")
     with _noting(left, None, "its history remains"):
         if _erase_history(device, state) or had_history:
             removed.append("its history")

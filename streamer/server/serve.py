@@ -24,7 +24,7 @@ def serve(settings: Settings) -> None:
     name = settings.cluster.worker_name
     port = WebPort(settings.web, state, f"run {name}", assembly.topics.prefix)
     with ExitStack() as stack:
-        broker = stack.enter_context(running_broker(settings, port.keyring))
+        broker = stack.enter_context(running_broker(settings, port.keyring, assembly.open_session))
         endpoints = find_endpoints(port, broker, assembly.topics.prefix, settings.own_broker)
         has_logins = port.keyring is not None
         stored = StoredAddress.of(broker.address)

@@ -11,6 +11,7 @@ from streamer.mqtt.connection import POLL_S, Connection
 from streamer.mqtt.topics import Topics
 from streamer.worker.withdrawal_relay import WithdrawalRelay
 
+STATE = "state"  # the last level of the topic that has one of these
 ONLINE = b"online"
 OFFLINE = b"offline"
 RETAINED_S = 0.25  # of quiet, after which the retained messages have all come
@@ -34,7 +35,7 @@ class Presence:
 
     def __init__(self, address: Address, topics: Topics, name: str, salt: str = "") -> None:
         """`salt` is a secret, where other clients must not be able to guess the session's id."""
-        self.state = topics.of_worker(name, "state")
+        self.state = topics.of_worker(name, STATE)
         self.ping = topics.of_worker(name, "ping")
         self.pong = topics.of_worker(name, "pong")
         self.session = Session.named_after(f"{topics.prefix}/{name}/{salt}", self.state, OFFLINE)

@@ -137,7 +137,7 @@ def test_without_mosquitto_the_embedded_broker_stays_on_loopback(
         monkeypatch.setenv("PATH", str(tmp_path))
     web = WebSettings(lan=True, host="127.0.0.1")
     settings = Settings(own_broker=OwnBrokerSettings(0, free_port()), web=web)
-    with running_broker(settings, Keyring(state)) as broker:
+    with running_broker(settings, Keyring(state), open_session=print) as broker:
         assert broker.address.host == "127.0.0.1"
         assert listens(broker.address.port)
         assert broker.websocket_port is None
