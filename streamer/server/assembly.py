@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from streamer.engine.engine import Engine, warm_up
@@ -22,6 +23,7 @@ from streamer.sinks.broker import BrokerSink
 from streamer.sinks.fleet import Fleet
 from streamer.sinks.history_topic import HistoryTopic
 from streamer.sinks.home_assistant import HomeAssistant
+from streamer.sinks.recording_eraser import RecordingEraser
 from streamer.sinks.sink import Sink
 from streamer.storage.history.background import BackgroundWriter
 from streamer.storage.history.reader import History
@@ -125,13 +127,25 @@ class Assembly:
             sinks.append(HistoryTopic(connection, self.topics, self._name, source))
         if self._settings.home_assistant:
             sinks.append(HomeAssistant(connection, self.topics, modes, presence.state))
-        if folder := self._settings.record:
-            from streamer.sinks.recorder import Recorder  # it imports a table library
+        return sinks + self._recording_sinks(stack)
 
-            sinks.append(stack.enter_context(Recorder(folder, modes, self._hints)))
-            with Places.changing(self._state) as places:  # so that `forget` finds it
-                places.recordings = sorted({*places.recordings, str(folder.resolve())})
-        return sinks
+    def _recording_sinks(self, stack: ExitStack) -> list[Sink]:
+        folder = self._settings.record
+        recorded = Places.load(self._state).recordings
+        if folder:
+            recorded = sorted({*recorded, str(folder.resolve())})
+        if not recorded:
+            return []
+        eraser = stack.enter_context(RecordingEraser(list(map(Path, recorded)), self._state))
+        if not folder:
+            return [eraser]
+        from streamer.sinks.recorder import Recorder  # it imports a table library
+
+        modes = self._model.description.modes
+        recorder = stack.enter_context(Recorder(folder, modes, self._hints, eraser))
+        with Places.changing(self._state) as places:  # so that `forget` finds it
+            places.recordings = sorted({*places.recordings, *recorded})
+        return [recorder, eraser]
 
 
 def _routes(settings: Settings, topics: Topics) -> Routes:

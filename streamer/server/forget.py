@@ -1,7 +1,6 @@
 """Withdraws a participant: removes all that is kept of one device."""
 
 import logging
-import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from streamer.storage.history.reader import History, has_history
 from streamer.storage.history.writer import HistoryWriter
 from streamer.storage.names import safe_name
 from streamer.storage.recordings.layout import device_folder, is_recording_folder
+from streamer.storage.recordings.removal import remove_device_folder
 from streamer.storage.state import (
     Places,
     learner_folder,
@@ -72,7 +72,7 @@ def forget(
     removed += _remove_learner(device, state)
     for folder in recordings:
         with _noting(left, None, "its recordings remain"):
-            if _remove_folder(folder) or folder in had_recordings:
+            if remove_device_folder(folder) or folder in had_recordings:
                 removed.append(str(folder))
     with _noting(left, None, "its messages remain in Mosquitto's file"):
         if erase_from_queues(state, device):
@@ -176,14 +176,6 @@ def _recording_folders(device: str, state: Path, record: Path | None) -> list[Pa
     if record:
         folders.append(record.resolve())
     return [device_folder(folder, device) for folder in dict.fromkeys(folders)]
-
-
-def _remove_folder(folder: Path) -> bool:
-    """Whether there was one."""
-    if not folder.is_dir():
-        return False
-    shutil.rmtree(folder)
-    return True
 
 
 def _report(removed: list[str], left: list[str]) -> None:

@@ -39,8 +39,18 @@ class Recorder(Sink):
 
     wants_samples_of = _Everyone()
 
-    def __init__(self, folder: Path, modes: Sequence[str], hints: Hints = NO_HINTS) -> None:
-        """`hints` are stored with shed messages, to decode them as the service would have."""
+    def __init__(
+        self,
+        folder: Path,
+        modes: Sequence[str],
+        hints: Hints = NO_HINTS,
+        eraser: Sink | None = None,
+    ) -> None:
+        """`hints` are stored with shed messages, to decode them as the service would have.
+
+        The `eraser` is told of a withdrawal once nothing more of the device can be written.
+        """
+        self._eraser = eraser or Sink()
         self._writer = RecordingWriter(folder, modes, hints)
         self._outage = _Outage(folder)
         # Calls for the writer's thread to make, in order: a method, and then its arguments.
@@ -91,6 +101,7 @@ class Recorder(Sink):
     def erase(self, device: str) -> None:
         self._writer.withdrawn.add(device)
         self._calls.append((self._writer.erase, device))
+        self._calls.append((self._eraser.erase, device))
 
     def problems(self) -> list[str]:
         return self._outage.problems()
