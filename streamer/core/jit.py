@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,21 +31,34 @@ SOURCE_DIGEST = source_digest(Path(__file__).parents[1])
 _CACHE = _CACHE_ROOT / SOURCE_DIGEST
 
 
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """A cache that loads a kernel without first importing all that numba needs to compile one.
+
+    Those imports take a third of a second. Compiled code needs only numba's runtime.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def _compiled(function: Function, fastmath: set[str] | bool) -> Function:
     decorate = numba.njit(
         fastmath=fastmath,
-        cache=True,
         nogil=True,
         error_model="numpy",
         no_cfunc_wrapper=True,
         _nrt=False,  # kernels allocate nothing, so they need no reference counting
     )
+    dispatcher = decorate(function)
     users_cache = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_CACHE)
     try:
-        return cast(Function, decorate(function))
+        dispatcher._cache = _KernelCache(function)  # noqa: SLF001
     finally:
         numba.config.CACHE_DIR = users_cache
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:

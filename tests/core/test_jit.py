@@ -1,6 +1,8 @@
 """No stale kernel can be loaded from the cache."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import streamer
@@ -24,3 +26,12 @@ def test_every_kernel_is_in_a_folder_that_the_digest_covers():
         if "kernel\ndef" in file.read_text()
     }
     assert folders == {"core", "features"}
+
+
+def test_a_cached_kernel_loads_without_numbas_compiler():
+    script = (
+        "import sys, streamer; streamer.Classifier().push('a', [0], [[0, 0, 9.8]]);"
+        "print('numba.np.linalg' in sys.modules)"
+    )
+    streamer.Classifier().push("a", [0], [[0, 0, 9.8]])  # which fills the cache
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
