@@ -18,7 +18,6 @@ import numpy as np
 
 from streamer.core.limits import MAX_GAP_S, MIN_RATE_HZ, TRACK_GAP_S
 from streamer.core.samples import Array
-from streamer.formats.recording import Recording
 from streamer.formats.units.timebase import TICKS, WRAP, guess_time_unit, usual_step, wraps_in
 
 JITTER_S = 0.1  # a shorter step back is only stamps that were swapped
@@ -41,13 +40,6 @@ def is_in_order(ticks: Array) -> bool:
     """Whether time never goes back, except where a 32-bit counter starts again."""
     falls = ticks[1:] < ticks[:-1]
     return not falls.any() or bool((wraps_in(ticks)[falls] > 0).all())
-
-
-def in_time_order(recording: Recording) -> Recording:
-    """A recording whose time is in seconds, as `time_order` arranges it."""
-    if is_in_order(recording.t):
-        return recording
-    return recording.rows(time_order(recording.t, recording.xyz, "s"))
 
 
 def time_order(ticks: Array, xyz: Array, time_unit: str | None = None) -> Array:
