@@ -98,6 +98,8 @@ def find_fields(names: Sequence[str]) -> Fields | None:
     """
     names = [name[:MAX_NAME_LENGTH] for name in names[:MAX_COLUMNS]]
     triples = _triples(names)
+    if not triples:
+        return None
     stem = _acceleration(triples, names)
     if stem is None:
         return None

@@ -3,6 +3,7 @@
 import gzip
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -228,3 +229,27 @@ def test_a_day_long_csv_stays_under_500_mb(tmp_path):
     path.unlink()
     assert "24:00:00" in done.stdout
     assert int(done.stdout.split()[-1]) < 500_000
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        lambda time: time.isoformat(),  # with no fraction on a whole second
+        lambda time: f"{time:%d.%m.%Y %H:%M:%S.%f}".rstrip("0").rstrip("."),
+        lambda time: f"{time:%Y-%m-%d} {time.hour}:{time:%M:%S}:{time.microsecond // 1000}",
+        lambda time: f"{time:%d %b %Y %I:%M:%S.%f %p}".replace(" 0", " "),
+        lambda time: f"{time - timedelta(hours=3.5):%Y-%m-%dT%H:%M:%S.%f}−03:30",
+    ],
+)
+def test_stamps_whose_width_changes_are_read_exactly(spelt, tmp_path, monkeypatch):
+    monkeypatch.setattr("streamer.formats.files.lines.BLOCK", 500)
+    start = datetime(2024, 3, 25, 9, 59, 56)
+    stamps = [spelt(start + timedelta(seconds=t)) for t in WALK.t]
+    read = streamer.read(exports.table(WALK, tmp_path / "walk.csv", "txyz", stamps))
+    assert read.t - start.replace(tzinfo=UTC).timestamp() == pytest.approx(WALK.t, abs=1e-6)
+
+
+def test_physics_toolbox_repeats_no_sample_where_a_chunk_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamer.formats.files.lines.BLOCK", 200)
+    read = streamer.read(exports.physics_toolbox(WALK, tmp_path / "walk.csv"))
+    assert read.xyz == pytest.approx(WALK.xyz, abs=1e-4)

@@ -83,7 +83,7 @@ def _read_table(
         assert fields
         chunks = ordering(SampleReader(table, fields, hints, name).read(progress), hints)
         if _repeats_samples(table.header):
-            chunks = map(_without_repeats, chunks)
+            chunks = _without_repeats(chunks)
         yield from chunks
 
 
@@ -138,10 +138,15 @@ def _repeats_samples(header: list[str]) -> bool:
     return "gFx" in header and len(header) > 6
 
 
-def _without_repeats(raw: RawChunk) -> RawChunk:
-    steps = np.diff(bounded(raw.recording.xyz), axis=0, prepend=np.nan)
-    changed = np.flatnonzero(steps.any(axis=1))
-    return raw._replace(recording=raw.recording.rows(changed))
+def _without_repeats(chunks: Iterator[RawChunk]) -> Iterator[RawChunk]:
+    last = np.full((1, 3), np.nan, np.float32)
+    for raw in chunks:
+        xyz = raw.recording.xyz
+        x, y, z = (xyz != np.concatenate([last, xyz[:-1]])).T
+        changed = np.flatnonzero(x | y | z)
+        last = xyz[-1:]
+        if len(changed):
+            yield raw._replace(recording=raw.recording.rows(changed))
 
 
 def _with_gravity(linear: Iterator[RawChunk], gravity: Iterator[RawChunk]) -> Iterator[RawChunk]:

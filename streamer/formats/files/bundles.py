@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, partial
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
@@ -110,8 +111,8 @@ class _ExportedRow(msgspec.Struct, gc=False):
 
 def _sensor_logger_json(path: Path) -> Bundle:
     by_sensor: dict[str, list[_ExportedRow]] = {}
-    for row in _exported_rows(path):
-        by_sensor.setdefault(row.sensor, []).append(row)
+    for sensor, rows in groupby(_exported_rows(path), attrgetter("sensor")):
+        by_sensor.setdefault(sensor, []).extend(rows)
 
     @cache
     def frame_of(sensor: str) -> pl.LazyFrame:

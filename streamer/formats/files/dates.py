@@ -5,7 +5,9 @@ import re
 import numpy as np
 import polars as pl
 
+from streamer.core.samples import Array
 from streamer.errors import StreamerError
+from streamer.formats.files.fractions import Fractions, fractions_at
 from streamer.formats.wallclock import DAY_S
 
 HOUR_S = 3600
@@ -16,29 +18,38 @@ _DATE_AND_TIME = (
     r"(?i)^\W*"
     r"(?:(?:[a-z]{3,9},\s)?(?P<day>\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{2,4})[ T_,]+)?"
     r"(?P<h>\d\d?)[:-](?P<m>\d\d)[:-](?P<s>\d\d)"
-    r"(?:(?P<point>[.,:_])(?P<fraction>\d+))?"
-    r"\s*(?P<half>[ap]m)?"
-    r"\s*(?P<utc>Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zone_h>\d\d):?(?P<zone_m>\d\d)?)?"
+    r"(?:(?:[.,_]|(?P<colon>:))(?P<fraction>\d{1,9})\d*)?"
+    r"\s*(?:(?P<am>am)|(?P<pm>pm))?"
+    r"\s*(?P<utc>Z|UTC|GMT)?(?:(?:\+|(?P<west>-))(?P<zone_h>\d\d):?(?P<zone_m>\d\d)?)?"
     r"[\s\"']*$"
 )
+_MATCHER = re.compile(_DATE_AND_TIME)
 _MINUTES = r"^\s*(\d\d:\d\d[.,]\d+)\s*$"  # as Excel saves a time that has a fraction
 _COMPACT = r"^(20\d\d)(0[1-9]|1[0-2])([0-3]\d)[ T_-]?([01]\d|2[0-3])([0-5]\d)([0-5]\d)[.,_]?(\d*)"
 
 
 def holds_dates(cells: pl.Series) -> bool:
-    if isinstance(cells.dtype, pl.Datetime | pl.Time) or _is_compact(cells):
+    if isinstance(cells.dtype, pl.Datetime | pl.Time):
         return True
-    if cells.dtype != pl.String:
-        return False
-    return cells.drop_nulls().head(TRIAL_ROWS).str.contains(f"{_MINUTES}|{_DATE_AND_TIME}").any()
-
-
-def _is_compact(cells: pl.Series) -> bool:
-    """As in 20240131080000250. A count of nanoseconds can look so, but not for many rows."""
     if not (cells.dtype == pl.String or cells.dtype.is_integer()):
         return False
-    fits = cells.drop_nulls().head(TRIAL_ROWS).cast(pl.String).str.contains(_COMPACT)
-    return bool(fits.sum() > 0.9 * len(fits))
+    trial = _trial(cells)
+    return _are_compact(trial) or _lack_hours(trial) or any(map(_MATCHER.match, trial))
+
+
+def _trial(cells: pl.Series) -> list[str]:
+    first = cells.drop_nulls().head(TRIAL_ROWS).cast(pl.String)
+    return [text[:MAX_STAMP_LENGTH] for text in first.to_list()]
+
+
+def _are_compact(trial: list[str]) -> bool:
+    """As in 20240131080000250. A count of nanoseconds can look so, but not for many rows."""
+    fitting = list(filter(re.compile(_COMPACT).match, trial))
+    return len(fitting) > 0.9 * len(trial)
+
+
+def _lack_hours(trial: list[str]) -> bool:
+    return any(map(re.compile(_MINUTES).match, trial))
 
 
 class DateParser:
@@ -58,46 +69,60 @@ class DateParser:
             self.zone_s = 0.0 if cells.dtype.time_zone else None
             return cells.dt.epoch("us") / 1e6
         texts = self._spelt_out(cells.cast(pl.String))
-        parts = _parts(texts)
-        time = self._time_of_day(parts)
-        day = parts["day"]
-        if day.null_count() == len(day):
-            return self._past_midnight(time)
-        days = day.unique(maintain_order=True).drop_nulls()
-        return time + day.replace_strict(days, self._midnights(days), default=None)
+        fractions = _fractions(texts)
+        parts = texts.gather(fractions.starts).str.extract_groups(_DATE_AND_TIME).struct.unnest()
+        digits = parts["fraction"].str.len_bytes().fill_null(0).to_numpy()
+        self._fraction_digits = max(self._fraction_digits, int(digits[:1000].max(initial=0)))
+        matched = np.nan_to_num(_number(parts, "fraction")) / self._per_second(parts, digits)
+        lengths = np.diff(fractions.starts, append=len(texts))
+        by_place = fractions.counts / self._per_second(parts, fractions.digits).repeat(lengths)
+        # Nothing is left over, except in a stamp of another layout.
+        left_over = matched - by_place[fractions.starts]
+        seconds = (self._whole_seconds(parts) + left_over).repeat(lengths) + by_place
+        return pl.Series(seconds, nan_to_null=True)
 
     def _spelt_out(self, texts: pl.Series) -> pl.Series:
         """With hours, and with separators between the parts."""
-        if texts.head(TRIAL_ROWS).str.contains(_MINUTES).any():
+        trial = _trial(texts)
+        if _lack_hours(trial):
             texts = texts.str.replace(_MINUTES, "0:$1")
             self.has_hours = False
-        self._compact |= _is_compact(texts)
+        self._compact |= _are_compact(trial)
         if self._compact:
             texts = texts.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6.${7}0")
         return texts
 
-    def _time_of_day(self, parts: pl.DataFrame) -> pl.Series:
-        """In seconds, less any zone's offset."""
-        lengths = parts["fraction"].head(1000).str.len_bytes().drop_nulls().clip(0, 9)
-        self._fraction_digits = max([self._fraction_digits, *lengths])
-        whole = HOUR_S * _hour() + 60 * _number("m") + _number("s")
-        local = whole + _fraction(self._fraction_digits)
-        zone = _zone_offset()
-        found = parts.select(time=local - zone.fill_null(0), zone=zone)
-        if self.zone_s is None and found["zone"].null_count() < len(found):
-            self.zone_s = found["zone"].drop_nulls()[0]
-        return found["time"]
+    def _per_second(self, parts: pl.DataFrame, digits: Array | int) -> Array:
+        """What a fraction with so many digits counts up to."""
+        # After a colon comes a count, such as of milliseconds, which loggers do not always pad.
+        padded = np.maximum(digits, self._fraction_digits)
+        return 10.0 ** np.where(_has(parts, "colon"), padded, digits)
 
-    def _past_midnight(self, time: pl.Series) -> pl.Series:
-        known = time.drop_nulls().to_numpy()
+    def _whole_seconds(self, parts: pl.DataFrame) -> Array:
+        """NaN for a stamp that did not match."""
+        zone = _zone_offset(parts)
+        named = zone[~np.isnan(zone)]
+        if self.zone_s is None and len(named):
+            self.zone_s = named.item(0)
+        local = HOUR_S * _hour(parts) + 60 * _number(parts, "m") + _number(parts, "s")
+        time = local - np.nan_to_num(zone)
+        if not _has(parts, "day").any():
+            return self._past_midnight(time)
+        day = parts["day"]
+        days = day.unique(maintain_order=True).drop_nulls()
+        return time + day.replace_strict(days, self._midnights(days), default=None).to_numpy()
+
+    def _past_midnight(self, time: Array) -> Array:
+        is_known = ~np.isnan(time)
+        known = time[is_known]
         if not len(known):
             return time
         period = DAY_S if self.has_hours else HOUR_S
         previous = known[0] if self._last is None else self._last
-        unwrapped = np.unwrap(np.append(previous, known), period=period)[1:]
-        self._last = unwrapped[-1]
-        periods = np.round((unwrapped - known) / period)
-        return time.scatter(time.is_not_null().arg_true(), known + period * periods)
+        unwrapped = time.copy()
+        unwrapped[is_known] = np.unwrap(np.append(previous, known), period=period)[1:]
+        self._last = unwrapped[is_known][-1]
+        return unwrapped
 
     def _midnights(self, days: pl.Series) -> pl.Series:
         spaced = days.str.replace_all(r"[-/., ]+", " ")
@@ -117,32 +142,15 @@ class DateParser:
         return f"%m %d {year}" if self._day_first is False else f"%d %m {year}"
 
 
-def _parts(texts: pl.Series) -> pl.DataFrame:
-    parts = _parts_by_minute(texts) if len(texts) > TRIAL_ROWS else None
-    return _matched(texts) if parts is None else parts
-
-
-def _matched(texts: pl.Series) -> pl.DataFrame:
-    return texts.str.extract_groups(_DATE_AND_TIME).struct.unnest()
-
-
-def _parts_by_minute(texts: pl.Series) -> pl.DataFrame | None:
-    """Matching is slow, so do it once a minute. None unless the seconds are all in one place."""
-    first = re.match(_DATE_AND_TIME, (texts[0] or "")[:MAX_STAMP_LENGTH])
-    if not (first and first["fraction"]):
-        return None
-    start = first.start("s")
-    end = first.end("fraction")
-    seconds = texts.str.slice(start, end - start)
-    layout = rf"^[0-9]{{2}}[{first['point']}][0-9]{{{len(first['fraction'])}}}$"
-    if not seconds.str.contains(layout).all():
-        return None
-    minutes = texts.str.slice(0, start) + f"00{first['point']}0" + texts.str.slice(end)
-    runs = minutes.rle_id()
-    matched = _matched(minutes.filter(runs.is_first_distinct()))
-    if not (matched["s"].eq_missing("00") & matched["fraction"].eq_missing("0")).all():
-        return None
-    return matched[runs].with_columns(s=seconds.str.head(2), fraction=seconds.str.slice(3))
+def _fractions(texts: pl.Series) -> Fractions:
+    """In the layout of the longest of the first stamps, since a logger may drop zeros."""
+    for stamp in sorted(filter(str.isascii, _trial(texts)), key=len, reverse=True):
+        found = _MATCHER.match(stamp)
+        if found and found["fraction"]:
+            return fractions_at(texts, stamp, *found.span("fraction"))
+        if found:
+            return fractions_at(texts, stamp, found.start("s"), found.start("s"))
+    return Fractions(np.arange(len(texts)), np.zeros(len(texts)), digits=0)
 
 
 def _is_day_first(days: pl.Series) -> bool | None:
@@ -165,28 +173,24 @@ def _numbers_in(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", text)]
 
 
-def _number(part: str) -> pl.Expr:
-    return pl.col(part).cast(pl.Float64, strict=False)
+def _has(parts: pl.DataFrame, name: str) -> Array:
+    return parts[name].is_not_null().to_numpy()
 
 
-def _hour() -> pl.Expr:
-    hour = _number("h")
-    half = pl.col("half")
-    afternoon = half.str.contains("(?i)p")
-    return pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * afternoon)
+def _number(parts: pl.DataFrame, name: str) -> Array:
+    """NaN where that part is missing."""
+    return parts[name].cast(pl.Float64, strict=False).to_numpy()
 
 
-def _fraction(width: int) -> pl.Expr:
-    digits = pl.col("fraction").fill_null("0")
-    # After a colon comes a count, such as of milliseconds, which loggers do not always pad.
-    is_count = pl.col("point") == ":"
-    padded = pl.when(is_count).then(digits.str.zfill(width)).otherwise(digits)
-    return ("0." + padded).cast(pl.Float64, strict=False)
+def _hour(parts: pl.DataFrame) -> Array:
+    hour = _number(parts, "h")
+    is_afternoon = _has(parts, "pm")
+    return np.where(is_afternoon | _has(parts, "am"), hour % 12 + 12 * is_afternoon, hour)
 
 
-def _zone_offset() -> pl.Expr:
-    """In seconds. Null where no zone is named."""
-    size = HOUR_S * _number("zone_h") + 60 * _number("zone_m").fill_null(0)
-    sign = 1 - 2 * (pl.col("sign") == "-")
-    zero_if_utc = pl.when(pl.col("utc").is_not_null()).then(0.0)
-    return (size * sign).fill_null(zero_if_utc)
+def _zone_offset(parts: pl.DataFrame) -> Array:
+    """In seconds. NaN where no zone is named."""
+    offset = HOUR_S * _number(parts, "zone_h") + 60 * np.nan_to_num(_number(parts, "zone_m"))
+    offset[_has(parts, "west")] *= -1
+    offset[_has(parts, "utc") & np.isnan(offset)] = 0
+    return offset

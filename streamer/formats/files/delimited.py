@@ -1,24 +1,24 @@
 """Delimited text as people save it: any separator, any line ends, anything above the header."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import chain, islice
 from typing import IO, NamedTuple
 
 import polars as pl
 
 from streamer.errors import StreamerError
+from streamer.formats.files.lines import MAX_LINE, Lines, as_plain_utf8, with_single_spaces
 from streamer.formats.names import MAX_COLUMNS
 
 HEADER_SEPARATORS = ",;\t| "
 # In a row of numbers, a comma beside any other separator is a decimal comma.
 NUMBER_SEPARATORS = ";\t|, "
 MAX_LINES_ABOVE_HEADER = 100
-MAX_LINE = 2**16
-CHUNK = 2**21
+CHUNK_BLOCKS = 32
 PREVIEW_ROWS = 100
 LINE = "line"
 
@@ -52,9 +52,9 @@ class Delimited:
         rule: HeaderRule,
         share_read: Callable[[], float] | None = None,
     ) -> None:
-        self._text = io.TextIOWrapper(source, encoding="utf-8-sig", errors="replace")
+        self._lines = Lines(source)
         self._share_read = share_read
-        start = _find_start(self._text, rule)
+        start = _find_start(self._lines, rule)
         self.header = start.cells
         self._separator = start.separator
         self.has_header = not rule.optional
@@ -73,26 +73,26 @@ class Delimited:
 
     @cached_property
     def preview(self) -> list[list[str]]:
-        self._ahead += "".join(self._text.readline(MAX_LINE) for _ in range(PREVIEW_ROWS))
-        lines = self._without_arrows(self._ahead).split("\n")
+        self._ahead += "".join(self._lines.line() for _ in range(PREVIEW_ROWS))
+        lines = self._without_arrows(self._ahead.encode()).decode().split("\n")
         rows = [_split(line[:MAX_LINE], self._separator) for line in lines if line.strip()]
         width = min(len(self.header), MAX_COLUMNS)
         padded = [row + [""] * (width - len(row)) for row in rows]
         return [[row[column] for row in padded] for column in range(width)]
 
-    def _without_arrows(self, text: str) -> str:
-        return text.replace(_ARROW, self._separator) if self._has_arrows else text
+    def _without_arrows(self, data: bytes) -> bytes:
+        if self._has_arrows:
+            return data.replace(_ARROW.encode(), self._separator.encode())
+        return data
 
     def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
-        header = self._separator.join(map(str, range(len(self.header)))) + "\n"
-        while text := self._read_lines(header):
-            if numeric:
-                text = text.replace("−", "-")
-            data = text.encode()
+        header = f"{self._separator.join(map(str, range(len(self.header))))}\n".encode()
+        blocks = map(self._tidied, chain([self._ahead.encode()], self._lines.blocks()))
+        while (data := b"".join([header, *islice(blocks, CHUNK_BLOCKS)])) != header:
             # A last line that was cut short goes alone, so that it can spoil no other.
             end = data.rfind(b"\n") + 1
             whole_lines = data[:end]
-            cut_line = header.encode() + data[end:]
+            cut_line = header + data[end:]
             for part in (whole_lines, cut_line):
                 if len(part) > len(header):
                     rows = self._parse(part, columns, numeric)
@@ -100,19 +100,13 @@ class Delimited:
                     self._next_line += len(rows)
                     yield rows
 
-    def _read_lines(self, header: str) -> str:
-        """The next chunk under this header, or an empty text at the end."""
-        ahead = self._ahead
-        self._ahead = ""
-        text = self._text.read(CHUNK)
-        if not text and not ahead:
-            return ""
-        rest_of_line = self._text.readline(MAX_LINE)
-        return self._without_arrows("".join([header, ahead, text, rest_of_line]))
+    def _tidied(self, block: bytes) -> bytes:
+        block = self._without_arrows(as_plain_utf8(block))
+        if self._separator == " ":
+            return with_single_spaces(block)
+        return block
 
     def _parse(self, data: bytes, columns: Sequence[int], numeric: Sequence[int]) -> pl.DataFrame:
-        if self._separator == " " and (b"  " in data or b"\n " in data):
-            data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
         parse = partial(
             pl.read_csv,
             data,
@@ -152,12 +146,14 @@ class _Start(NamedTuple):
     cells: list[str]
 
 
-def _find_start(text: IO[str], rule: HeaderRule) -> _Start:
+def _find_start(lines: Lines, rule: HeaderRule) -> _Start:
     separators = NUMBER_SEPARATORS if rule.optional else HEADER_SEPARATORS
     first_line = ""
     objection = ""
     for number in range(1, MAX_LINES_ABOVE_HEADER + 1):
-        line = text.readline(MAX_LINE)
+        line = lines.line()
+        if not line:
+            break
         if "\0" in line:
             raise StreamerError("it is not UTF-8 text: save it as CSV in UTF-8")
         if not first_line:

@@ -1,9 +1,9 @@
 """Keeps one accelerometer's rows, of a table that may mix sensors or devices."""
 
+import operator
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -239,7 +239,7 @@ def _listed(kinds: Iterable[str]) -> str:
 
 def _take_turns(values: list[str], axes: list[list[str]]) -> bool:
     """Whether the values alternate, and the samples are far smoother once sorted by them."""
-    turns = sum(one != other for one, other in pairwise(values))
+    turns = sum(map(operator.ne, values, values[1:]))
     if turns <= TURNS_SHARE * len(values) or len(set(values)) > MAX_TAKING_TURNS:
         return False
     numbers = [cells.numbers(pl.Series(axis, dtype=pl.String)).to_numpy() for axis in axes]

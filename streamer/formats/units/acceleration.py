@@ -1,8 +1,8 @@
 """Tells the unit of acceleration from the length of the mean vector, which is one g."""
 
 from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,16 @@ class _Block(NamedTuple):
     spread: float
 
 
+def _blocks_between(bounds: Array, xyz: Array) -> Iterator[_Block]:
+    axes = np.ascontiguousarray(xyz[: bounds[-1]].T, float)
+    sizes = np.diff(bounds)
+    means = np.add.reduceat(axes, bounds[:-1], axis=1) / sizes
+    mean_squares = np.add.reduceat(axes**2, bounds[:-1], axis=1) / sizes
+    lengths = np.linalg.norm(means, axis=0)
+    spreads = np.sqrt((mean_squares - means**2).sum(axis=0).clip(0))
+    return map(_Block, lengths.tolist(), spreads.tolist())
+
+
 class UnitEvidence:
     """The mean and the spread of each two seconds so far.
 
@@ -80,14 +90,11 @@ class UnitEvidence:
         t = bounded(np.concatenate([self._rest.t, samples.t]))
         xyz = bounded(np.concatenate([self._rest.xyz, samples.xyz]))
         elapsed = np.diff(t, prepend=t[:1]).clip(0, BLOCK_S / 4).cumsum()
-        block_number = elapsed // BLOCK_S + np.arange(len(t)) // MAX_BLOCK_SAMPLES
+        block_number = np.floor(elapsed / BLOCK_S) + np.arange(len(t)) // MAX_BLOCK_SAMPLES
         changes = np.flatnonzero(np.diff(block_number)) + 1
-        starts = [0, *changes.tolist()]
-        for start, end in list(pairwise(starts))[-MAX_BLOCKS:]:
-            block = xyz[start:end].astype(float)
-            length = np.linalg.norm(block.mean(axis=0))
-            spread = block.var(axis=0).sum() ** 0.5
-            self._blocks.append(_Block(float(length), float(spread)))
+        starts = np.append(0, changes)[-MAX_BLOCKS - 1 :]
+        if len(changes):
+            self._blocks.extend(_blocks_between(starts, xyz))
         rest = slice(starts[-1], None)
         self._rest = Samples(t[rest], xyz[rest])
 

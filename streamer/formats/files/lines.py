@@ -1,0 +1,59 @@
+"""A text file's lines: singly as text, or in blocks of bytes for a parser."""
+
+import io
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+
+MAX_LINE = 2**16
+BLOCK = 2**18  # small enough to stay in the processor's cache while it is tidied
+
+_MINUS = "−".encode()
+_FIRST_BYTE_TO_HYPHEN = bytes.maketrans(_MINUS[:1], b"-")
+
+
+class Lines:
+    """A reader of UTF-8 text, in which every kind of line end becomes a line feed."""
+
+    def __init__(self, source: IO[bytes]) -> None:
+        # Latin-1 leaves each byte as it is, so a block need not be decoded and encoded again.
+        self._text = io.TextIOWrapper(source, encoding="latin-1")
+
+    def line(self) -> str:
+        """Empty at the end."""
+        return self._text.readline(MAX_LINE).encode("latin-1").decode("utf-8-sig", "replace")
+
+    def blocks(self) -> Iterator[bytes]:
+        """The rest of the file. Each block ends with a whole line."""
+        while text := self._text.read(BLOCK):
+            yield (text + self._text.readline(MAX_LINE)).encode("latin-1")
+
+
+def as_plain_utf8(block: bytes) -> bytes:
+    """Valid UTF-8, with a hyphen for each typographic minus.
+
+    >>> as_plain_utf8("−1,5;−2".encode()), as_plain_utf8("−1;vélo".encode()).decode()
+    (b'-1,5;-2', '-1;vélo')
+    """
+    if block.isascii():
+        return block
+    if _MINUS in block:
+        # Twice as quick as `replace`, but it would spoil other characters.
+        plain = block.translate(_FIRST_BYTE_TO_HYPHEN, delete=_MINUS[1:])
+        if plain.isascii():
+            return plain
+    return block.replace(_MINUS, b"-").decode(errors="replace").encode()
+
+
+def with_single_spaces(block: bytes) -> bytes:
+    """Without the spaces that align columns.
+
+    >>> with_single_spaces(b"  1  2\\n 10 20\\n")
+    b'1 2\\n10 20\\n'
+    """
+    codes = np.frombuffer(b"\n" + block, np.uint8)
+    follows_blank = codes[:-1] <= ord(" ")
+    if not (follows_blank & (codes[1:] == ord(" "))).any():
+        return block
+    return b"\n".join(b" ".join(line.split()) for line in block.split(b"\n"))
