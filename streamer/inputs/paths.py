@@ -14,6 +14,7 @@ import polars as pl
 from streamer.errors import StreamerError, about
 from streamer.formats.files.apps import read_raw_chunks
 from streamer.formats.files.headers import fields_of, header_rule
+from streamer.formats.files.json_files import is_json, surveyed
 from streamer.formats.files.ordering import Ordering, ensuring_order
 from streamer.formats.files.rows import OnProgress
 from streamer.formats.files.shl import is_shl
@@ -66,12 +67,16 @@ def read_chunks(
 
 
 def devices_in(path: Path, hints: Hints) -> dict[str, str]:
-    """The devices of a table that has several, each with the `--only` that chooses it.
+    """The devices of a file that has several, each with the `--only` that chooses it.
 
     Whatever is wrong with the file is left for its reading to say.
     """
     with suppress(StreamerError, OSError, *_DAMAGE):
-        if hints.only is None and _is_one_table(path) and not is_recorded(path):
+        if hints.only is not None or is_recorded(path):
+            return {}
+        if is_json(path):
+            return surveyed(path, hints).several_devices()
+        if _is_one_table(path):
             with file_table(path, header_rule(hints)) as table:
                 if fields := fields_of(table.header, hints):
                     return StreamFilter(table, fields, None).several_devices()
@@ -80,7 +85,7 @@ def devices_in(path: Path, hints: Hints) -> dict[str, str]:
 
 def _is_one_table(path: Path) -> bool:
     """One that can be read twice, as a pipe cannot."""
-    is_bundle = path.suffix.lower() in (".zip", ".xls", ".xlsx", ".json", ".jsonl", ".ndjson")
+    is_bundle = path.suffix.lower() in (".zip", ".xls", ".xlsx", ".json")
     return path.is_file() and not is_bundle and not is_shl(path)
 
 

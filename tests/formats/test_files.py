@@ -249,7 +249,9 @@ def test_stamps_whose_width_changes_are_read_exactly(spelt, tmp_path, monkeypatc
     assert read.t - start.replace(tzinfo=UTC).timestamp() == pytest.approx(WALK.t, abs=1e-6)
 
 
-def test_physics_toolbox_repeats_no_sample_where_a_chunk_ends(tmp_path, monkeypatch):
+@pytest.mark.parametrize("axis", ["gFx", "GFX", "G Fx"])
+def test_physics_toolbox_repeats_no_sample(axis, tmp_path, monkeypatch):
     monkeypatch.setattr("streamer.formats.files.lines.BLOCK", 200)
-    read = streamer.read(exports.physics_toolbox(WALK, tmp_path / "walk.csv"))
-    assert read.xyz == pytest.approx(WALK.xyz, abs=1e-4)
+    path = exports.physics_toolbox(WALK, tmp_path / "walk.csv")
+    exports.saved(path, path.read_text("utf-8").replace("gFx", axis))
+    assert streamer.read(path).xyz == pytest.approx(WALK.xyz, abs=1e-4)

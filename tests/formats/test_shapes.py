@@ -99,7 +99,7 @@ REFUSED = {
     "gyroscope": each(of_sensor("gyroscope")),
     "magnetometer": each(lambda ms, xyz: {"t": ms, "unit": "uT", **axes(xyz)}),
     "gravity sensor": each(lambda ms, xyz: {"t": ms, "gravity": xyz}),
-    "'device_id' is both": each(lambda ms, xyz: {"t": ms, "device_id": ms % 40, **axes(xyz)}),
+    "'device_id'": each(lambda ms, xyz: {"t": ms, "device_id": ms % 40, **axes(xyz)}),
     "--columns": each(lambda ms, xyz: {"t": ms, **axes(xyz, "pqr")}),
 }
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from streamer.errors import StreamerError
 from streamer.formats.extremes import bounded
+from streamer.formats.fields import Fields
 from streamer.formats.files.alongside import Alongside
 from streamer.formats.files.bundles import Bundle, Opener, open_bundle
 from streamer.formats.files.headers import fields_of, header_rule
@@ -23,6 +24,7 @@ from streamer.formats.files.streams import wrong_sensor
 from streamer.formats.files.table_readers import file_table
 from streamer.formats.files.time_of_day import timing_of
 from streamer.formats.hints import Hints
+from streamer.formats.names import words_of
 from streamer.formats.sensors import other_sensor, sensor_of
 
 # Best first. Sensor Logger's "accelerometer" has no gravity; phyphox's has.
@@ -82,7 +84,7 @@ def _read_table(
         fields = fields_of(table.header, hints)
         assert fields
         chunks = ordering(SampleReader(table, fields, hints, name).read(progress), hints)
-        if _repeats_samples(table.header):
+        if _repeats_samples(table.header, fields):
             chunks = _without_repeats(chunks)
         yield from chunks
 
@@ -133,9 +135,14 @@ def _is_sensor_logger(header: list[str]) -> bool:
     return "seconds_elapsed" in header
 
 
-def _repeats_samples(header: list[str]) -> bool:
+def _repeats_samples(header: list[str], fields: Fields) -> bool:
     """With several sensors on, Physics Toolbox writes a row for each event of any of them."""
-    return "gFx" in header and len(header) > 6
+    names = ["".join(words_of(name)[0]) for name in header]
+    if names[fields.axes[0]] != "gfx":
+        return False
+    unused = [name for column, name in enumerate(names) if column not in fields.columns]
+    of_other_sensors = [name for name in unused if name and "gf" not in name]
+    return len(of_other_sensors) > 1
 
 
 def _without_repeats(chunks: Iterator[RawChunk]) -> Iterator[RawChunk]:

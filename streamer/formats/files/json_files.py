@@ -7,14 +7,16 @@ import logging
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import msgspec
 import numpy as np
 
 from streamer.errors import StreamerError
 from streamer.formats.extremes import HUGE
+from streamer.formats.files.json_devices import DeviceFilter
 from streamer.formats.files.rows import FORGIVEN_BAD_ROWS, MAX_BAD_SHARE, OnProgress, RawChunk
 from streamer.formats.hints import Hints
 from streamer.formats.payloads import sensor_logger
@@ -35,6 +37,9 @@ _SENSOR_LOGGER = re.compile(
     rb'(?s)\s*\[(?=.*"sensor"\s*:\s*"[A-Z])'
     rb'.*("seconds_elapsed"|"time"\s*:\s*"\d{19}"|"sensor"\s*:\s*"Metadata")'
 )
+# Python's json module writes these, though JSON has no such values.
+_NOT_A_NUMBER = re.compile(rb"([:,\[]\s*)(?:NaN|-?Infinity)\b")
+_UNSOUND = msgspec.DecodeError, UnicodeError, RecursionError
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +49,7 @@ def is_json(path: Path) -> bool:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix not in (*_SUFFIXES, *_MAY_BE_JSON) or not path.is_file():
         return False
-    with path.open("rb") as source:
-        head = _unpacked(path, source).read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+    head = _head(path)
     if suffix in _MAY_BE_JSON:
         return bool(re.match(rb'\s*(\[\s*)?\{\s*"', head))
     return not (path.suffix.lower() == ".json" and _SENSOR_LOGGER.match(head))
@@ -53,18 +57,45 @@ def is_json(path: Path) -> bool:
 
 def read_json(path: Path, hints: Hints, progress: OnProgress | None) -> Iterator[RawChunk]:
     size = path.stat().st_size
+    if hints.only is None:
+        devices = DeviceFilter(_head(path), hints.columns)
+    else:
+        devices = surveyed(path, hints)
+        devices.choose(hints.only)
     with path.open("rb") as source:
         messages = _messages(_unpacked(path, source))
-        first = next(messages, b"")
+        first = next(messages)
+        if not first:
+            raise StreamerError("it is empty")
         messages = itertools.chain([first], messages)
         if sensor_logger.is_push(first):
-            chunks = _from_pushes(messages, hints)
+            chunks = _from_pushes(messages, hints, devices)
         else:
-            chunks = _MessageReader(hints, path.name).read(messages)
+            chunks = _MessageReader(hints, path.name, devices).read(messages)
         for chunk in chunks:
             yield chunk
             if progress:
                 progress(source.tell() / size)
+
+
+def surveyed(path: Path, hints: Hints) -> DeviceFilter:
+    """A filter that has seen all of the file's devices."""
+    devices = DeviceFilter(_head(path), hints.columns)
+    if not devices.fields:
+        return devices
+    with path.open("rb") as source:
+        for message in _messages(_unpacked(path, source)):
+            with suppress(*_UNSOUND):
+                if sensor_logger.is_push(message):
+                    devices.keeps_push(sensor_logger.parse_push(message))
+                else:
+                    devices.keeps(_decoded(message))
+    return devices
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as source:
+        return _unpacked(path, source).read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
 
 
 def _unpacked(path: Path, source: IO[bytes]) -> IO[bytes]:
@@ -95,10 +126,18 @@ def _within_limit(message: bytes) -> bytes:
     return message
 
 
+def _decoded(message: bytes) -> Any:
+    try:
+        return msgspec.json.decode(message)
+    except msgspec.DecodeError:
+        return msgspec.json.decode(_NOT_A_NUMBER.sub(rb"\1null", message))
+
+
 class _MessageReader:
     """A reader of one file's messages, which skips a few bad ones and refuses many."""
 
-    def __init__(self, hints: Hints, name: str) -> None:
+    def __init__(self, hints: Hints, name: str, devices: DeviceFilter) -> None:
+        self._devices = devices
         self._hints = hints
         self._name = name
         self._good = 0
@@ -111,6 +150,7 @@ class _MessageReader:
         contents = itertools.starmap(self._parsed, enumerate(messages, 1))
         first: Readings | None = None
         while block := list(itertools.islice(contents, CHUNK_MESSAGES)):
+            self._devices.require_one()
             self._check_bad_share()
             readings = joined(block, first.source if first else ())
             if isinstance(readings, OtherSensor):
@@ -129,13 +169,16 @@ class _MessageReader:
         if message.isspace():
             return None
         try:
-            content = parse_document(msgspec.json.decode(message), self._hints.columns)
+            document = _decoded(message)
+            if not self._devices.keeps(document):
+                return None
+            content = parse_document(document, self._hints.columns)
         except NoAxesError as error:  # such as a battery's level among the samples
             self._why_no_samples = str(error)
             return None
         except StreamerError as error:
             complaint = str(error)
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        except _UNSOUND as error:
             complaint = f"it is not sound JSON ({str(error)[:100]}): save it again"
         else:
             self._good += 1
@@ -169,11 +212,12 @@ class _MessageReader:
         return RawChunk(recording, time_unit, stated.unit)
 
 
-def _from_pushes(messages: Iterator[bytes], hints: Hints) -> Iterator[RawChunk]:
+def _from_pushes(
+    messages: Iterator[bytes], hints: Hints, devices: DeviceFilter
+) -> Iterator[RawChunk]:
     decoder = sensor_logger.PushDecoder(hints)
     refusal = ""
     has_samples = False
-    devices = set()
     for number, message in enumerate(itertools.chain(messages, [None]), 1):
         if message is None:
             decoded = decoder.flush(math.inf)
@@ -181,9 +225,9 @@ def _from_pushes(messages: Iterator[bytes], hints: Hints) -> Iterator[RawChunk]:
             continue
         else:
             push = _push(message, number)
-            devices.add(sensor_logger.device_of(push))
-            if len(devices - {None}) > 1:
-                raise StreamerError("its 'deviceId' names several phones: give each its own file")
+            if not devices.keeps_push(push):
+                continue
+            devices.require_one()
             decoded = decoder.feed(push, number)
         refusal = decoded.refusal or refusal
         for t, xyz in decoded.samples:
@@ -197,7 +241,7 @@ def _from_pushes(messages: Iterator[bytes], hints: Hints) -> Iterator[RawChunk]:
 def _push(message: bytes, number: int) -> sensor_logger.Push:
     try:
         return sensor_logger.parse_push(message)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+    except _UNSOUND as error:
         raise StreamerError(
             f"line {number} is not a push of Sensor Logger ({str(error)[:100]}): remove it"
         ) from None

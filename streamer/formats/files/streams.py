@@ -3,7 +3,7 @@
 import operator
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -53,6 +53,17 @@ def check_unmixed(xyz: Array) -> None:
 
 def wrong_sensor(sensor: str, sign: str) -> str:
     return f"it is from the {sensor}, as {sign} says: give the accelerometer's file"
+
+
+def several(things: str, place: str, names: Collection[str]) -> str:
+    return (
+        f"{place} names several {things} ({_listed(names)}): "
+        f"choose one with --only, or with only={min(names)[:40]!r} in Python"
+    )
+
+
+def no_such_rows(only: str, names: Iterable[str]) -> str:
+    return f"no row is of {only[:40]!r}: give --only one of {_listed(names)}"
 
 
 class StreamFilter:
@@ -150,8 +161,8 @@ class StreamFilter:
             raise StreamerError("it has no column of sensors or devices: leave out --only")
         chosen = rows.filter(pl.any_horizontal(_is_in(one, [value]) for one in named))
         if len(rows) and not len(chosen) and not self._left_out:
-            kinds = _listed(kind for one in named for kind in _kinds(rows[str(one)]))
-            self._left_out = f"no row is of {value[:40]!r}: give --only one of {kinds}"
+            kinds = [kind for one in named for kind in _kinds(rows[str(one)])]
+            self._left_out = no_such_rows(value, kinds)
         return chosen
 
     def _of_accelerometer(self, rows: pl.DataFrame, column: int) -> pl.DataFrame:
@@ -198,10 +209,7 @@ class StreamFilter:
         spellings = seen if column in self.devices else {kind.lower() for kind in seen}
         if len(spellings) > 1:
             things = "devices" if column in self.devices else "sensors or devices"
-            raise StreamerError(
-                f"{self._title(column)} names several {things} ({_listed(seen)}): "
-                f"choose one with --only, or with only={min(seen)[:40]!r} in Python"
-            )
+            raise StreamerError(several(things, self._title(column), seen))
 
     def _title(self, column: int) -> str:
         if self._table.has_header:
