@@ -7,6 +7,8 @@ import ntptime
 
 SECOND = 1_000_000
 FROM_1970_TO_2000_S = 946_684_800
+ASK_EVERY = 600 * SECOND
+SLEW = 200  # microseconds a frame: more than any crystal drifts, and far less than a sample
 
 
 class Clock:
@@ -14,6 +16,8 @@ class Clock:
 
     def __init__(self):
         self.offset = 0
+        self._answered_offset = 0
+        self._ask_at = 0
         self._ticks = time.ticks_ms()
         self._uptime = 0
 
@@ -24,16 +28,25 @@ class Clock:
         self._ticks = ticks
         return self._uptime
 
+    def slew(self):
+        """Move the offset a little towards NTP's last answer, so that times never jump."""
+        self.offset += max(-SLEW, min(self._answered_offset - self.offset, SLEW))
+
+    def is_due(self):
+        return self.uptime() >= self._ask_at
+
     def find_utc(self, host):
+        self._ask_at = self.uptime() + ASK_EVERY
         ntptime.host = host
         try:
             seconds = ntptime.time()
         except OSError:
-            print("No answer from", host, "so times count from power-up")
+            print("No answer from", host, "so the board goes by its own clock")
             return
         if time.gmtime(0)[0] == 2000:  # the epoch depends on the port and the release
             seconds += FROM_1970_TO_2000_S
-        self.offset = seconds * SECOND + SECOND // 2 - self.uptime()
+        self._answered_offset = seconds * SECOND + SECOND // 2 - self.uptime()
+        self.offset = self.offset or self._answered_offset
 
 
 def as_float64(microseconds):

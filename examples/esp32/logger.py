@@ -76,6 +76,8 @@ class Logger:
             self._clock.find_utc(config.NTP_HOST)
         topic = f"streamer/{config.DEVICE}/accel"
         while self._wifi.isconnected():
+            if config.NTP_HOST and self._clock.is_due():
+                self._clock.find_utc(config.NTP_HOST)
             if self._unacknowledged:
                 await publisher.publish(topic, self._unacknowledged)
                 self._unacknowledged = None
@@ -86,5 +88,6 @@ class Logger:
 
     def _frame(self, start, rate, samples):
         """Stamped only now, so that samples from before NTP's answer get UTC too."""
+        self._clock.slew()
         t0 = as_float64(start + self._clock.offset)
         return b"ACC2" + t0 + struct.pack("<ff", rate, SCALE) + samples

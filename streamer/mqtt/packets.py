@@ -10,7 +10,7 @@ import msgspec
 from paho.mqtt.client import PUBLISH
 
 MOST_AT_ONCE = 64
-SHORT = 2**14  # a length below this takes two bytes
+SHORT = 2**21  # a length below this takes at most three bytes
 _RETAIN = 0x01
 _QOS_1 = 0x02
 _REPEATED = 0x08
@@ -40,6 +40,9 @@ def read_publishes(
             if length & _MORE:
                 length += (data[body] << 7) - _MORE
                 body += 1
+                if data[body - 1] & _MORE:
+                    length += (data[body] - 1) << 14
+                    body += 1
             end = body + length
             if flags & ~free_flags != PUBLISH or length >= SHORT or end > len(data):
                 break

@@ -36,7 +36,9 @@ class Board:
     def time(self):
         if not SETTINGS["utc"]:
             raise OSError(110)
-        return SETTINGS["utc"] - 946_684_800 + self.ms // 1000
+        return (
+            SETTINGS["utc"] - 946_684_800 + self.ms // 1000 + SETTINGS["drift"] * (self.ms > 5000)
+        )
 
     def gmtime(self, _):
         return (2000,)
@@ -113,5 +115,6 @@ if __name__ == "__main__":
     for name, value in SETTINGS["config"].items():
         setattr(__import__("config"), name, value)
     __import__("clock").time = board
+    __import__("clock").ASK_EVERY = SETTINGS["ask_every_s"] * 1_000_000
     __import__("logger").asyncio = board
     __import__("main")

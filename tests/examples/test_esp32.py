@@ -39,6 +39,7 @@ def board_command(broker, samples_file, password="secret", **changed):
     config = {"HOST": "127.0.0.1", "PORT": broker.port, "PASSWORD": password, "QUEUE_BYTES": 3000}
     config["RATE_HZ"] = 50
     settings = {"config": config, "utc": UTC, "offline": [], "stall": -1, "lost_answer": 0}
+    settings |= {"drift": 0, "ask_every_s": 600}
     board = Path(__file__).with_name("board.py")
     return [program("micropython"), board, FIRMWARE, samples_file, json.dumps(settings | changed)]
 
@@ -83,6 +84,13 @@ def test_a_long_outage_and_a_full_fifo_leave_true_gaps(broker, samples_file):
     off = np.abs(WALK.xyz - xyz[-1]).max(axis=1)
     assert WALK.t[off.argmin()] / 1.01 == pytest.approx(t[-1], abs=0.1)
     assert off.min() < 0.0013
+
+
+def test_a_later_answer_from_ntp_corrects_the_clock_gently(broker, samples_file):
+    steady, _ = decoded(frames_sent(broker, samples_file, seconds=30))
+    t, _ = decoded(frames_sent(broker, samples_file, seconds=30, drift=2, ask_every_s=10))
+    assert (t - steady)[-1] == pytest.approx(20 * 0.0002, abs=0.0005)
+    assert np.diff(t - steady).max() < 0.00021
 
 
 def test_a_wrong_password_is_named(broker, samples_file):
