@@ -4,13 +4,12 @@ import logging
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
-from streamer.core.limits import MAX_GAP_S
 from streamer.diaries.classifying import NoPredictionError, run_engine
 from streamer.diaries.collector import Collector
 from streamer.diaries.merging import merged
+from streamer.diaries.overlaps import TwoPeopleError, check_one_person
 from streamer.diaries.people import by_person
 from streamer.diaries.search import OnFailure, Search
 from streamer.diaries.table import DeviceTimeline, Query
@@ -22,7 +21,6 @@ from streamer.inputs.sources import Source, with_devices_apart
 from streamer.model.model import Model
 from streamer.progress import progress
 from streamer.storage.recordings.layout import is_samples_part
-from streamer.timeline.entries import Timeline
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +43,11 @@ class FileSource:
         people = _chosen(everyone, query.devices)
         with ReadAhead([one for own in people.values() for one in own], self._hints) as reader:
             for device, own in people.items():
-                yield from _timelines(device, self._classified(device, own, reader), query)
+                collectors = self._classified(device, own, reader)
+                try:
+                    yield from _timelines(device, collectors, query)
+                except TwoPeopleError as error:
+                    self._on_failure(error)
 
     def _classified(
         self, device: str, sources: Sequence[Source], reader: ReadAhead
@@ -91,7 +93,7 @@ def _timelines(
 ) -> Iterator[DeviceTimeline]:
     """One of all that have a date. Nothing says where the others lie, so each stands alone."""
     dated = {path: one.in_utc(query.zone) for path, one in collectors.items() if one.is_dated}
-    _warn_of_overlap(device, dated)
+    check_one_person(device, dated)
     if dated:
         yield DeviceTimeline(device, merged([run for runs in dated.values() for run in runs]))
     for path, collector in collectors.items():
@@ -102,18 +104,3 @@ def _timelines(
             yield DeviceTimeline(device, merged(collector.in_own_time()), is_dated=False)
         else:
             log.warning("%s has no date, so it is left out of a diary of a period.", path)
-
-
-def _warn_of_overlap(device: str, dated: dict[Path, list[Timeline]]) -> None:
-    """Exports made at the same time may well be those of two people who share a folder."""
-    exports = [
-        (run.legs[0].start, run.legs[-1].end, path)
-        for path, runs in dated.items()
-        for run in runs
-        if run.legs and not is_samples_part(path)
-    ]
-    for (_, end, first), (start, _, second) in pairwise(sorted(exports)):
-        if start < end - MAX_GAP_S and first != second:
-            text = "%s and %s overlap, and both count as %s: for two people, give --person file."
-            log.warning(text, first, second, device)
-            return

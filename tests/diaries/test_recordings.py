@@ -87,6 +87,14 @@ def test_overlapping_files_give_the_diary_of_the_whole(trip, tmp_path, spans):
     assert min(row["coverage"] for row in rows) > 0.98
 
 
+def test_exports_of_different_travel_at_one_time_are_not_merged(trip, tmp_path):
+    save(tmp_path / "all/p01.parquet", trip)
+    save(tmp_path / "all/p02.parquet", simulate([("still", 130)]))
+    with pytest.raises(StreamerError, match=r"different travel at the same time.*--person file"):
+        diary(tmp_path / "all")
+    assert devices(tmp_path / "all", person="file") == ["p01", "p01", "p01", "p02"]
+
+
 def test_local_time_is_in_the_zone_that_is_asked_for(tmp_path):
     (row,) = diary(exports.androsensor(WALK, tmp_path / "a.csv"), tz="Asia/Tokyo")
     assert row["start_time"] == "2024-03-25 23:59:30+09:00"
