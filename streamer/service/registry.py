@@ -9,6 +9,7 @@ from streamer.core.samples import Array, Batch
 from streamer.engine.engine import Engine
 from streamer.formats.hints import Hints
 from streamer.formats.payloads.device_decoder import DeviceDecoder
+from streamer.formats.units.timebase import LastHeard
 from streamer.service.device import Device
 
 STALE_S = 10.0
@@ -80,6 +81,8 @@ class Registry:
         """It has come from the history, and is to count as silent for this long."""
         heard = now - (self.utc_of(now) - heard_utc)
         last = self._engine.last(device.row)
+        if not device.has_ended:
+            device.decoder.last_heard = LastHeard(last, heard)
         self._cadences[device.row] = (heard, now - seconds, 0.0, heard, last, heard)
 
     def heard_utc(self, rows: Array) -> Array:

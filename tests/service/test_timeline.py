@@ -206,6 +206,23 @@ def test_a_clock_in_utc_that_is_put_right_loses_nothing_where_it_has_samples_alr
     assert bench.stats.samples_used == 3 * len(RIDE) + len(WALK)
 
 
+@pytest.mark.parametrize("offline_s", [0, 5000])
+def test_a_counter_that_has_wrapped_goes_on_after_a_restart(offline_s):
+    def message(second, later_s):
+        ticks = 1e4 * np.arange(100) + 1e6 * (4280 + second + later_s)
+        x, y, z = WALK[100 * second : 100 * second + 100].T.tolist()
+        return {"t": (ticks % 2**32).tolist(), "x": x, "y": y, "z": z}
+
+    bench = Bench()
+    bench.send("p", [message(second, 0) for second in range(60)], every=1)
+    bench.restart()
+    bench.now += offline_s + 30
+    bench.send("p", [message(second, offline_s) for second in range(60, 90)])
+    assert bench.said[-1].t == pytest.approx(4280 + offline_s + 90, abs=1.1)
+    assert bench.stats.samples_used == 3000
+    assert bench.stats.clock_restarts == 0
+
+
 def test_a_backlog_takes_turns_with_the_others_and_outlasts_a_kill():
     day = np.tile(JOURNEY, (12, 1))
     bench = Bench(utc=UTC + 7000)

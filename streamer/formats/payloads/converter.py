@@ -10,13 +10,14 @@ from streamer.formats.payloads.readings import Readings, Stated
 from streamer.formats.payloads.scaling import Scaling
 from streamer.formats.payloads.timing import Stamped
 from streamer.formats.payloads.unstamped import Unstamped
-from streamer.formats.units.timebase import Timebase
+from streamer.formats.units.timebase import LastHeard, Timebase
 
 
 class Converter:
     """The units of one device. Its samples wait here until they are known."""
 
     def __init__(self, hints: Hints) -> None:
+        self.last_heard: LastHeard | None = None  # by an earlier converter
         self._hints = hints
         self._kind: object = None
         self._timing: Stamped | Unstamped | None = None
@@ -74,7 +75,7 @@ class Converter:
 
     def _new_timing(self, stamped: bool, stated: Stated, now: float) -> Stamped | Unstamped:
         if stamped:
-            return Stamped(stated.time_unit or self._hints.time_unit, now)
+            return Stamped(stated.time_unit or self._hints.time_unit, now, self.last_heard)
         return Unstamped(stated.rate or self._hints.rate, now)
 
     def _scale(self, timed: Samples | None, found: list[Samples]) -> None:

@@ -8,6 +8,7 @@ import msgspec
 
 from streamer.core.samples import Samples
 from streamer.formats.hints import Hints
+from streamer.formats.units.timebase import LastHeard
 
 
 class Annotation(NamedTuple):
@@ -48,6 +49,9 @@ class Decoder(ABC):
     @abstractmethod
     def feed(self, content: Any, now: float) -> Decoded:
         """Take what the format's `parse` made of a message. `now` is any steady clock."""
+
+    def resume(self, last_heard: LastHeard) -> None:  # noqa: B027 (most formats need nothing)
+        """The device has sent before, so its counter may have wrapped."""
 
     def flush(self, now: float) -> Decoded:
         """Give what has waited long enough.

@@ -6,15 +6,16 @@ from typing import Any
 from streamer.formats.hints import Hints
 from streamer.formats.payloads.decoder import Decoded, Decoder
 from streamer.formats.payloads.table import Format
-from streamer.formats.units.timebase import TICKS
+from streamer.formats.units.timebase import TICKS, LastHeard
 
 
 class DeviceDecoder:
     """A decoder for each format that a device has used. The latest one's refusal is what counts."""
 
-    __slots__ = ("_earlier", "_hints", "_latest")
+    __slots__ = ("_earlier", "_hints", "_latest", "last_heard")
 
     def __init__(self, hints: Hints) -> None:
+        self.last_heard: LastHeard | None = None  # before the device left memory
         self._hints = hints
         self._latest: Decoder | None = None
         self._earlier: dict[type[Decoder], Decoder] = {}
@@ -58,12 +59,16 @@ class DeviceDecoder:
         decoded = self.flush(math.inf)
         self._latest = None
         self._earlier.clear()
+        self.last_heard = None
         return decoded
 
     def _change_to(self, kind: type[Decoder]) -> Decoder:
         if self._latest:
             self._earlier[type(self._latest)] = self._latest
         self._latest = self._earlier.pop(kind, None) or kind(self._hints)
+        if self.last_heard:
+            self._latest.resume(self.last_heard)
+            self.last_heard = None
         return self._latest
 
     def _after_earlier(self, decoded: Decoded, now: float) -> Decoded:

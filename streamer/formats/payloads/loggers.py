@@ -24,6 +24,7 @@ from streamer.formats.payloads.readings import (
 from streamer.formats.payloads.sources import Sources
 from streamer.formats.payloads.start_times import StartTimes
 from streamer.formats.payloads.text_lines import is_text, parse_lines
+from streamer.formats.units.timebase import LastHeard
 
 GATHER_S = 0.1  # single samples are passed on in batches, since each batch has a fixed cost
 MAX_GATHERED = 1000
@@ -84,6 +85,9 @@ class JsonDecoder(Decoder):
     @property
     def pending(self) -> int:
         return len(self._gathered) + self._converter.pending
+
+    def resume(self, last_heard: LastHeard) -> None:
+        self._converter.last_heard = last_heard
 
     def to_seconds(self, ticks: float) -> float:
         if self._pauses:

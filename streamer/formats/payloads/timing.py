@@ -8,7 +8,14 @@ from streamer.core.samples import Array, Samples
 from streamer.formats.payloads.pending import Pending
 from streamer.formats.payloads.readings import Readings
 from streamer.formats.shared_stamps import Spreader
-from streamer.formats.units.timebase import TICKS, WRAP, Timebase, guess_time_unit, usual_step
+from streamer.formats.units.timebase import (
+    TICKS,
+    WRAP,
+    LastHeard,
+    Timebase,
+    guess_time_unit,
+    usual_step,
+)
 
 LOOK_S = 3.0  # the longest wait for enough samples to judge by
 STEPS_TO_JUDGE = 8
@@ -23,10 +30,11 @@ OUTAGE_S = 3.0  # of silence, beyond twice the longest wait so far
 class Stamped:
     """The time of a device with a clock. A guessed unit must keep up with real time."""
 
-    def __init__(self, unit: str | None, now: float) -> None:
+    def __init__(self, unit: str | None, now: float, last_heard: LastHeard | None) -> None:
         self.pending = Pending()
         self.refusal = ""
-        self.timebase = Timebase(unit) if unit else None
+        self.timebase = Timebase(unit, last_heard) if unit else None
+        self._last_heard = last_heard
         self._proven = bool(unit)
         self._heard_at = now
         self._longest_wait = 0.0
@@ -129,7 +137,7 @@ class Stamped:
         ticks, xyz = self.pending.take()
         unit = guess_time_unit(step)
         self.refusal = ""
-        self.timebase = Timebase(unit)
+        self.timebase = Timebase(unit, self._last_heard)
         self._proven = unit == "s"
         self._step_s = step / TICKS[unit]
         samples = Samples(self.timebase.seconds(ticks, now), xyz)

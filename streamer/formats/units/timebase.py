@@ -2,6 +2,7 @@
 
 import copy
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -65,6 +66,13 @@ def wraps_in(ticks: Array) -> Array:
     return -np.sign(steps) * wraps
 
 
+class LastHeard(NamedTuple):
+    """Where a logger's clock stood, in seconds with its wraps added, and our own time then."""
+
+    t: float
+    at: float
+
+
 class Timebase:
     """A converter of one logger's timestamps, which carries on where a 32-bit counter wraps.
 
@@ -72,7 +80,7 @@ class Timebase:
     which it follows the last stretch or the newest stamp, or agrees with the time that has passed.
     """
 
-    def __init__(self, unit: str) -> None:
+    def __init__(self, unit: str, last_heard: LastHeard | None = None) -> None:
         self.unit = unit
         self._per_second = TICKS[unit]
         self._tolerance = min(FOLLOWS_WITHIN_S * self._per_second, WRAP / 16)
@@ -84,6 +92,11 @@ class Timebase:
         self._newest = -math.inf
         self._present = -math.inf  # what the counter should show by now
         self._heard_at = 0.0
+        if last_heard and not is_utc(last_heard.t):
+            self._last = last_heard.t * self._per_second
+            self._newest = self._last
+            self._present = self._last
+            self._heard_at = last_heard.at
 
     def seconds(self, ticks: Array, now: float | None = None) -> Array:
         """For a live stream, `now` is when the stamps arrived, on any steady clock."""
