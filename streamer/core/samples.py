@@ -67,8 +67,18 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[int], messages: Sequence[Samples]) -> "Batch":
-        times, axes = zip(*messages, strict=True)
-        t = np.concatenate(times, dtype=np.float64)
-        xyz = np.concatenate(axes, out=np.empty((len(t), 3), np.float32))
-        sizes = np.array(list(map(len, times)), np.int64)
-        return cls(np.array(rows, np.int64), sizes, t, xyz)
+        sizes = [len(message.t) for message in messages]
+        return cls.of_joined(rows, sizes, Samples.joined(messages))
+
+    @classmethod
+    def of_joined(cls, rows: Sequence[int], sizes: Sequence[int], samples: Samples) -> "Batch":
+        t = _for_kernels(samples.t, np.float64)
+        xyz = _for_kernels(samples.xyz, np.float32)
+        return cls(np.array(rows, np.int64), np.array(sizes, np.int64), t, xyz)
+
+
+def _for_kernels(array: Array, dtype: type) -> Array:
+    """numba would compile them again for another type or layout, or a read-only array."""
+    if array.flags.writeable:
+        return np.ascontiguousarray(array, dtype)
+    return np.array(array, dtype, order="C")

@@ -58,14 +58,11 @@ class Batcher:
         if self._queues or sum(self._sizes) > self.backlogs.slice:
             self._divert_heavy()
         if self._senders:
-            rows = np.array([device.row for device in self._senders])
-            sizes = np.array(self._sizes)
+            rows = [device.row for device in self._senders]
+            sizes = self._sizes
             samples = _joined(self._parts)
             self._keep_only([])
-            xyz = np.require(samples.xyz, np.float32, ["C", "W"])
-            self._serve(
-                Batch(rows, sizes, np.require(samples.t, np.float64, ["C", "W"]), xyz), now, None
-            )
+            self._serve(Batch.of_joined(rows, sizes, samples), now, None)
 
     def serve_backlogs(self, now: float, all_of_them: bool = False) -> None:
         """One slice, or as many as it takes to make room."""

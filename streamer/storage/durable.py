@@ -17,10 +17,11 @@ _DRAFT_SUFFIX = ".draft"
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, has_drafts: bool = True) -> Iterator[None]:
     """Keep out every other thread and process that locks the folder. It does not nest.
 
-    The system releases the lock when its holder dies, so it is never stale.
+    The system releases the lock when its holder dies, so it is never stale. Unless files are
+    written in the folder itself, it has no drafts to look for, and may be large.
     """
     from filelock import FileLock, Timeout  # slow to import, and readers need no lock
 
@@ -31,7 +32,8 @@ def locked(folder: Path) -> Iterator[None]:
     except Timeout:
         raise TimeoutError(errno.ETIMEDOUT, "another process keeps it locked") from None
     try:
-        remove_drafts(folder)
+        if has_drafts:
+            remove_drafts(folder)
         yield
     finally:
         lock.release()

@@ -165,7 +165,7 @@ class LearnerStore:
 
             @cache
             def lock() -> None:
-                stack.enter_context(locked(learners_folder(self._state)))
+                stack.enter_context(locked(learners_folder(self._state), has_drafts=False))
 
             for device in devices:
                 self._update_file(device, lock)

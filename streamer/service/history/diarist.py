@@ -91,11 +91,12 @@ class Diarist:
         self._publish(device, leg)
         self._urgent[device] = None
 
-    def publish_open_legs(self, devices: Sequence[Device]) -> None:
-        """They have fallen silent."""
-        for device, checkpoint in zip(devices, self._checkpoints(devices), strict=True):
-            if checkpoint.leg:
-                self._publish_open(device, checkpoint.leg)
+    def publish_open_legs(self, devices: Sequence[Device]) -> list[Checkpoint]:
+        """They have fallen silent. Gives their checkpoints, as those then stand."""
+        checkpoints = self._checkpoints(devices)
+        for device, checkpoint in zip(devices, checkpoints, strict=True):
+            self._publish_open(device, checkpoint)
+        return checkpoints
 
     def note_track_ended(self, device: Device) -> None:
         """The sinks are told after its last leg."""
@@ -151,7 +152,7 @@ class Diarist:
         """They are about to leave memory."""
         known = [device for device in devices if self._has_history(device)]
         clocked = [device for device in known if device.has_clock]
-        self.publish_open_legs(clocked)
+        checkpoints = self.publish_open_legs(clocked)
         for device in devices:
             self._due.pop(device, None)
             if not device.has_history:
@@ -159,9 +160,7 @@ class Diarist:
         self.commit(now)
         snapshots = self._engine.snapshots
         briefs = snapshots.briefs(_rows_of(clocked))
-        for device, checkpoint, brief in zip(
-            clocked, self._checkpoints(clocked), briefs, strict=True
-        ):
+        for device, checkpoint, brief in zip(clocked, checkpoints, briefs, strict=True):
             self._historian.park(checkpoint, brief, snapshots.snapshot(device.row))
 
     def note_resumed(self, device: Device, checkpoint: Checkpoint, now: float) -> None:
@@ -181,9 +180,10 @@ class Diarist:
         device.has_history = True
         self._update.changes += self._unstored.pop(device, [])
 
-    def _publish_open(self, device: Device, leg: DiaryLeg) -> None:
-        if leg.end > device.published:
-            self._publish(device, leg)
+    def _publish_open(self, device: Device, checkpoint: Checkpoint) -> None:
+        if checkpoint.leg and checkpoint.leg.end > device.published:
+            self._publish(device, checkpoint.leg)
+            checkpoint.published = device.published
             self._urgent[device] = None
 
     def _publish(self, device: Device, leg: DiaryLeg) -> None:
@@ -214,9 +214,8 @@ class Diarist:
         devices = [device for device in timed if device.has_history or self._has_history(device)]
         checkpoints = self._checkpoints(devices)
         for device, checkpoint in zip(devices, checkpoints, strict=True):
-            if checkpoint.hole and checkpoint.leg and checkpoint.hole.seconds > TRACK_GAP_S:
-                self._publish_open(device, checkpoint.leg)
-                checkpoint.published = device.published
+            if checkpoint.hole and checkpoint.hole.seconds > TRACK_GAP_S:
+                self._publish_open(device, checkpoint)
         self._update.checkpoints += checkpoints
         self._update.briefs += self._engine.snapshots.briefs(_rows_of(devices))
 
