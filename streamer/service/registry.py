@@ -13,6 +13,7 @@ from streamer.formats.units.timebase import LastHeard
 from streamer.service.device import Device
 
 STALE_S = 10.0
+FORGET_S = 600.0
 
 
 class Registry:

@@ -6,11 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from msgspec.structs import replace
-
 from streamer.core.health import DROP_REASONS
 from streamer.core.lag import Lags
-from streamer.core.limits import MAX_MESSAGE_BYTES, MIN_RATE_HZ, TRACK_GAP_S
+from streamer.core.limits import MAX_MESSAGE_BYTES, TRACK_GAP_S
 from streamer.core.samples import Batch, Samples
 from streamer.engine.devices import DeviceLimitError
 from streamer.engine.engine import Engine
@@ -18,8 +16,7 @@ from streamer.engine.results import Status
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device
 from streamer.formats.hints import NO_HINTS, Hints
-from streamer.formats.payloads.decoder import Decoded
-from streamer.formats.payloads.labels import LabelMessage, parse_label
+from streamer.formats.payloads.labels import parse_label
 from streamer.formats.payloads.native import Frame
 from streamer.formats.payloads.possible import all_possible, only_possible
 from streamer.formats.payloads.table import Format, device_named, parse
@@ -27,9 +24,10 @@ from streamer.service.batcher import Batcher
 from streamer.service.device import Device
 from streamer.service.history.historian import Historian
 from streamer.service.history.teacher import Teacher
+from streamer.service.intake import FLUSH_S, Intake
 from streamer.service.pipeline import Pipeline
 from streamer.service.receipts import OnReceipt, Receipts
-from streamer.service.registry import STALE_S, Registry
+from streamer.service.registry import FORGET_S, STALE_S, Registry
 from streamer.service.rejection import NON_FINITE, OVERSIZED, SHED, WITHDRAWN, Reason, Rejection
 from streamer.service.shedding import Shedder, Work
 from streamer.service.stats import Stats
@@ -40,14 +38,9 @@ from streamer.sinks.fan_out import FanOut
 from streamer.sinks.sink import Sink
 from streamer.storage.withdrawals import Withdrawal, Withdrawals
 
-FORGET_S = 600.0
 FORGET_STRAY_S = 60.0  # for an id with no prediction and no label, so that it makes room soon
-# A device with no clock that has sent this many samples at once is waited for, to tell its rate.
-RARE_BATCH = 500
-LONGEST_BATCH_S = 1200.0
 FLOOD_AHEAD_S = 600.0  # a true backlog is from the past
 SWEEP_S = 1.0
-FLUSH_S = 0.05
 IDLE_S = 0.2
 
 
@@ -87,11 +80,12 @@ class Service:
         self._statuses = StatusReporter(
             engine, self._registry, self._shedder.shed, self._pipeline, self._sinks
         )
+        self._intake = Intake(
+            engine, self._registry, self._batcher, self._pipeline, self._shedder, self._statuses
+        )
         self._withdrawn = WithdrawalWatch(withdrawals)
         self._log = ThrottledLog()
         self._rejected: Counter[Reason] = Counter()
-        self._waiting: set[Device] = set()  # whose decoders have samples pending
-        self._flushed_at = 0.0
         self._swept_at = 0.0
 
     @property
@@ -108,7 +102,7 @@ class Service:
         """How long `step` can wait if no message comes."""
         if self.has_work:
             return 0.0
-        return FLUSH_S if self._waiting else IDLE_S
+        return FLUSH_S if self._intake.has_waiting else IDLE_S
 
     @property
     def message_rate(self) -> float:
@@ -137,9 +131,7 @@ class Service:
         except StreamerError as error:
             return self._reject(device, Rejection(Reason.MALFORMED, str(error)), now)
         device.note_format(is_frame=type(content) is Frame, decoded=decoded)
-        if not decoded.samples:  # otherwise its batch does this
-            self._mark_heard(device, decoded, now)
-        self._take(device, decoded, now)
+        self._intake.take(device, decoded, now)
         return None
 
     def offer_for_receipt(self, name: str, payload: bytes, now: float, reply: OnReceipt) -> None:
@@ -172,7 +164,7 @@ class Service:
             message = parse_label(payload)
         except StreamerError as error:
             return self._reject(device, Rejection(Reason.BAD_LABEL, str(error)), now)
-        self._batcher.in_turn(device, partial(self._label, device, message), now)
+        self._intake.label(device, message, now)
         return None
 
     def step(self, now: float, more_waits: bool = False) -> None:
@@ -182,10 +174,7 @@ class Service:
         """
         if self._withdrawn.has_news(now):
             self._drop_withdrawn(now)
-        if self._waiting and now - self._flushed_at >= FLUSH_S:
-            self._flushed_at = now
-            for device in list(self._waiting):
-                self._take(device, device.decoder.flush(now), now)
+        self._intake.flush(now)
         self._batcher.flush(now)
         if self._batcher.backlogs.queues:
             self._serve_backlogs(now, more_waits)
@@ -301,7 +290,7 @@ class Service:
             self.erase(name, now)
         for name in self._withdrawn.among(present, Withdrawal.REVOKED):
             device = self._registry.named(name)
-            self._close_decoder(device, now)
+            self._intake.close(device, now)
             self._batcher.flush(now)
             self._batcher.forget(device)  # a backlog would keep it in memory
             self._let_go([device], now)
@@ -321,56 +310,6 @@ class Service:
             if not had_problem:
                 self._statuses.report(device, now)
         return rejection
-
-    def _mark_heard(self, device: Device, decoded: Decoded, now: float) -> None:
-        pending = 0 if decoded.refusal else device.decoder.pending
-        allowance = min(pending / MIN_RATE_HZ, LONGEST_BATCH_S) if pending >= RARE_BATCH else 0.0
-        self._registry.mark_heard(device.row, now + allowance)
-
-    def _take(self, device: Device, decoded: Decoded, now: float) -> None:
-        self._enqueue(device, decoded, now)
-        if decoded.waiting:
-            self._waiting.add(device)
-        elif self._waiting:
-            self._waiting.discard(device)
-        changed = device.note_decoded(decoded)
-        if not decoded.samples:  # otherwise its batch brings the first status
-            changed = changed or not self._statuses.has_reported(device)
-        if decoded.end:
-            last_sent = [one.t.item(-1) for one in decoded.samples if len(one.t)] or [None]
-            self._close_decoder(device, now)
-            self._batcher.in_turn(device, partial(self._end_track, device, last_sent[-1]), now)
-        elif changed:
-            self._statuses.report(device, now)
-
-    def _enqueue(self, device: Device, decoded: Decoded, now: float) -> None:
-        for annotation in decoded.labels:
-            mode = annotation.text.strip().lower()
-            if mode in self._engine.description.modes:
-                message = LabelMessage(mode, t=annotation.t)
-                self._batcher.in_turn(device, partial(self._label, device, message), now)
-        for reason, count in decoded.drops:
-            self._engine.count(device.row, reason, count)
-        for samples in decoded.samples:
-            if len(samples.t):
-                self._batcher.add(device, samples)
-
-    def _close_decoder(self, device: Device, now: float) -> None:
-        self._waiting.discard(device)
-        device.stored_time_unit = device.time_unit
-        self._enqueue(device, device.decoder.close(), now)
-
-    def _label(self, device: Device, message: LabelMessage, now: float) -> None:
-        if device in self._shedder.shed and message.t is None and message.utc is None:
-            # Its newest samples are among those that are shed.
-            message = replace(message, utc=round(self._registry.utc_of(now), 3))
-        self._pipeline.labeller.offer(device, message, now)
-        if not device.has_clock:  # its first batch may be a long one
-            self._registry.mark_heard(device.row, now + LONGEST_BATCH_S - FORGET_S)
-
-    def _end_track(self, device: Device, last_sent: float | None, now: float) -> None:
-        self._pipeline.end_track(device, last_sent, now)
-        self._statuses.report(device, now)
 
     def _serve(self, batch: Batch, now: float, newest_queued: float | None) -> None:
         if not all_possible(batch):
@@ -416,15 +355,14 @@ class Service:
 
     def _finish_messages(self, devices: list[Device], now: float) -> None:
         for device in devices:
-            self._close_decoder(device, now)
+            self._intake.close(device, now)
         self._batcher.flush(now)
         self._batcher.serve_backlogs(now, all_of_them=True)
 
     def _forget(self, name: str) -> None:
         if device := self._registry.get(name):
             self._receipts.send(device)
-            self._waiting.discard(device)
-            for part in self._batcher, self._pipeline, self._shedder, self._statuses:
+            for part in self._intake, self._batcher, self._pipeline, self._shedder, self._statuses:
                 part.forget(device)
             self._registry.remove(device)
         self._sinks.forgotten(name)
@@ -456,7 +394,7 @@ class Service:
         if not devices:
             return
         for device in devices:
-            self._close_decoder(device, now)
+            self._intake.close(device, now)
         self._batcher.flush(now)
         self._pipeline.park(devices, now)
         for device in devices:
