@@ -3,16 +3,18 @@
 import math
 import random
 import shutil
+from contextlib import contextmanager
 from datetime import date, timedelta
 
 import httpx
 from playwright.sync_api import sync_playwright
 
 import streamer
-from benchmarks.common import Row, command_time, shown, wall_time
+from benchmarks.common import Row, beside, command_time, lasting, shown, wall_time
 from streamer.core.limits import NO_SAMPLES
 from streamer.core.modes import FOOT, RIDE, STILL
 from streamer.formats.wallclock import DAY_S
+from streamer.output.recording_file import write_recording
 from streamer.storage.history.database import FILE, Database
 from streamer.storage.history.reader import History
 from streamer.storage.history.summary.summariser import Summariser
@@ -33,20 +35,20 @@ DAYS_TRIED = 100
 ZONE = "Europe/Paris"
 
 
-def simulated_days(device, days):
-    """Each day has 40 legs, 8 holes and 8 labels."""
+def simulated_days(device, days, trips_a_day=TRIPS_A_DAY):
+    """Each trip has five legs, a hole and a label."""
     chance = random.Random(device)
     legs = []
     holes = []
     labels = []
-    period = DAY_S / TRIPS_A_DAY
-    for number in range(days * TRIPS_A_DAY):
+    period = DAY_S / trips_a_day
+    for number in range(days * trips_a_day):
         start = FIRST_MIDNIGHT + number * period
         ride = chance.choice(["bike", "car", "bus", "train"])
         plan = [("walk", FOOT), ("still", STILL), (ride, RIDE), ("walk", FOOT), ("still", STILL)]
         edges = [start]
         for _ in plan[1:]:
-            edges.append(round(edges[-1] + chance.uniform(120, 800), 3))
+            edges.append(round(edges[-1] + chance.uniform(70, min(period / 5, 800)), 3))
         edges.append(start + period)
         for (mode, kind), begins, ends in zip(plan, edges, edges[1:], strict=False):
             legs.append(DiaryLeg(begins, ends, mode, kind, 0.9, 0.9, 0.0))
@@ -67,7 +69,9 @@ def over_days(work):
     return shown(spent[len(spent) // 2]), f"the slowest of {DAYS_TRIED}: {shown(spent[-1])}"
 
 
-def run(_xyz, folder):
+def run(xyz, folder):
+    yield from from_files(xyz, folder / "exports")
+    yield from day_views(folder / "days")
     yield from study(folder / "study")
     database = Database(folder)
     for number in range(DEVICES):
@@ -86,6 +90,47 @@ def run(_xyz, folder):
         )
 
 
+def from_files(xyz, folder):
+    hour = lasting(xyz, 3600)
+    folder.mkdir()
+    for hours in (2, 20):
+        for number in range(hours):
+            dated = streamer.Recording(hour.t + FIRST_MIDNIGHT + 7200 * number, hour.xyz)
+            write_recording(folder / f"{number}.parquet", dated)
+        ours = command_time("diary", folder)
+        classify = command_time("classify", *folder.iterdir())
+        yield beside(f"`diary` of {hours} files of an hour", ours, "`classify`", classify)
+
+
+def day_views(folder):
+    folder.mkdir()
+    sizes = {f"{5 * trips}-legs": trips for trips in (TRIPS_A_DAY, 10 * TRIPS_A_DAY)}
+    database = Database(folder)
+    for device, trips in sizes.items():
+        HistoryWriter(database).apply(simulated_days(device, STUDY_DAYS, trips))
+    database.close()
+    day = FIRST_DAY + timedelta(1)
+    with in_a_browser(folder) as (web, page), httpx.Client(base_url=web) as client:
+
+        def load(device):
+            page.goto("about:blank")
+            page.goto(f"{web}/#device={device}&day={day}")
+            page.wait_for_function("() => document.querySelector('#days .shares *')")
+
+        for device in sizes:
+            request_s = wall_time(client.get, f"/api/devices/{device}/day?date={day}&tz={ZONE}")
+            yield Row(f"A day of {device}: its request", shown(request_s))
+            yield Row("The same, its page in Chromium", shown(wall_time(load, device)))
+
+
+@contextmanager
+def in_a_browser(folder):
+    """The address of a service on this history, and a page."""
+    with service("--mqtt-port", 0, "--state", folder) as running, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield running.web, browser.new_page(timezone_id=ZONE)
+
+
 def study(folder):
     folder.mkdir()
     database = Database(folder)
@@ -99,16 +144,14 @@ def study(folder):
 
 def study_in_a_browser(folder):
     period = f"from={FIRST_DAY}&to={FIRST_DAY + timedelta(STUDY_DAYS - 1)}"
-    with service("--mqtt-port", 0, "--state", folder) as running, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(timezone_id=ZONE)
+    with in_a_browser(folder) as (web, page):
 
         def load():
-            page.goto(f"{running.web}/#view=study&{period}")
+            page.goto(f"{web}/#view=study&{period}")
             page.wait_for_function("() => document.querySelector('#grid-rows a')")
 
         yield Row("The study in Chromium, first after a start", shown(wall_time(load, times=1)))
-        spent = wall_time(httpx.get, f"{running.web}/api/study?{period}&tz={ZONE}")
+        spent = wall_time(httpx.get, f"{web}/api/study?{period}&tz={ZONE}")
         yield Row("`/api/study`, with every device's row", shown(spent))
 
 

@@ -89,9 +89,9 @@ def against_the_echo(work, folder, devices, source, *options, qos=0, labelled=Fa
     return beside(f"Live, CPU a message: {work}", ours, ECHO, theirs)
 
 
-def round_trip_p99(running, source):
+def round_trip_p99(running, devices, source):
     with running as (broker, _):
-        load = Load(broker.port, 1000, source)
+        load = Load(broker.port, devices, source)
         load.run(3, speed=2)
         time.sleep(1)
         replies = Replies(broker.port)
@@ -100,6 +100,13 @@ def round_trip_p99(running, source):
         time.sleep(1)
     delays = [np.subtract(replies.times[device], sent) for device, sent in load.sent_at.items()]
     return np.percentile(delays, 99)
+
+
+def added_delay(folder, devices, source):
+    ours = round_trip_p99(serving(folder), devices, source)
+    theirs = round_trip_p99(echoing(folder), devices, source)
+    row = beside(f"Sample to prediction, p99, {devices:,} devices", ours, ECHO, theirs)
+    return row._replace(ratio=f"{1e3 * (ours - theirs):+.1f} ms")
 
 
 def run(xyz, folder):
@@ -113,8 +120,5 @@ def run(xyz, folder):
         ("100 devices, one sample a message", 100, "single"),
     ):
         yield against_the_echo(work, folder, devices, payloads(kind, xyz))
-    frames = payloads("frames", xyz)
-    ours = round_trip_p99(serving(folder), frames)
-    theirs = round_trip_p99(echoing(folder), frames)
-    row = beside("Sample to prediction, p99, 1,000 devices", ours, ECHO, theirs)
-    yield row._replace(ratio=f"{1e3 * (ours - theirs):+.1f} ms")
+    for devices in (1000, 5000):
+        yield added_delay(folder, devices, payloads("frames", xyz))

@@ -26,6 +26,7 @@ from tests.load import payloads
 
 REQUESTS = 10_000
 HTTP_DEVICES = 100
+BROWSER_RATE = 60
 
 
 def run(xyz, folder):
@@ -41,6 +42,7 @@ def run(xyz, folder):
     yield against_the_echo(work, folder, 500, frames, "--learn", labelled=True)
     with serving(folder) as (broker, process):
         yield from small_requests(process, frames[0])
+        yield from browsers(xyz, process)
         yield from backlogs(xyz, process)
         yield from late_backlogs(xyz, process)
         yield from replays(xyz, folder, broker)
@@ -68,19 +70,42 @@ def cpu_a_request(process, connections, request):
     return (settled_cpu(process) - before) / REQUESTS
 
 
+def health(_number):
+    return "GET", "/healthz"
+
+
 def small_requests(process, frame):
     def ingest(prefix, number):
         second, device = divmod(number, HTTP_DEVICES)
         return "POST", f"/ingest/{prefix}-{device}", frame(device, second)
-
-    def health(_number):
-        return "GET", "/healthz"
 
     for count in (1, 100):
         connections = [connect(process) for _ in range(count)]
         ours = cpu_a_request(process, connections, partial(ingest, count))
         bare = cpu_a_request(process, connections, health)
         yield beside(f"HTTP ingest, CPU a request, {count} at a time", ours, "`/healthz`", bare)
+
+
+def browsers(xyz, process):
+    """Each second, a phone's page posts a compact frame and asks for its mode."""
+
+    def in_turn(phones, start, number):
+        turn, phone = divmod(number, phones)
+        second, asks = divmod(turn, 2)
+        device = f"browser-{phones}-{phone}"
+        if asks:
+            return "GET", f"/api/devices/{device}/mode"
+        samples = xyz[second * BROWSER_RATE : (second + 1) * BROWSER_RATE]
+        frame = native.encode_compact_frame(start + second, BROWSER_RATE, samples)
+        return "POST", f"/ingest/{device}", frame
+
+    for phones in (10, 100):
+        connections = [connect(process) for _ in range(phones)]
+        request = partial(in_turn, phones, time.time() - REQUESTS)
+        ours = 2 * cpu_a_request(process, connections, request)
+        bare = 2 * cpu_a_request(process, connections, health)
+        work = f"A second of a phone's page, CPU, {phones} phones"
+        yield beside(work, ours, "`/healthz` twice", bare)
 
 
 def backlogs(xyz, process):
