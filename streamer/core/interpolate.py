@@ -5,7 +5,8 @@ Times are in grid steps. Both readers are linear, so they commute with any rotat
 
 import numpy as np
 
-from streamer.core.jit import Record, kernel
+from streamer.core.inlining import inlined
+from streamer.core.jit import Record, kernel, vector_kernel
 
 RING = 128  # holds the filter's whole reach at the highest rate
 MASK = RING - 1
@@ -22,12 +23,13 @@ _MIN_WEIGHT = 0.45  # below this the point is in a hole, and the filter has too 
 Vector = tuple[float, float, float]
 
 
-@kernel
+@vector_kernel
 def _add_weighted(ring: Record, index: int, weight: float, total: Vector) -> Vector:
     value = ring.values[index & MASK]
     return total[0] + weight * value[0], total[1] + weight * value[1], total[2] + weight * value[2]
 
 
+@inlined
 @kernel
 def cubic(ring: Record, left: int, point: float) -> Vector:
     """Catmull-Rom interpolation between samples `left` and `left + 1`."""
@@ -46,24 +48,26 @@ def cubic(ring: Record, left: int, point: float) -> Vector:
     return _add_weighted(ring, after, arriving, total)
 
 
-@kernel
+@inlined
+@vector_kernel
 def low_pass(ring: Record, left: int, point: float) -> Vector:
     """A windowed-sinc average, in which each sample counts for the time that it covers."""
     oldest = max(ring.taken - RING + 1, 0)
-    newest = ring.taken - 1
+    index = ring.taken - 1
+    offset = ring.times[index & MASK] - point
+    following = offset
     total = (0.0, 0.0, 0.0)
     weights = 0.0
-    for index in range(newest, oldest - 1, -1):
-        offset = ring.times[index & MASK] - point
-        if offset <= -REACH:
-            break
+    while index >= oldest and offset > -REACH:
+        previous = ring.times[max(index - 1, 0) & MASK] - point
         if offset < REACH:
-            previous = ring.times[max(index - 1, 0) & MASK]
-            following = ring.times[min(index + 1, newest) & MASK]
             covered = min((following - previous) / 2, 1.0)
-            weight = covered * _LOW_PASS[int((offset + REACH) * _TABLE_STEPS + 0.5)]
+            weight = covered * _LOW_PASS[np.uint32((offset + REACH) * _TABLE_STEPS + 0.5)]
             total = _add_weighted(ring, index, weight, total)
             weights += weight
+        following = offset
+        offset = previous
+        index -= 1
     if weights < _MIN_WEIGHT:
         return cubic(ring, left, point)
     return total[0] / weights, total[1] / weights, total[2] / weights

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.core.clock import Opening, Runs
+from streamer.core.inlining import inlined
 from streamer.core.interpolate import MASK, REACH, RING, RING_FIELDS, cubic, low_pass
 from streamer.core.jit import Record, kernel
 from streamer.core.limits import GRID_HZ, HOLE_S, MAX_GAP_S
@@ -158,6 +159,7 @@ def _take(grid: Record, now: float, x: float, y: float, z: float) -> None:
     grid.taken += 1
 
 
+@inlined
 @kernel
 def _make_point(grid: Record, now: float, block: Array) -> bool:
     """Add the next grid point to the block, unless it needs a sample that has not come yet."""
