@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from streamer.core.jit import vector_kernel
 from streamer.core.samples import Array
 
@@ -12,24 +14,23 @@ FLAT = 1e-6  # a smaller standard deviation is rounding noise, which has no shap
 
 
 @vector_kernel
-def moments(values: Array, low: float, high: float) -> Moments:
-    """Of the values strictly between `low` and `high`."""
-    count = 0.0
+def moments(values: Array) -> Moments:
+    if len(values) == 0:
+        return 0.0, 0.0, 0.0, 0.0
+    # One of the values is near enough to their mean that sums about it lose no precision.
+    origin = np.float64(values[len(values) // 2])
     total = 0.0
     squares = 0.0
     cubes = 0.0
-    # Both loops select and do not branch, so that they vectorise.
     for i in range(len(values)):
-        inside = (values[i] > low) & (values[i] < high)
-        count += 1.0 if inside else 0.0
-        total += values[i] if inside else 0.0
-    mean = total / max(count, 1.0)
-    for i in range(len(values)):
-        inside = (values[i] > low) & (values[i] < high)
-        deviation = values[i] - mean if inside else 0.0
+        deviation = values[i] - origin
+        total += deviation
         squares += deviation * deviation
         cubes += deviation * deviation * deviation
-    return count, mean, squares, cubes
+    shift = total / len(values)
+    cubes -= shift * (3 * squares - 2 * shift * total)
+    squares -= shift * total
+    return float(len(values)), origin + shift, squares, cubes
 
 
 @vector_kernel
@@ -60,15 +61,3 @@ def mean_std_skew(summary: Moments) -> tuple[float, float, float]:
     std = math.sqrt(squares / max(count, 1.0))
     skew = cubes / (count * std * std * std) if std > FLAT else 0.0
     return mean, std, skew
-
-
-@vector_kernel
-def percentile(ordered: Array, start: int, end: int, share: float) -> float:
-    """The linear percentile of the sorted `ordered[start:end]`, or 0 if that is empty."""
-    if start == end:
-        return 0.0
-    position = share * (end - start - 1)
-    below = start + int(position)
-    lower = float(ordered[below])
-    upper = float(ordered[min(below + 1, end - 1)])
-    return lower + (position - int(position)) * (upper - lower)

@@ -42,6 +42,23 @@ def test_any_window_and_hop_match_the_oracle(window, hop):
     assert_matches(table, naive.features(WALK, round(100 * window), round(100 * hop)))
 
 
+@pytest.mark.parametrize(("window", "hop"), [(5, 1), (2, 0.3)])
+def test_many_equal_samples_and_peaks_match_the_oracle(window, hop):
+    random = np.random.default_rng(0)
+    steps = random.integers(-1, 2, (500, 3)).repeat(random.integers(1, 9, 500), axis=0)
+    # With a period of 5 s, gravity is constant and the signals take only a few values.
+    xyz = np.tile(steps[:500], (3, 1)) + np.array([0, 0, 10])
+    table = extract(xyz, window=window, hop=hop)
+    assert_matches(table, naive.features(xyz, round(100 * window), round(100 * hop)))
+
+
+def test_a_gap_leaves_no_trace_of_the_samples_before_it():
+    loud = 3 * SIGNALS["noise"][:730]
+    t = np.concatenate([np.arange(len(loud)), 1000 + np.arange(len(WALK))]) / 100
+    after_gap = streamer.extract(t, np.concatenate([loud, WALK])).values[3:]
+    np.testing.assert_array_equal(after_gap, extract(WALK).values)
+
+
 def test_real_windows_match_the_oracle(corpus):
     files = sorted(corpus.glob("*/*.parquet"))[::25]
     assert len(files) > 20

@@ -1,14 +1,13 @@
 """Moments and percentiles of a signal's samples: all, the positive ones and the negative ones."""
 
-import math
-
 import numpy as np
 
 from streamer.core.jit import kernel
 from streamer.core.samples import Array
 from streamer.core.windows import Windowing
-from streamer.features.moments import MOMENTS, Moments, mean_std_skew, merged, moments, percentile
-from streamer.features.sliding import Sliding
+from streamer.features.moments import MOMENTS, Moments, mean_std_skew, merged, moments
+from streamer.features.published.names import DIRECTIONAL
+from streamer.features.ranks import ENDS, count_below, cut_type, percentile, replace_block
 
 # The parts of a signal's samples.
 WHOLE = 0
@@ -19,50 +18,71 @@ PARTS = 3
 FIRST_COLUMN = (0, 6, 11)
 MAX_ABS_COLUMN = 5
 COLUMNS = 16
+SHARES = (0.05, 0.95)
+LEAST_POSITIVE = np.finfo(np.float32).tiny  # a signal holds nothing between 0 and this
 
 
 class Statistics:
-    """The statistical features of some signals, with the block moments of every device."""
+    """The statistical features of some signals, with every device's sorted blocks and moments."""
 
-    def __init__(self, directional: Array, windowing: Windowing, capacity: int) -> None:
-        self._parts = np.where(directional, PARTS, 1)
-        self._moments = Sliding(
-            capacity, windowing.blocks, len(directional) * PARTS, MOMENTS, np.float64
-        )
+    def __init__(self, chosen: Array, windowing: Windowing, capacity: int) -> None:
+        self._chosen = chosen
+        self._parts = np.where(chosen < len(DIRECTIONAL), PARTS, 1)
+        each = capacity, len(chosen)
+        self._rings = np.zeros((*each, windowing.blocks, windowing.block + ENDS), np.float32)
+        self._cuts = np.zeros((*each, PARTS * len(SHARES)), cut_type(windowing.blocks))
+        self._moments = np.zeros((*each, PARTS, windowing.blocks, MOMENTS))
 
     @property
     def memory(self) -> list[Array]:
-        return self._moments.memory
+        return [self._rings, self._cuts, self._moments]
 
-    def compute(self, info: Array, signals: Array, windows: Array) -> Array:
-        """(windows, signals, COLUMNS), of which a magnitude fills six. It sorts `windows`."""
-        of_blocks = np.zeros((len(info), len(self._parts) * PARTS, MOMENTS))
-        _block_moments(signals, self._parts, of_blocks)
-        of_windows = self._moments.slide(info, of_blocks, len(windows))
-        of_windows = of_windows.reshape(
-            *windows.shape[:2], PARTS, of_windows.shape[2] // MOMENTS, MOMENTS
-        )
-        out = np.zeros((*windows.shape[:2], COLUMNS), np.float32)
-        windows.sort()
-        _describe(of_windows, windows, self._parts, out)
+    def compute(self, info: Array, signals: Array, windows: int) -> Array:
+        """(windows, signals, COLUMNS), of which a magnitude fills six."""
+        out = np.zeros((windows, len(self._parts), COLUMNS), np.float32)
+        ordered = signals.take(self._chosen, axis=1)
+        ordered.sort()
+        _compute(self._rings, self._cuts, self._moments, self._parts, info, ordered, out)
         return out
 
 
 @kernel
-def _block_moments(signals: Array, parts: Array, out: Array) -> None:
-    for block in range(len(signals)):
+def _compute(
+    rings: Array,
+    all_cuts: Array,
+    all_moments: Array,
+    parts: Array,
+    info: Array,
+    signals: Array,
+    out: Array,
+) -> None:
+    for number in range(len(info)):
+        block = info[number]
+        slot = block.index % rings.shape[2]
         for signal in range(len(parts)):
-            values = signals[block, signal]
-            rows = out[block, signal * PARTS : (signal + 1) * PARTS]
-            if parts[signal] == 1:
-                _store(moments(values, -math.inf, math.inf), rows[WHOLE])
-            else:
-                _store(moments(values, 0.0, math.inf), rows[POSITIVE])
-                _store(moments(values, -math.inf, 0.0), rows[NEGATIVE])
-                # The zeros stand in the first row, so that the three rows merge into the whole.
-                zeros = len(values) - rows[POSITIVE, 0] - rows[NEGATIVE, 0]
-                rows[WHOLE, 0] = zeros
-                _store(merged(rows), rows[WHOLE])
+            values = signals[number, signal]
+            window = rings[block.row, signal]
+            cuts = all_cuts[block.row, signal, : parts[signal] * len(SHARES)]
+            summaries = all_moments[block.row, signal, : parts[signal]]
+            replace_block(window, cuts, slot, values)
+            _summarise(values, summaries[:, slot])
+            if block.window >= 0:
+                _describe(window, cuts, summaries, out[block.window, signal])
+
+
+@kernel
+def _summarise(ordered: Array, out: Array) -> None:
+    """Fill a row with the moments of each part of a block."""
+    if len(out) == 1:
+        _store(moments(ordered), out[WHOLE])
+        return
+    zeros_start = count_below(ordered, np.float32(0))
+    zeros_end = count_below(ordered, LEAST_POSITIVE)
+    _store(moments(ordered[:zeros_start]), out[NEGATIVE])
+    _store(moments(ordered[zeros_end:]), out[POSITIVE])
+    # The zeros stand in the first row, so that the three rows merge into the whole.
+    _store((float(zeros_end - zeros_start), 0.0, 0.0, 0.0), out[WHOLE])
+    _store(merged(out), out[WHOLE])
 
 
 @kernel
@@ -71,20 +91,17 @@ def _store(summary: Moments, row: Array) -> None:
 
 
 @kernel
-def _describe(block_moments: Array, ordered: Array, parts: Array, out: Array) -> None:
-    length = ordered.shape[2]
-    for window in range(len(out)):
-        for signal in range(len(parts)):
-            values = ordered[window, signal]
-            row = out[window, signal]
-            row[MAX_ABS_COLUMN] = max(-values[0], values[length - 1])
-            for part in range(parts[signal]):
-                summary = merged(block_moments[window, signal, part])
-                count = int(summary[0])
-                # Sorted, the negative samples come first and the positive ones last.
-                start = length - count if part == POSITIVE else 0
-                end = start + count
-                at = FIRST_COLUMN[part]
-                row[at], row[at + 1], row[at + 2] = mean_std_skew(summary)
-                row[at + 3] = percentile(values, start, end, 0.05)
-                row[at + 4] = percentile(values, start, end, 0.95)
+def _describe(window: Array, cuts: Array, summaries: Array, row: Array) -> None:
+    blocks, width = window.shape
+    for slot in range(blocks):
+        row[MAX_ABS_COLUMN] = max(row[MAX_ABS_COLUMN], -window[slot, 1], window[slot, -2])
+    for part in range(len(summaries)):
+        summary = merged(summaries[part])
+        count = int(summary[0])
+        # By rank, the negative samples come first and the positive ones last.
+        start = blocks * (width - ENDS) - count if part == POSITIVE else 0
+        first = FIRST_COLUMN[part]
+        row[first], row[first + 1], row[first + 2] = mean_std_skew(summary)
+        for i in range(len(SHARES)):
+            cut = cuts[part * len(SHARES) + i]
+            row[first + 3 + i] = percentile(window, cut, start, count, SHARES[i])
