@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamer.core.jit import vector_kernel
+from streamer.core.jit import kernel, vector_kernel
 from streamer.core.samples import Array
 
 # The count, the mean, and the sums of squared and of cubed deviations.
@@ -33,7 +33,7 @@ def moments(values: Array) -> Moments:
     return float(len(values)), origin + shift, squares, cubes
 
 
-@vector_kernel
+@kernel
 def merged(parts: Array) -> Moments:
     """Of the union of parts, given each part's moments as a row."""
     count = 0.0

@@ -12,7 +12,6 @@ import math
 
 import numpy as np
 
-from streamer.core.inlining import inlined
 from streamer.core.jit import Record, kernel
 from streamer.core.samples import Array
 from streamer.features.arrays import at, copy
@@ -57,33 +56,32 @@ def percentile(window: Array, cut: Record, start: int, count: int, share: float)
     return lower + (position - int(position)) * (upper - lower)
 
 
-@inlined
 @kernel
 def _move(window: Array, cut: Record, wanted: int) -> tuple[float, float]:
     """Move the cut until `wanted` values lie below it. Returns the values on its two sides."""
     below = cut.below
-    for slot in range(len(window)):
+    for slot in range(len(below)):
         wanted -= below[slot]
     step = 1 if wanted > 0 else -1
     for _ in range(abs(wanted)):
-        below[at(_nearest(window, below, step))] += step
+        below[at(_nearest(window, cut, step))] += step
     lower = np.float32(-math.inf)
     upper = np.float32(math.inf)
-    for slot in range(len(window)):
+    for slot in range(len(below)):
         lower = max(lower, window[slot, at(below[slot])])
         upper = min(upper, window[slot, at(below[slot] + 1)])
     cut.level = lower
     return np.float64(lower), np.float64(upper)
 
 
-@inlined
 @kernel
-def _nearest(window: Array, below: Array, step: int) -> int:
+def _nearest(window: Array, cut: Record, step: int) -> int:
     """The slot of the value that is nearest to a cut: above it, or below it for a step of -1."""
+    below = cut.below  # its length is part of its type, so the loop is unrolled
     side = max(step, 0)
     found = 0
     least = np.float32(math.inf)
-    for slot in range(len(window)):
+    for slot in range(len(below)):
         value = np.float32(step) * window[slot, at(below[slot] + side)]
         found = slot if value < least else found
         least = min(least, value)

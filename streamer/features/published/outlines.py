@@ -17,8 +17,8 @@ def outline(values: Array, out: Array) -> None:
     """Fill `out` with the number of a block's turns, and then their places."""
     turns = out[1:]
     count = _turning_points(values, turns)
-    kept = 0
-    for i in range(count):
+    kept = min(count, 3)  # a ripple needs three turns before the next
+    for i in range(kept, count):
         turn = turns[i]
         while kept >= 3 and _is_ripple(values, turns, kept, turn):
             kept -= 2

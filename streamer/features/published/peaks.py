@@ -40,8 +40,8 @@ class Peaks:
         self._scratch = (
             np.zeros(SMOOTHING - 1 + windowing.block),  # padded
             np.zeros(windowing.samples),  # window
-            np.zeros(windowing.samples, np.int32),  # places
-            np.zeros(windowing.samples, np.int32),  # turns
+            np.zeros(windowing.samples, np.int16),  # places
+            np.zeros(windowing.samples, np.int16),  # turns
             np.zeros(windowing.samples, np.float32),  # heights
             np.zeros((TRAITS, windowing.samples)),  # traits
         )
