@@ -255,3 +255,12 @@ def test_physics_toolbox_repeats_no_sample(axis, tmp_path, monkeypatch):
     path = exports.physics_toolbox(WALK, tmp_path / "walk.csv")
     exports.saved(path, path.read_text("utf-8").replace("gFx", axis))
     assert streamer.read(path).xyz == pytest.approx(WALK.xyz, abs=1e-4)
+
+
+def test_stamps_that_are_shared_only_late_in_a_file_are_spread(tmp_path):
+    t = np.arange(40_000) / 100
+    stamps = np.where(t < 350, t, np.floor(t))
+    x, y, z = np.random.default_rng(0).normal([0, 0, 9.81], 0.1, (len(t), 3)).T
+    pl.DataFrame({"t": stamps, "x": x, "y": y, "z": z}).write_csv(tmp_path / "late.csv")
+    read = streamer.read(tmp_path / "late.csv")
+    np.testing.assert_allclose(read.t[:-100], t[:-100], atol=1e-6)

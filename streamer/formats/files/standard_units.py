@@ -39,7 +39,7 @@ def in_standard_units(chunks: Iterator[RawChunk], hints: Hints) -> Iterator[Reco
     time_unit = hinted_time_unit or stated.time_unit or _time_unit(start)
     seconds = Timebase(time_unit).seconds(start.t)
     _check_stamps(seconds)
-    shares_stamps = np.count_nonzero(np.diff(seconds) == 0) > SHARED_SHARE * len(seconds)
+    shares_stamps = _shares_stamps(seconds)
     if shares_stamps:
         seconds = spread(seconds, start.xyz)
     unit = hints.unit or stated.unit or _unit(Samples(seconds, start.xyz), stated.linear)
@@ -60,7 +60,15 @@ def in_standard_units(chunks: Iterator[RawChunk], hints: Hints) -> Iterator[Reco
         return Recording(timebase.seconds(chunk.t), xyz, chunk.mode, clock)
 
     recordings = map(converted, itertools.chain(opening, chunks))
-    yield from _spread_out(recordings) if shares_stamps else recordings
+    for chunk in recordings:
+        if shares_stamps or _shares_stamps(chunk.t):
+            yield from _spread_out(itertools.chain([chunk], recordings))
+            return
+        yield chunk
+
+
+def _shares_stamps(t: Array) -> bool:
+    return bool(np.count_nonzero(t[1:] == t[:-1]) > SHARED_SHARE * len(t))
 
 
 def _spread_out(chunks: Iterator[Recording]) -> Iterator[Recording]:
