@@ -1,6 +1,7 @@
 """`streamer classify`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -26,6 +27,8 @@ def classify(
     """Classify recordings, with no broker."""
     # Before NumPy loads: its idle threads would spin on the reader's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The reader's thread waits this long for each turn while the engine's libraries load.
+    sys.setswitchinterval(0.0005)
     from streamer.server.classify import classify_files
 
     if not classify_files(files, reading.hints(), model, format, plot):

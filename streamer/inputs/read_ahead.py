@@ -21,8 +21,8 @@ from streamer.inputs.paths import read_chunks
 from streamer.inputs.sources import Source
 
 # Under 100 MB in all.
-PIECES_AHEAD = 48
-PIECE_SAMPLES = 2**16
+PIECES_AHEAD = 12
+PIECE_SAMPLES = 2**18
 
 
 class _Piece(NamedTuple):
