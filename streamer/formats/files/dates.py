@@ -174,7 +174,7 @@ def _numbers_in(text: str) -> list[int]:
 
 
 def _has(parts: pl.DataFrame, name: str) -> Array:
-    return parts[name].is_not_null().to_numpy()
+    return parts[name].to_numpy().astype(bool)
 
 
 def _number(parts: pl.DataFrame, name: str) -> Array:

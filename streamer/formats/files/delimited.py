@@ -2,7 +2,9 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -18,7 +20,7 @@ HEADER_SEPARATORS = ",;\t| "
 # In a row of numbers, a comma beside any other separator is a decimal comma.
 NUMBER_SEPARATORS = ";\t|, "
 MAX_LINES_ABOVE_HEADER = 100
-CHUNK_BLOCKS = 32
+CHUNK_BLOCKS = 16
 PREVIEW_ROWS = 100
 LINE = "line"
 
@@ -86,6 +88,14 @@ class Delimited:
         return data
 
     def chunks(self, columns: Sequence[int], numeric: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
+        parse = partial(self._parse, columns=columns, numeric=numeric)
+        for parsed in _on_another_thread(parse, self._parts()):
+            rows = parsed.with_row_index(LINE, self._next_line)
+            self._next_line += len(rows)
+            yield rows
+
+    def _parts(self) -> Iterator[bytes]:
+        """The rows in parts, each under a header that numbers the columns."""
         header = f"{self._separator.join(map(str, range(len(self.header))))}\n".encode()
         blocks = map(self._tidied, chain([self._ahead.encode()], self._lines.blocks()))
         while (data := b"".join([header, *islice(blocks, CHUNK_BLOCKS)])) != header:
@@ -93,12 +103,7 @@ class Delimited:
             end = data.rfind(b"\n") + 1
             whole_lines = data[:end]
             cut_line = header + data[end:]
-            for part in (whole_lines, cut_line):
-                if len(part) > len(header):
-                    rows = self._parse(part, columns, numeric)
-                    rows = rows.with_row_index(LINE, self._next_line)
-                    self._next_line += len(rows)
-                    yield rows
+            yield from (part for part in (whole_lines, cut_line) if len(part) > len(header))
 
     def _tidied(self, block: bytes) -> bytes:
         block = self._without_arrows(as_plain_utf8(block))
@@ -135,6 +140,20 @@ class Delimited:
             for column in numeric
             if column < len(cells) and _PLAIN_NUMBER.fullmatch(cells[column])
         }
+
+
+def _on_another_thread(
+    parse: Callable[[bytes], pl.DataFrame], parts: Iterator[bytes]
+) -> Iterator[pl.DataFrame]:
+    """Each part is parsed while this thread uses the one before and reads the one after."""
+    parser = ThreadPoolExecutor(1)  # whose thread ends once it is dropped
+    waiting: deque[Future[pl.DataFrame]] = deque()
+    for part in parts:
+        waiting.append(parser.submit(parse, part))
+        if len(waiting) > 1:
+            yield waiting.popleft().result()
+    if waiting:
+        yield waiting.popleft().result()
 
 
 class _Start(NamedTuple):
