@@ -109,8 +109,8 @@ class BufferedClient(Client):
     _queued_bytes = 0  # given to paho's own queue since that was last empty
 
     @property
-    def awaits_confirmation(self) -> bool:
-        return bool(self._out_messages)
+    def unconfirmed(self) -> int:
+        return len(self._out_messages)
 
     def open_socket(self, host: str, port: int) -> Any:
         """Look the host up, and make the TCP, TLS and WebSocket handshakes.

@@ -81,6 +81,11 @@ class Connection:
     def connected(self) -> bool:
         return self._client.socket() is not None and not self._in_handshake
 
+    @property
+    def unconfirmed(self) -> int:
+        """How many messages at QoS 1 the broker has yet to acknowledge."""
+        return self._client.unconfirmed
+
     def connect(self) -> None:
         for _ in self.connect_in_steps():
             self._turn(POLL_S)
@@ -104,7 +109,7 @@ class Connection:
         """Give the broker a few seconds to take what was published, then hang up."""
         deadline = time.monotonic() + ANSWER_S
         while self.connected and time.monotonic() < deadline:
-            if not self.flush() and not self._client.awaits_confirmation:
+            if not self.flush() and not self.unconfirmed:
                 break
             self._empty_inbox()
             self._turn(POLL_S)

@@ -29,6 +29,10 @@ class Subscriptions:
     def awaited(self) -> bool:
         return bool(self._requests)
 
+    def problems(self) -> list[str]:
+        """Any thread may ask."""
+        return [f"the broker refuses the subscription to {topic}" for topic in list(self.refused)]
+
     def cover(self, topic: str) -> bool:
         return any(topic_matches_sub(wanted, topic) for wanted in self._wanted)
 

@@ -21,7 +21,6 @@ from streamer.service.history.teacher import Teacher
 from streamer.service.service import Service
 from streamer.sinks.broker import BrokerSink
 from streamer.sinks.fleet import Fleet
-from streamer.sinks.history_topic import HistoryTopic
 from streamer.sinks.home_assistant import HomeAssistant
 from streamer.sinks.recording_eraser import RecordingEraser
 from streamer.sinks.sink import Sink
@@ -32,6 +31,7 @@ from streamer.storage.state import Places, state_folder
 from streamer.storage.withdrawals import Withdrawals
 from streamer.web.feed import LocalFeed
 from streamer.worker.consumer import Consumer
+from streamer.worker.history_publisher import HistoryPublisher
 from streamer.worker.presence import Presence
 from streamer.worker.routes import Routes, Share
 from streamer.worker.withdrawal_relay import WithdrawalRelay
@@ -79,7 +79,11 @@ class Assembly:
             background = BackgroundWriter(history.database, self._settings.history.keep)
             historian = Historian(history, background, self._model, self._name)
             stack.enter_context(background)
-            sinks = [*self._sinks(connection, presence, history, stack), fleet]
+            sinks = [*self._sinks(connection, presence, stack), fleet]
+            publisher = None
+            if self._settings.mqtt.broker:
+                publisher = HistoryPublisher(address, self.topics, self._name, history.database)
+                sinks.append(publisher)
             teacher = self._teacher(history, stack)
             service = Service(
                 engine,
@@ -92,6 +96,8 @@ class Assembly:
             )
             consumer = Consumer(connection, presence, self.routes, service, self._relay)
             consumer.connect(self._settings.wait)
+            if publisher:
+                stack.enter_context(publisher)
             families = engine.description.families
             pulse = Pulse(connection, presence.ping)
             feed = LocalFeed(fleet, history, consumer, families, self._settings.model, pulse)
@@ -117,14 +123,9 @@ class Assembly:
 
         return stack.enter_context(Teacher(self._model, history, partial(read_span, folder)))
 
-    def _sinks(
-        self, connection: Connection, presence: Presence, history: History, stack: ExitStack
-    ) -> list[Sink]:
+    def _sinks(self, connection: Connection, presence: Presence, stack: ExitStack) -> list[Sink]:
         modes = self._model.description.modes
         sinks: list[Sink] = [BrokerSink(connection, self.topics, self._name)]
-        if self._settings.mqtt.broker:
-            source = history.database.identity
-            sinks.append(HistoryTopic(connection, self.topics, self._name, source))
         if self._settings.home_assistant:
             sinks.append(HomeAssistant(connection, self.topics, modes, presence.state))
         return sinks + self._recording_sinks(stack)

@@ -141,8 +141,7 @@ def _withdraw(
     retained.append(discovery_topic(topics, device))
     before, after = give_order(connection, audience, device, FORGET)
     # For the dashboards, whether or not a worker is there to pass the order on.
-    for payload in encode_changes([Erased(device)]):
-        connection.publish_surely(topics.of_worker("forget", KIND), payload)
+    connection.publish_surely(topics.of_worker("forget", KIND), encode_changes([Erased(device)]))
     for topic in retained:
         connection.publish_surely(topic, b"", retain=True)
     newest = [message for message in after if message.topic == status and not message.retain]

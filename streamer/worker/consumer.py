@@ -91,9 +91,7 @@ class Consumer:
         problems = self.service.stats(now).problems
         if now - self._turned_at > STUCK_S:
             problems.append("the consumer is stuck")
-        for topic in list(self.connection.subscriptions.refused):
-            problems.append(f"the broker refuses the subscription to {topic}")
-        return problems
+        return problems + self.connection.subscriptions.problems()
 
     def serve(self, stop: threading.Event) -> None:
         reconnector = Reconnector(self.connection, self._check_name)

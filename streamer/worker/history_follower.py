@@ -4,15 +4,16 @@ import hashlib
 import logging
 import math
 import secrets
+import sqlite3
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Self
 
 import msgspec
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from streamer.errors import StreamerError
 from streamer.mqtt.address import Address
@@ -22,14 +23,16 @@ from streamer.mqtt.packets import Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.mqtt.topics import Topics
 from streamer.service.withdrawal_watch import WithdrawalWatch, stored_devices
-from streamer.storage.durable import PRIVATE_FILE
 from streamer.storage.history.background import COMPLAIN_S, BackgroundWriter
-from streamer.storage.history.messages import KIND, decode_changes
+from streamer.storage.history.messages import KIND, Place, Received, decode_changes
+from streamer.storage.history.numbers import Range, note_received
 from streamer.storage.history.reader import History
 from streamer.storage.history.stamps import Stamped
 from streamer.storage.state import changing_state, read_stored, write_private
 from streamer.storage.withdrawals import Withdrawal, Withdrawals
 from streamer.timeline.changes import Erased
+from streamer.worker.history_requests import RESENT, Requester
+from streamer.worker.role_lock import role_lock
 
 SESSION_FILE = "dashboard.json"
 SESSION_FORMAT = 1
@@ -54,8 +57,7 @@ def stored_session(state: Path, topics: Topics) -> Session | None:
 
 def follower_lock(state: Path, topics: Topics) -> BaseFileLock:
     """Held by the dashboard that has the session."""
-    name = hashlib.sha256(topics.prefix.encode()).hexdigest()[:8]
-    return FileLock(state / f".dashboard-{name}.lock", mode=PRIVATE_FILE, thread_local=False)
+    return role_lock(state, "dashboard", topics.prefix)
 
 
 def _new_session(state: Path, topics: Topics) -> Session:
@@ -80,11 +82,11 @@ class HistoryFollower:
     ) -> None:
         database = history.database
         state = database.path.parent
-        session = stored_session(state, topics)
-        with database.explaining():  # a first start that found no broker leaves an id too
-            self._expects_session = session is not None and bool(history.devices())
-        session = session or _new_session(state, topics)
-        self._connection = Connection(address, [topics.of_worker("+", KIND)], 1, session)
+        session = stored_session(state, topics) or _new_session(state, topics)
+        name = hashlib.sha256(session.client_id.encode()).hexdigest()[:16]  # the id is a secret
+        wanted = [topics.of_worker("+", KIND), topics.of_worker(name, RESENT)]
+        self._connection = Connection(address, wanted, 1, session)
+        self._requester = Requester(self._connection, topics, name, database)
         self._history = history
         self._database = database
         self._withdrawals = Withdrawals(state)
@@ -98,7 +100,6 @@ class HistoryFollower:
     def __enter__(self) -> Self:
         if self._takes_over():
             self._connection.connect()
-            self._check_session()
         else:
             log.info("Another dashboard keeps %s; standing by.", self._database.path)
         self._thread.start()
@@ -117,9 +118,7 @@ class HistoryFollower:
             problems.append("the history is no longer kept: see the log")
         elif self._lock.is_locked and not self._connection.connected:
             problems.append("the history's subscription has no broker")
-        for topic in list(self._connection.subscriptions.refused):
-            problems.append(f"the broker refuses the subscription to {topic}")
-        return problems
+        return problems + self._connection.subscriptions.problems()
 
     def _takes_over(self) -> bool:
         try:
@@ -143,13 +142,16 @@ class HistoryFollower:
     def _follow(self) -> None:
         # What is acknowledged must outlast a power cut too.
         self._database.connection.execute("PRAGMA synchronous = FULL")
+        self._writes.flush()  # so that `--keep` holds from the first message on
         reconnector = Reconnector(self._connection)
         while not self._stop.is_set():
             if self._writes.is_behind:  # the broker holds the rest until the disk is back
                 self._stop.wait(RETRY_S)
             else:
                 if reconnector.keep_up():
-                    self._check_session()
+                    self._requester.note_reconnection()
+                with suppress(sqlite3.Error):  # the writer reports a fault of the file
+                    self._requester.ask(time.monotonic())
                 for message in self._connection.receive(TURN_S):
                     self._take(message)
                 if self._withdrawn.has_news(time.monotonic()):
@@ -157,17 +159,27 @@ class HistoryFollower:
             self._writes.flush()
 
     def _take(self, message: Message) -> None:
-        source, changes, faults = decode_changes(message.payload)
+        received = decode_changes(message.payload)
+        place = received.place
+        faults = received.faults
         if faults and time.monotonic() - self._complained_at >= COMPLAIN_S:
             self._complained_at = time.monotonic()
             log.warning("Left out a change on %r: %s", message.topic[:200], faults[0][:200])
         acknowledge = partial(self._connection.acknowledge, message.mid, message.qos)
-        if source == self._database.identity:  # its worker writes this very file
+        if place is None:
+            write = partial(self._writes.writer.merge, self._allowed(received.changes))
+            self._writes.add(write, acknowledge)
+        elif place.source == self._database.identity:  # its worker writes this very file
             acknowledge()
         else:
-            self._writes.add(
-                partial(self._writes.writer.merge, self._allowed(changes)), acknowledge
-            )
+            completed = self._requester.completed_by(message.topic, place)
+            self._writes.add(partial(self._store_part, received, place, completed), acknowledge)
+
+    def _store_part(self, received: Received, place: Place, completed: Range) -> None:
+        writer = self._writes.writer
+        writer.merge_erasures(received.erasures, place.salt)
+        writer.merge(self._allowed(received.changes))
+        note_received(self._database.connection, place.source, completed)
 
     def _allowed(self, changes: list[Stamped]) -> list[Stamped]:
         """A worker that has not heard of a withdrawal may still tell of the device."""
@@ -182,11 +194,3 @@ class HistoryFollower:
         self._writes.flush()  # so that the history lists all that has come
         for device in self._withdrawn.among(stored_devices(self._history), Withdrawal.FORGOTTEN):
             self._writes.add(partial(self._writes.writer.apply, [Erased(device)]))
-
-    def _check_session(self) -> None:
-        if self._expects_session and not self._connection.resumed:
-            log.warning(
-                "The broker has not kept the dashboard's session, "
-                "so the history lacks what the workers published meanwhile."
-            )
-        self._expects_session = True

@@ -137,10 +137,10 @@ def test_a_worker_is_added_and_retired_behind_one_dashboard(cluster):
         cluster.set_partitions(1)
         added.stop()
         play(10, 12)
-        # A worker has five subscriptions that last, and the dashboard one.
-        assert cluster.store()["state"]["consumer_count"] == 11
+        # A worker has five subscriptions that last, and the dashboard two.
+        assert cluster.store()["state"]["consumer_count"] == 12
         assert cluster.script("retire.py", "worker-1").returncode == 0
-        eventually(lambda: cluster.store()["state"]["consumer_count"] == 6, 20)
+        eventually(lambda: cluster.store()["state"]["consumer_count"] == 7, 20)
         retiring = "retire.py", "--dashboard", cluster.folder / "state"
         assert "still running" in cluster.script(*retiring).stderr
         dashboard.stop()

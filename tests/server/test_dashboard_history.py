@@ -6,7 +6,9 @@ import httpx
 
 from streamer.replay.simulation import simulate
 from streamer.storage.history.database import FILE
-from streamer.storage.history.messages import encode_changes
+from streamer.storage.history.messages import encode_changes, encode_page
+from streamer.storage.history.numbers import Range
+from streamer.storage.history.pages import Page
 from streamer.storage.history.reader import History
 from streamer.storage.history.writer import HistoryWriter
 from streamer.timeline.changes import Classified
@@ -22,9 +24,8 @@ def publish(listener, *payloads):
         listener.send("workers/elsewhere", payload, "history")
 
 
-def message(*changes, source=""):
-    (payload,) = encode_changes(changes, source)
-    return payload
+def message(*changes):
+    return encode_changes(changes)
 
 
 def dashboard(broker, *arguments):
@@ -49,7 +50,9 @@ def test_a_dashboard_misses_nothing_while_it_is_away(tmp_path, state):
             worker,
             b"not JSON",
             message(Classified("p", [leg(NOW, NOW + 60, "car")]), labelled("old", 9, "bus", 99)),
-            message(labelled("shared", NOW, "bus"), source=history.database.identity),
+            *encode_page(
+                Page(Range(0, 1), [(1, labelled("shared", NOW, "bus"))], []), history.database
+            ),
         )
         # From another folder, and with no worker to pass it on.
         streamer("forget", "withdrawn", "--broker", broker.url, "--state", tmp_path / "b", status=1)

@@ -14,10 +14,12 @@ import pytest
 
 from streamer.errors import StreamerError
 from streamer.formats.wallclock import DAY_S
-from streamer.storage.history import database
+from streamer.storage.history import database, messages
 from streamer.storage.history.background import BackgroundWriter
 from streamer.storage.history.database import FILE
-from streamer.storage.history.messages import MAX_BYTES, decode_changes, encode_changes
+from streamer.storage.history.messages import MAX_BYTES, decode_changes, encode_changes, encode_page
+from streamer.storage.history.numbers import Range, last_number
+from streamer.storage.history.pages import read_page
 from streamer.storage.history.reader import History, read_layers
 from streamer.storage.history.stamps import next_stamp
 from streamer.storage.history.writer import HistoryWriter
@@ -58,7 +60,24 @@ def renamed(changes, device):
 
 
 def relayed(changes):
-    return [one for payload in encode_changes(changes) for one in decode_changes(payload).changes]
+    return decode_changes(encode_changes(changes)).changes
+
+
+def messages_of(history, after=0):
+    """Of all that the history has got since that number."""
+    last = last_number(history.database.connection)
+    while after < last:
+        page = read_page(history.database, Range(after, last))
+        yield from encode_page(page, history.database)
+        after = page.numbers.until
+
+
+def deliver(payloads, history):
+    writer = HistoryWriter(history.database)
+    for place, changes, erasures, faults in map(decode_changes, payloads):
+        assert not faults
+        writer.merge_erasures(erasures, place.salt)
+        writer.merge(changes)
 
 
 def test_any_order_and_any_repeats_give_the_same_timeline(history, writer):
@@ -113,16 +132,61 @@ def test_a_leg_whose_end_never_comes_stays_as_it_last_was(history, writer):
     assert outline(history.timeline("p").legs) == [(0, 98, "car"), (800, 900, "walk")]
 
 
-def test_large_changes_travel_in_bounded_messages(history, writer):
-    legs = [leg(20 * n, 20 * n + 15, ("walk", "car")[n % 2]) for n in range(3000)]
+def test_what_is_resent_makes_up_for_any_lost_messages(history, writer, tmp_path, monkeypatch):
+    monkeypatch.setattr(messages, "_ROOM", 1)  # a row a message
+    dashboard = History(tmp_path / "dashboard")
+    for seed in range(20):
+        random = Random(seed)
+        device = f"p{seed}"
+        changes = [*random_changes(random, device), checkpoint(device, 8000, leg(7600, 8000))]
+        if seed % 2:
+            changes.insert(random.randrange(20), Erased(device))
+        first = last_number(history.database.connection)
+        live = []
+        for change in changes:
+            published = last_number(history.database.connection)
+            writer.apply([change])
+            live += messages_of(history, published)
+        arrivals = random.sample(live, len(live) // 2) + list(messages_of(history, first))
+        random.shuffle(arrivals)
+        deliver(arrivals, dashboard)
+        assert dashboard.timeline(device) == history.timeline(device), seed
+    assert not list(messages_of(dashboard))
+
+
+def test_large_changes_travel_in_bounded_messages(history, writer, tmp_path):
+    legs = [leg(20 * n, 20 * n + 15, ("walk", "car")[n % 2]) for n in range(2400)]
     samples = [Hole(one.start, one.end, "") for one in legs]
-    changes = [Classified("own", legs[:1500]), Revised("own", legs[1500:], samples[1500:])]
-    writer.apply(changes)
-    assert max(map(len, encode_changes(changes))) <= MAX_BYTES
-    writer.merge(reversed(relayed(renamed(changes, "relayed"))))
-    assert history.timeline("relayed") == history.timeline("own")
-    fleet = [checkpoint(f"p{n}", 1.8e9, leg(1.7e9, 1.8e9)) for n in range(1000)]
-    assert len(list(encode_changes(fleet))) == 3
+    writer.apply([Classified("p", legs[:1500]), Revised("p", legs[1500:], samples[1500:])])
+    payloads = list(messages_of(history))
+    assert max(map(len, payloads)) <= MAX_BYTES
+    dashboard = History(tmp_path / "dashboard")
+    deliver(reversed(payloads), dashboard)
+    assert dashboard.timeline("p") == history.timeline("p")
+    published = last_number(history.database.connection)
+    writer.apply(checkpoint(f"p{n}", 1.8e9, leg(1.7e9, 1.8e9)) for n in range(1000))
+    assert len(list(messages_of(history, published))) == 3
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_one_workers_erasure_holds_for_what_another_resends(history, writer, tmp_path, order):
+    writer.apply([labelled("withdrawn", 0, "ski"), labelled("p", 0, "bus")])
+    other = History(tmp_path / "other")
+    HistoryWriter(other.database).erase("withdrawn")
+    dashboard = History(tmp_path / "dashboard")
+    deliver(order([*messages_of(history), *messages_of(other)]), dashboard)
+    assert dashboard.devices() == ["p"]
+
+
+def test_nothing_that_is_resent_undoes_pruning(history, writer, tmp_path):
+    dashboard = History(tmp_path / "dashboard")
+    HistoryWriter(dashboard.database).prune(100)
+    old = [Classified("old", [leg(0, 90)]), labelled("old", 0, "bus"), checkpoint("old", 90)]
+    writer.apply([*old, Classified("p", [leg(0, 200)]), labelled("p", 50, "bus", 150)])
+    deliver(messages_of(history), dashboard)
+    assert dashboard.devices() == ["p"]
+    assert outline(dashboard.timeline("p").legs) == [(100, 200, "walk")]
+    assert outline(dashboard.timeline("p").labels) == [(100, 150, "bus")]
 
 
 def test_an_unsound_change_costs_the_others_nothing(history, writer):
@@ -135,7 +199,7 @@ def test_an_unsound_change_costs_the_others_nothing(history, writer):
         Classified("p", [leg(40, 90, "car"), leg(0, 50), leg(70, 60)]),
         checkpoint("p", 95, leg(95, 95)),
     ]
-    message = json.loads(next(encode_changes(changes)))
+    message = json.loads(encode_changes(changes))
     erasure = {"type": "Erased", "device": "p"}
     message["changes"] += [None, [1, {"type": "Other"}], [2**70, erasure], [-1, erasure]]
     received = decode_changes(json.dumps(message).encode())
@@ -143,7 +207,7 @@ def test_an_unsound_change_costs_the_others_nothing(history, writer):
     writer.merge(received.changes)
     assert outline(history.timeline("p").legs) == [(0, 50, "walk"), (50, 90, "car")]
     for payload in b"", b"\xff", b"[" * 9999, b'{"format": 1}', b'{"format": 2}':
-        _, changes, (fault,) = decode_changes(payload)
+        _, changes, _, (fault,) = decode_changes(payload)
         assert not changes
     assert "upgrade streamer" in fault
 

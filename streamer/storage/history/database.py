@@ -30,12 +30,24 @@ _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS about (  -- one row
     salt TEXT NOT NULL,
-    unscrubbed INTEGER NOT NULL  -- erasures whose bytes may still be in the file
+    unscrubbed INTEGER NOT NULL DEFAULT 0,  -- erasures whose bytes may still be in the file
+    number INTEGER NOT NULL DEFAULT 0,  -- the last that a row was given; see numbers.py
+    kept_from REAL NOT NULL DEFAULT -9e999  -- UTC; what lies before has been pruned
 );
-INSERT INTO about SELECT hex(randomblob(16)), 0 WHERE NOT EXISTS (SELECT 1 FROM about);
+INSERT INTO about (salt) SELECT hex(randomblob(16)) WHERE NOT EXISTS (SELECT 1 FROM about);
 CREATE TABLE IF NOT EXISTS erased (  -- so that a change on its way brings no device back
     digest BLOB PRIMARY KEY,  -- of the salt and the name
-    stamp INTEGER NOT NULL
+    stamp INTEGER NOT NULL,
+    number INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS salts (  -- of the other files whose digests are in `erased`
+    salt TEXT PRIMARY KEY
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS received (  -- ranges of other files' numbers, which never touch
+    source TEXT NOT NULL,
+    after INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    PRIMARY KEY (source, after)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS devices (
     id INTEGER PRIMARY KEY,
@@ -44,7 +56,8 @@ CREATE TABLE IF NOT EXISTS devices (
     heard REAL,       -- UTC
     checkpoint BLOB,  -- JSON: its state, its clock and its open leg
     brief BLOB,       -- what the engine needs to carry that leg on
-    stamp INTEGER NOT NULL DEFAULT 0
+    stamp INTEGER NOT NULL DEFAULT 0,
+    number INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE IF NOT EXISTS spans (
     device INTEGER NOT NULL REFERENCES devices ON DELETE CASCADE,
@@ -53,6 +66,7 @@ CREATE TABLE IF NOT EXISTS spans (
     start REAL NOT NULL,
     entry BLOB NOT NULL,  -- JSON
     stamp INTEGER NOT NULL,
+    number INTEGER NOT NULL,
     PRIMARY KEY (device, layer, end)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS labels (
@@ -62,7 +76,8 @@ CREATE TABLE IF NOT EXISTS labels (
     mode TEXT NOT NULL,
     until REAL,
     correction INTEGER NOT NULL,
-    stamp INTEGER NOT NULL  -- rises in the order in which they were given
+    stamp INTEGER NOT NULL,  -- rises in the order in which they were given
+    number INTEGER NOT NULL
 );
 CREATE INDEX IF NOT EXISTS labels_by_start ON labels (device, start);
 CREATE TABLE IF NOT EXISTS snapshots (  -- all of an idle device's state in the engine
@@ -82,6 +97,10 @@ CREATE TABLE IF NOT EXISTS kept (  -- samples that came out of order, for two da
     samples BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS kept_by_start ON kept (name, start);
+CREATE INDEX IF NOT EXISTS erased_by_number ON erased (number) WHERE number != 0;
+CREATE INDEX IF NOT EXISTS devices_by_number ON devices (number) WHERE number != 0;
+CREATE INDEX IF NOT EXISTS spans_by_number ON spans (number) WHERE number != 0;
+CREATE INDEX IF NOT EXISTS labels_by_number ON labels (number) WHERE number != 0;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """

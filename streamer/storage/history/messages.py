@@ -1,11 +1,14 @@
 """The messages in which changes travel to a dashboard's history.
 
-{"format": 1, "source": "<the sender's file>", "changes": [[<stamp>, <change>], ...]}
+{"format": 1, "changes": [[<stamp>, <change>], ...], "erasures": [[<stamp>, <digest>], ...],
+ "place": {"source": <the sender's file>, "salt": <its salt>, "numbers": [<after>, <until>],
+           "part": 0, "parts": 1}}
 """
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from contextlib import contextmanager
+from typing import Annotated, NamedTuple
 
 import msgspec
 
@@ -14,6 +17,8 @@ from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device
 from streamer.formats.payloads.labels import MAX_MODE_LENGTH
 from streamer.formats.wallclock import DAY_S
+from streamer.storage.history.database import Database
+from streamer.storage.history.pages import Erasure, Page
 from streamer.storage.history.stamps import PER_SECOND, Stamped, next_stamp
 from streamer.timeline.changes import Change, Checkpoint, Classified, Labelled, Revised
 from streamer.timeline.entries import DiaryLeg
@@ -23,84 +28,105 @@ from streamer.versioned import decode_versioned
 KIND = "history"  # the last level of the topic
 FORMAT = 1
 MAX_BYTES = 120_000  # AWS IoT takes 128 kB
-ENTRIES_IN_A_PIECE = 100
-_ROOM = MAX_BYTES - 200  # for the changes
+ERASURES_IN_A_MESSAGE = 1000
+_ROOM = MAX_BYTES - 400  # for the changes
 _FIX = "only `streamer run` should publish there"
 
 _encode = msgspec.json.Encoder().encode
 _decode_stamped = msgspec.json.Decoder(Stamped).decode
 
 
-class _Message(msgspec.Struct):
+Number = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+
+
+class Place(msgspec.Struct):
+    """Which part of which page a message is."""
+
+    source: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{16}\Z")]
+    salt: str
+    numbers: tuple[Number, Number]
+    part: int
+    parts: int
+
+    def __post_init__(self) -> None:
+        after, until = self.numbers
+        if after > until:
+            raise ValueError("its numbers run backwards")
+
+
+class _Message(msgspec.Struct, omit_defaults=True):
     format: int
-    source: str
     changes: list[msgspec.Raw]
+    erasures: list[Erasure] = []
+    place: Place | None = None
 
 
 class Received(NamedTuple):
-    """The sound changes of a message, and what was wrong with the others."""
+    """The sound content of a message, and what was wrong with the rest."""
 
-    source: str
+    place: Place | None
     changes: list[Stamped]
+    erasures: list[Erasure]
     faults: list[str]
 
 
-def encode_changes(changes: Iterable[Change], source: str = "") -> Iterator[bytes]:
-    """As few messages as hold them. `source` names the file in which they are already."""
-    batch: list[msgspec.Raw] = []
-    size = 0
-    for text in _stamped(changes):
-        if batch and size + len(text) > _ROOM:
-            yield _encode(_Message(FORMAT, source, batch))
-            batch = []
-            size = 0
-        batch.append(msgspec.Raw(text))
-        size += len(text) + 1
-    if batch:
-        yield _encode(_Message(FORMAT, source, batch))
+def encode_changes(changes: Iterable[Change]) -> bytes:
+    """One message, for a few changes that are in no file."""
+    texts = [msgspec.Raw(_encode((next_stamp(), change))) for change in changes]
+    return _encode(_Message(FORMAT, texts))
+
+
+def encode_page(page: Page, database: Database) -> Iterator[bytes]:
+    """At least one message, and none over `MAX_BYTES`."""
+    messages = [
+        _Message(FORMAT, [], page.erasures[first : first + ERASURES_IN_A_MESSAGE])
+        for first in range(0, len(page.erasures), ERASURES_IN_A_MESSAGE)
+    ]
+    messages += [_Message(FORMAT, batch) for batch in _batches(page.changes)]
+    messages = messages or [_Message(FORMAT, [])]
+    for part, message in enumerate(messages):
+        message.place = Place(database.identity, database.salt, page.numbers, part, len(messages))
+        yield _encode(message)
 
 
 def decode_changes(payload: bytes) -> Received:
     try:
         message = decode_versioned(payload, _Message, FORMAT, "the message", _FIX)
     except StreamerError as error:
-        return Received("", [], [str(error)])
-    received = Received(message.source, [], [])
+        return Received(None, [], [], [str(error)])
+    received = Received(message.place, [], [], [])
     for text in message.changes:
-        try:
+        with _noting(received.faults):
             stamp, change = _decode_stamped(text)
             _check_stamp(stamp)
             received.changes.append((stamp, _checked(change)))
-        except (StreamerError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            received.faults.append(str(error))
+    for erasure in message.erasures:
+        with _noting(received.faults):
+            _check_stamp(erasure.stamp)
+            received.erasures.append(erasure)
     return received
 
 
-def _stamped(changes: Iterable[Change]) -> Iterator[bytes]:
-    for change in changes:
-        text = _encode((next_stamp(), change))
-        if len(text) <= _ROOM:
-            yield text
-        else:
-            yield from (_encode((next_stamp(), piece)) for piece in _pieces(change))
+@contextmanager
+def _noting(faults: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except (StreamerError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        faults.append(str(error))
 
 
-def _pieces(change: Change) -> Iterator[Change]:
-    """Smaller changes that together do the same."""
-    device = change.device
-    if isinstance(change, Classified):
-        yield from (Classified(device, legs=legs) for legs in _chunks(change.legs))
-        yield from (Classified(device, holes=holes) for holes in _chunks(change.holes))
-    elif isinstance(change, Revised):  # the samples go first, since they clear their time of legs
-        yield from (Revised(device, [], samples) for samples in _chunks(change.samples))
-        yield from (Revised(device, legs, []) for legs in _chunks(change.legs))
-    else:
-        yield change
-
-
-def _chunks(entries: list[Spanned]) -> Iterator[list[Spanned]]:
-    for first in range(0, len(entries), ENTRIES_IN_A_PIECE):
-        yield entries[first : first + ENTRIES_IN_A_PIECE]
+def _batches(changes: Iterable[Stamped]) -> Iterator[list[msgspec.Raw]]:
+    batch: list[msgspec.Raw] = []
+    size = 0
+    for text in map(_encode, changes):
+        if batch and size + len(text) > _ROOM:
+            yield batch
+            batch = []
+            size = 0
+        batch.append(msgspec.Raw(text))
+        size += len(text) + 1
+    if batch:
+        yield batch
 
 
 def _check_stamp(stamp: int) -> None:

@@ -8,7 +8,7 @@ from streamer.core.limits import LABEL_GAP_S
 from streamer.storage.history.reader import read_layers
 from streamer.storage.history.rows import LayerRows
 from streamer.storage.history.summary import tables as summary
-from streamer.timeline.changes import Checkpoint
+from streamer.timeline.changes import Change, Checkpoint, Classified, Labelled, Revised
 from streamer.timeline.labels import LONGEST_OPEN_S, GivenLabel, label_spans
 from streamer.timeline.layers import flattened
 from streamer.timeline.spans import Span, Spanned
@@ -49,6 +49,31 @@ def clipped(checkpoint: Checkpoint, before: float) -> Checkpoint:
     return msgspec.structs.replace(checkpoint, leg=leg, hole=hole)
 
 
+def kept_part(change: Change, before: float) -> Change | None:
+    """What pruning would leave of a change, if anything."""
+    match change:
+        case Checkpoint():
+            left = clipped(change, before)
+            return None if _is_spent(left, before) else left
+        case Classified(device, legs, holes):
+            return Classified(device, _all_from(legs, before), _all_from(holes, before))
+        case Revised(device, legs, samples):
+            return Revised(device, _all_from(legs, before), _all_from(samples, before))
+        case Labelled(device, label) if label.start < before:
+            if label.until is None or label.until <= before:
+                return None
+            return Labelled(device, GivenLabel(before, label.mode, label.until, label.correction))
+    return change
+
+
+def _is_spent(checkpoint: Checkpoint, before: float) -> bool:
+    return checkpoint.heard < before and not checkpoint.leg and not checkpoint.hole
+
+
+def _all_from(spans: list[Spanned], start: float) -> list[Spanned]:
+    return [left for span in spans if (left := _from(span, start))]
+
+
 def _from(span: Spanned | None, start: float) -> Spanned | None:
     if span is None or span.start >= start:
         return span
@@ -84,7 +109,7 @@ def _prune_checkpoints(connection: sqlite3.Connection, before: float) -> None:
     for device, text in connection.execute(query).fetchall():
         checkpoint = _decode_checkpoint(text)
         left = clipped(checkpoint, before)
-        if left.heard < before and not left.leg and not left.hole:
+        if _is_spent(left, before):
             connection.execute("DELETE FROM snapshots WHERE device = ?", [device])
             query = """
                 UPDATE devices SET worker = NULL, heard = NULL, checkpoint = NULL, brief = NULL

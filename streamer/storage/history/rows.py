@@ -13,10 +13,11 @@ _encode = msgspec.json.Encoder().encode
 
 
 class Row(NamedTuple):
-    """An entry, with the stamp of the change that wrote it."""
+    """An entry, with the stamp and the number of the change that wrote it."""
 
     entry: Span
     stamp: int
+    number: int
 
 
 class LayerRows:
@@ -30,30 +31,30 @@ class LayerRows:
     def touching(self, span: Span) -> list[Row]:
         # The inner query ends the search of the index at the first entry that reaches far enough.
         query = """
-            SELECT entry, stamp FROM spans
+            SELECT entry, stamp, number FROM spans
             WHERE device = ?1 AND layer = ?2 AND end > ?3 AND start < ?4 AND end <= coalesce(
                 (SELECT min(end) FROM spans WHERE device = ?1 AND layer = ?2 AND end >= ?4), ?4
             )
             ORDER BY end
         """
         rows = self._connection.execute(query, [*self._key, span.start, span.end])
-        return [Row(self._decode(entry), stamp) for entry, stamp in rows]
+        return [Row(self._decode(entry), stamp, number) for entry, stamp, number in rows]
 
     def clear(self, spans: Iterable[Span]) -> None:
         """An entry that reaches outside them keeps that part."""
         for span in united(spans):
             for row in self.touching(span):
                 self.remove(row.entry)
-                self.add(without([row.entry], [span]), row.stamp)
+                self.add(without([row.entry], [span]), row.stamp, row.number)
 
     def remove(self, entry: Span) -> None:
         query = "DELETE FROM spans WHERE device = ? AND layer = ? AND end = ?"
         self._connection.execute(query, [*self._key, entry.end])
 
-    def add(self, entries: Sequence[Span], stamp: int) -> None:
+    def add(self, entries: Sequence[Span], stamp: int, number: int) -> None:
         """Their time must be clear."""
-        rows = [(*self._key, one.end, one.start, _encode(one), stamp) for one in entries]
-        self._connection.executemany("REPLACE INTO spans VALUES (?, ?, ?, ?, ?, ?)", rows)
+        rows = [(*self._key, one.end, one.start, _encode(one), stamp, number) for one in entries]
+        self._connection.executemany("REPLACE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def in_sequence(entries: Iterable[Span]) -> list[Span]:

@@ -1,24 +1,30 @@
 """Writes the history. Making a change twice is the same as making it once."""
 
 import math
+import time
 from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from streamer.storage.history import pruning
 from streamer.storage.history.database import Database
-from streamer.storage.history.edits import OwnEdit, RelayedEdit
+from streamer.storage.history.edits import OwnEdit, RelayedEdit, digest_of, note_erased
+from streamer.storage.history.latest import stored_names
+from streamer.storage.history.numbers import NO_NUMBER, new_numbers
+from streamer.storage.history.pages import Erasure
 from streamer.storage.history.reader import device_id
 from streamer.storage.history.stamps import Stamped, next_stamp
 from streamer.timeline.changes import Change, Checkpoint, Erased
 
 _encode = msgspec.json.Encoder().encode
 _SAVE = """
-    INSERT INTO devices (name, worker, heard, checkpoint, brief, stamp)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+    INSERT INTO devices (name, worker, heard, checkpoint, brief, stamp, number)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
     ON CONFLICT (name) DO UPDATE
-    SET worker = ?2, heard = ?3, checkpoint = ?4, brief = ?5, stamp = ?6
+    SET worker = ?2, heard = ?3, checkpoint = ?4, brief = ?5, stamp = ?6, number = ?7
 """
+# A time in the future is from a clock that was wrong.
+_KEEP_FROM = "UPDATE about SET kept_from = ?1 WHERE kept_from NOT BETWEEN ?1 AND ?2"
 
 
 class HistoryWriter:
@@ -30,26 +36,44 @@ class HistoryWriter:
 
     def apply(self, changes: Iterable[Change]) -> None:
         """Make this process's own changes. An `Erased` makes the database's `scrub` due."""
-        with self._database.transaction():
-            for change in changes:
-                OwnEdit(self._database, change.device, next_stamp()).make(self._clipped(change))
+        changes = list(changes)
+        with self._database.transaction() as connection:
+            for change, number in zip(changes, new_numbers(connection, len(changes)), strict=True):
+                edit = OwnEdit(self._database, change.device, next_stamp(), number)
+                edit.make(self._clipped(change))
 
     def merge(self, changes: Iterable[Stamped]) -> None:
         """Make other processes' changes. Their order and their repeats leave no mark."""
-        with self._database.transaction():
+        with self._database.transaction() as connection:
+            (kept_from,) = connection.execute("SELECT kept_from FROM about").fetchone()
             for stamp, change in changes:
-                RelayedEdit(self._database, change.device, stamp).make(self._clipped(change))
+                if kept := pruning.kept_part(change, kept_from):
+                    RelayedEdit(self._database, change.device, stamp).make(kept)
+
+    def merge_erasures(self, erasures: Sequence[Erasure], salt: str) -> None:
+        """Erase the devices that the file with this salt has erased."""
+        if not erasures:
+            return
+        with self._database.transaction() as connection:
+            connection.execute("INSERT OR IGNORE INTO salts VALUES (?)", [salt])
+            names = {digest_of(name, salt): name for name in stored_names(self._database)}
+            for stamp, digest in erasures:
+                if digest in names:
+                    self.merge([(stamp, Erased(names[digest]))])
+                note_erased(connection, digest, stamp, NO_NUMBER)
 
     def save(
         self, checkpoints: Sequence[Checkpoint], briefs: Sequence[bytes], worker: str | None
     ) -> None:
         """Store many checkpoints at once. A `worker` has yet to close their legs."""
         stamp = next_stamp()
-        rows = [
-            (one.device, worker, one.heard, _encode(self._clipped(one)), brief, stamp)
-            for one, brief in zip(checkpoints, briefs, strict=True)
-        ]
-        self._database.connection.executemany(_SAVE, rows)
+        with self._database.transaction() as connection:
+            numbers = new_numbers(connection, len(checkpoints))
+            rows = [
+                (one.device, worker, one.heard, _encode(self._clipped(one)), brief, stamp, number)
+                for one, brief, number in zip(checkpoints, briefs, numbers, strict=True)
+            ]
+            connection.executemany(_SAVE, rows)
 
     def save_snapshot(self, device: str, content: bytes, now: float) -> None:
         query = "REPLACE INTO snapshots SELECT id, ?, ? FROM devices WHERE name = ?"
@@ -76,6 +100,7 @@ class HistoryWriter:
         """Remove all that lies before a time in UTC. False if there was nothing."""
         self._kept_from = before
         with self._database.transaction() as connection:
+            connection.execute(_KEEP_FROM, [before, time.time()])
             changes_so_far = connection.total_changes
             pruning.prune(connection, before)
             return connection.total_changes > changes_so_far
