@@ -38,7 +38,6 @@ def site(tmp_path_factory):
     kind = {name: n % len(trips) for n, name in enumerate(DEVICES)}
     with Cluster(tmp_path_factory.mktemp("cluster"), DEVICES) as cluster:
         cluster.start()
-        dashboard = cluster.dashboard()
         workers = [cluster.worker(number, 3) for number in range(3)]
         wait_until_subscribed(*workers)
         with Audience(cluster, ADMIN, cluster.secrets.admin) as audience:
@@ -46,7 +45,6 @@ def site(tmp_path_factory):
                 eventually(lambda: all(each.is_connected() for each in crowd.phones))
                 yield SimpleNamespace(
                     cluster=cluster,
-                    dashboard=dashboard,
                     workers=workers,
                     crowd=crowd,
                     heard=audience.heard,
@@ -138,6 +136,11 @@ def test_each_device_has_one_worker_and_the_predictions_of_a_single_process(site
     assert Counter(device for share in shares for device in share) == Counter(DEVICES)
     assert min(map(len, shares)) > 60
     assert site.cluster.store()["config"]["num_replicas"] == 3
+
+
+def test_a_dashboard_that_starts_late_gets_the_whole_history(site):
+    site.dashboard = site.cluster.dashboard()
+    assert_history_is_complete(site)
 
 
 def test_a_killed_worker_carries_on_once_restarted(site):
