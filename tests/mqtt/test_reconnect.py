@@ -81,11 +81,11 @@ def test_http_is_served_and_a_stop_is_heard_during_one_attempt(mosquitto, trip):
         running.wait_for("Ready")
         mosquitto.stop()
         with ScriptedBroker(mosquitto.port) as silent, httpx.Client(timeout=60) as http:
-            attempt = silent.accept()
+            attempts = silent.accept(), silent.accept()  # the history has its own connection
             for frame in frames(trip):
                 http.post(f"{running.web}/ingest/p", content=frame).raise_for_status()
             eventually(lambda: http.get(f"{running.web}/api/devices").json()[0]["mode"] == "walk")
-            assert is_open(attempt)
+            assert all(map(is_open, attempts))
             assert not silent.has_caller()
             running.stop()
 
