@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from streamer.core.samples import Samples
 from streamer.engine.results import Leg, ModeChange, Prediction, Revision, Status
 from streamer.sinks.sink import Sink
-from streamer.timeline.changes import Change
 from streamer.timeline.labels import GivenLabel
 
 REPORTED_S = 60.0  # a fault counts as a problem for this long, and is logged this rarely
@@ -63,9 +62,6 @@ class FanOut(Sink):
 
     def revision(self, revision: Revision) -> None:
         self._call_all("revision", revision)
-
-    def changes(self, changes: Sequence[Change]) -> None:
-        self._call_all("changes", changes)
 
     def track_ended(self, device: str) -> None:
         self._call_all("track_ended", device)

@@ -1,10 +1,9 @@
 """The interface of whatever takes the service's results."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 
 from streamer.core.samples import Samples
 from streamer.engine.results import Leg, ModeChange, Prediction, Revision, Status
-from streamer.timeline.changes import Change
 from streamer.timeline.labels import GivenLabel
 
 
@@ -43,9 +42,6 @@ class Sink:
 
     def shed(self, device: str, payload: bytes, utc_offset: float | None) -> None:
         """A message that there was no time to decode. The offset is its clock's, if known."""
-
-    def changes(self, changes: Sequence[Change]) -> None:
-        """These have been written to the history."""
 
     def track_ended(self, device: str) -> None:
         """The device has ended its track, or has fallen silent."""

@@ -137,9 +137,6 @@ class Diarist:
         """Tell the sinks what the background has done."""
         while self._unsent and self._unsent[0].is_due:
             self._unsent.popleft().send()
-        written = self._historian.written
-        if written:
-            self._sink.changes([written.popleft() for _ in range(len(written))])
         while self._historian.revisions:
             revision = self._historian.revisions.popleft()
             self._sink.revision(revision)

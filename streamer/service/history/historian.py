@@ -36,7 +36,7 @@ class Update:
 
 
 class Historian:
-    """The keeper of one worker's history. What has been written comes back in its two queues."""
+    """The keeper of one worker's history. Its `revisions` are for the caller to publish."""
 
     def __init__(
         self,
@@ -47,7 +47,6 @@ class Historian:
         steady: Callable[[], float] = time.monotonic,
     ) -> None:
         self.history = history
-        self.written: deque[Change] = deque()
         self.revisions: deque[Revision] = deque()
         self._background = background
         self._writer = background.writer
@@ -89,7 +88,7 @@ class Historian:
             self._writer.save([checkpoint], [brief], worker=None)
             self._writer.save_snapshot(checkpoint.device, snapshot, time.time())
 
-        self._write_saved(checkpoint, Saved(checkpoint, brief, snapshot), write)
+        self._write_saved(checkpoint.device, Saved(checkpoint, brief, snapshot), write)
 
     def unpark(self, device: str) -> None:
         """The device is back in memory, so its snapshot will soon be out of date."""
@@ -99,8 +98,7 @@ class Historian:
         self._background.add(partial(self._kept.drop_if_unknown, device))
 
     def erase(self, device: str) -> None:
-        erased = Erased(device)
-        self._write_saved(erased, None, partial(self._writer.apply, [erased]))
+        self._write_saved(device, None, partial(self._writer.apply, [Erased(device)]))
 
     def keep(self, device: str, piece: Piece, purpose: Purpose) -> None:
         write = partial(self._kept.add, device, piece, purpose, time.time())
@@ -126,15 +124,14 @@ class Historian:
         """Wait until all is written and revised."""
         self._background.close()
 
-    def _write_saved(self, change: Change, saved: Saved | None, write: Callable[[], None]) -> None:
+    def _write_saved(self, device: str, saved: Saved | None, write: Callable[[], None]) -> None:
         """The device may be back before this is on disk."""
 
         def when_stored() -> None:
-            self.written.append(change)
-            if self._unwritten.get(change.device, ...) is saved:
-                del self._unwritten[change.device]
+            if self._unwritten.get(device, ...) is saved:
+                del self._unwritten[device]
 
-        self._unwritten[change.device] = saved
+        self._unwritten[device] = saved
         self._background.add(write, when_stored)
 
     def _write(self, update: Update) -> None:
@@ -143,7 +140,6 @@ class Historian:
 
     def _after_writing(self, update: Update) -> None:
         update.is_stored = True
-        self.written += [*update.changes, *update.checkpoints]
         for device, span in update.to_announce:
             self._announce(device, span)
 
@@ -169,7 +165,6 @@ class Historian:
             if not self._kept.mark_classified(device):
                 return  # another process has erased the device meanwhile
             self._writer.apply(revisions)
-        self.written += revisions
         for revision in revisions:
             for span in united(revision.samples, across=math.inf):
                 self._announce(device, span)
