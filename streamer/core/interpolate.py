@@ -5,8 +5,7 @@ Times are in grid steps. Both readers are linear, so they commute with any rotat
 
 import numpy as np
 
-from streamer.core.inlining import inlined
-from streamer.core.jit import Record, kernel, vector_kernel
+from streamer.core.jit import Record, inlined, kernel, vector_kernel
 
 RING = 128  # holds the filter's whole reach at the highest rate
 MASK = RING - 1

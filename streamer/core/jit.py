@@ -71,6 +71,12 @@ def vector_kernel(function: Function) -> Function:
     return _compiled(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
+def inlined(compiled: Function) -> Function:
+    """Have LLVM put a kernel's code in each of its callers, however long it is."""
+    cast(Any, compiled).targetoptions["forceinline"] = True
+    return compiled
+
+
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """A listener that explains the wait, the first time that a kernel is compiled."""
 

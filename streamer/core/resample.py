@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.core.clock import Opening, Runs
-from streamer.core.inlining import inlined
 from streamer.core.interpolate import MASK, REACH, RING, RING_FIELDS, cubic, low_pass
-from streamer.core.jit import Record, kernel
+from streamer.core.jit import Record, inlined, kernel
 from streamer.core.limits import GRID_HZ, HOLE_S, MAX_GAP_S
 from streamer.core.samples import Array
 
