@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.core.bounds import all_possible
 from streamer.core.clock import Opening, Runs
 from streamer.core.decisions import Smoothed
 from streamer.core.health import COUNTERS, DROP_REASONS, Condition, explain, hole_reason
@@ -387,6 +388,8 @@ def warm_up(model: Model) -> None:
     at_rest = Samples(t, np.tile([0, 0, 9.8], (len(t), 1)))
     engine = Engine(model, capacity=1, sets_aside=True)
     row = engine.row("warm-up")
-    engine.push(Batch.of([row, row], [at_rest, at_rest]))
+    batch = Batch.of([row, row], [at_rest, at_rest])
+    all_possible(batch)
+    engine.push(batch)
     engine.so_far(np.array([row]))
     engine.end(row)

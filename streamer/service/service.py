@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from streamer.core.bounds import all_possible
 from streamer.core.health import DROP_REASONS
 from streamer.core.lag import Lags
 from streamer.core.limits import MAX_MESSAGE_BYTES, TRACK_GAP_S
@@ -18,7 +19,7 @@ from streamer.formats.device_ids import checked_device
 from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.payloads.labels import parse_label
 from streamer.formats.payloads.native import Frame
-from streamer.formats.payloads.possible import all_possible, only_possible
+from streamer.formats.payloads.possible import only_possible
 from streamer.formats.payloads.table import Format, device_named, parse
 from streamer.service.batcher import Batcher
 from streamer.service.device import Device
@@ -103,10 +104,6 @@ class Service:
         if self.has_work:
             return 0.0
         return FLUSH_S if self._intake.has_waiting else IDLE_S
-
-    @property
-    def message_rate(self) -> float:
-        return self._shedder.message_rate
 
     def offer(
         self, name: str, payload: bytes, now: float, parsed: tuple[Format, Any] | None = None

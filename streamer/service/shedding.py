@@ -52,7 +52,6 @@ class Shedder:
 
     def __init__(self, engine: Engine, registry: Registry, lags: Lags) -> None:
         self.shed: set[Device] = set()
-        self.message_rate = 0.0
         self._engine = engine
         self._registry = registry
         self._lags = lags
@@ -106,7 +105,6 @@ class Shedder:
         if now - tally.began_at < TICK_S:
             return []
         self._tally = _Tally(now)
-        self.message_rate = tally.messages / (now - tally.began_at)
         return self._act(self._measure(tally, now), now)
 
     def _measure(self, tally: _Tally, now: float) -> Tick:

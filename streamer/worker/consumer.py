@@ -23,8 +23,6 @@ from streamer.worker.withdrawal_relay import WithdrawalRelay
 # Under load, messages gather for a batch, which spreads its fixed cost. This is the longest that
 # one then takes, waiting and being served. A lone message waits for nothing.
 LATENCY_S = 0.0105
-BUSY_RATE = 2000  # messages a second, above which CPU is worth more than the milliseconds
-BUSY_LATENCY_S = 0.025
 # A broker that waits for acknowledgements sends only about 20 messages ahead,
 # so a pause would starve it.
 ACKNOWLEDGED_BATCH = 10
@@ -146,9 +144,8 @@ class Consumer:
 
     def _let_messages_gather(self, spent_s: float) -> None:
         """The next batch will take about as long as this one did."""
-        latency = BUSY_LATENCY_S if self.service.message_rate > BUSY_RATE else LATENCY_S
-        if 2 * spent_s < latency:
-            time.sleep(latency - 2 * spent_s)
+        if 2 * spent_s < LATENCY_S:
+            time.sleep(LATENCY_S - 2 * spent_s)
 
     def _offer(self, messages: list[Message], now: float) -> None:
         route = self._routes.route

@@ -75,15 +75,16 @@ def parse_frame(payload: bytes) -> Frame:
 def decode_frames(frames: Sequence[Frame]) -> Samples:
     """All of their samples, end to end."""
     offsets = [_offsets_of(frame.rate, frame.count) for frame in frames]
-    t = np.repeat([frame.t0 for frame in frames], [frame.count for frame in frames])
+    t = np.array([frame.t0 for frame in frames]).repeat([frame.count for frame in frames])
     t += np.concatenate(offsets)
     alike = groupby(frames, key=lambda frame: frame.scale is None)
-    return Samples(t, np.concatenate([_axes(list(group)) for _, group in alike]))
+    axes = [_axes(list(group)) for _, group in alike]
+    return Samples(t, axes[0] if len(axes) == 1 else np.concatenate(axes))
 
 
 def _axes(frames: Sequence[Frame]) -> Array:
     """The frames are all plain, or all compact."""
-    bodies = b"".join([frame.body for frame in frames])
+    bodies = bytearray().join([frame.body for frame in frames])  # the kernels want it writable
     if frames[0].scale is None:
         return np.frombuffer(bodies, _SAMPLE)
     scales = np.array([frame.scale for frame in frames], np.float32)

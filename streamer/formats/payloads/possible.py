@@ -7,11 +7,7 @@ such as a stored queue, and for telling a sender that none of its message was of
 import numpy as np
 
 from streamer.core.limits import MAX_ACCELERATION
-from streamer.core.samples import Batch, Samples
-
-
-def all_possible(batch: Batch) -> bool:
-    return bool(np.abs(batch.xyz).max() <= MAX_ACCELERATION and np.isfinite(batch.t).all())
+from streamer.core.samples import Samples
 
 
 def only_possible(samples: Samples) -> Samples:

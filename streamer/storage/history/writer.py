@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import msgspec
 
@@ -19,10 +20,13 @@ from streamer.timeline.changes import Change, Checkpoint, Erased
 _encode = msgspec.json.Encoder().encode
 _SAVE = """
     INSERT INTO devices (name, worker, heard, checkpoint, brief, stamp, number)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+    SELECT column1, ?, column2, column3, column4, ?, column5 FROM (VALUES {rows}) WHERE true
     ON CONFLICT (name) DO UPDATE
-    SET worker = ?2, heard = ?3, checkpoint = ?4, brief = ?5, stamp = ?6, number = ?7
+    SET worker = excluded.worker, heard = excluded.heard, checkpoint = excluded.checkpoint,
+        brief = excluded.brief, stamp = excluded.stamp, number = excluded.number
 """
+# In one statement. After each, Python must wait for the serving thread to let it go on.
+SAVED_AT_ONCE = 64
 # A time in the future is from a clock that was wrong.
 _KEEP_FROM = "UPDATE about SET kept_from = ?1 WHERE kept_from NOT BETWEEN ?1 AND ?2"
 
@@ -70,10 +74,13 @@ class HistoryWriter:
         with self._database.transaction() as connection:
             numbers = new_numbers(connection, len(checkpoints))
             rows = [
-                (one.device, worker, one.heard, _encode(self._clipped(one)), brief, stamp, number)
+                (one.device, one.heard, _encode(self._clipped(one)), brief, number)
                 for one, brief, number in zip(checkpoints, briefs, numbers, strict=True)
             ]
-            connection.executemany(_SAVE, rows)
+            for first in range(0, len(rows), SAVED_AT_ONCE):
+                some = rows[first : first + SAVED_AT_ONCE]
+                query = _SAVE.format(rows=", ".join(["(?, ?, ?, ?, ?)"] * len(some)))
+                connection.execute(query, [worker, stamp, *chain.from_iterable(some)])
 
     def save_snapshot(self, device: str, content: bytes, now: float) -> None:
         query = "REPLACE INTO snapshots SELECT id, ?, ? FROM devices WHERE name = ?"
