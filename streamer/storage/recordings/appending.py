@@ -7,21 +7,22 @@ from pathlib import Path
 from streamer.storage.recordings import layout, lines
 from streamer.storage.recordings.lines import SentLabel
 
-_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+_APPEND = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
-def append(path: Path, header: bytes, text: bytes | memoryview) -> None:
-    """All of it in one write, or nothing. A new file gets the header first."""
+def append(path: Path, text: bytes | memoryview, header: bytes = b"") -> None:
+    """All of it in one write, or nothing. With a `header`, the file may be a new one."""
     # A Python file costs more to open than the write does.
-    descriptor = os.open(path, _APPEND, 0o666)
+    descriptor = os.open(path, _APPEND | os.O_CREAT if header else _APPEND, 0o666)
     try:
-        size = os.lseek(descriptor, 0, os.SEEK_END)
-        data = text if size else header + text
+        if header and not os.fstat(descriptor).st_size:
+            text = header + text
+        written = 0
         try:
-            while data:  # after a short write, the next one raises the cause
-                data = data[os.write(descriptor, data) :]
+            while written < len(text):  # after a short write, the next one raises the cause
+                written += os.write(descriptor, text[written:])
         except OSError:
-            if size:
+            if size := os.fstat(descriptor).st_size - written:
                 os.ftruncate(descriptor, size)
             else:
                 path.unlink()
@@ -35,7 +36,7 @@ def append_labels(device_folder: Path, labels: Iterable[SentLabel]) -> None:
     text = lines.label_lines(labels)
     if _ends_within_a_line(log):  # as an editor or a power cut can leave it
         text = b"\n" + text
-    append(log, lines.header_line(layout.LabelRow), text)
+    append(log, text, lines.header_line(layout.LabelRow))
 
 
 def _ends_within_a_line(path: Path) -> bool:

@@ -210,19 +210,18 @@ class RecordingWriter:
     def _append(self, capture: OpenCapture, kind: type, day: str, text: bytes | memoryview) -> None:
         if capture.device in self.withdrawn:
             return
-        header = self._headers[kind]
         longest_silence = SHED_SILENCE_S if kind is ShedMessage else ABANDONED_S / 2
         if capture.parts and time.monotonic() - capture.written_at > longest_silence:
             self._finish(capture)  # another worker may soon take its files for abandoned
             capture.name = layout.new_capture_name()
         previous = capture.parts.get(kind)
         if previous and (previous.day == day or kind is ShedMessage):
-            with suppress(FileNotFoundError):  # someone removed the folder, so it is made again
-                append(previous.path, header, text)
+            with suppress(FileNotFoundError):  # someone removed it, so it is made again
+                append(previous.path, text)
                 capture.written_at = time.monotonic()
                 return
         path = self._new_part(capture, kind, day)
-        append(path, header, text)
+        append(path, text, self._headers[kind])
         capture.written_at = time.monotonic()
         capture.parts[kind] = OpenPart(day, path)
         if previous and previous.path != path:
