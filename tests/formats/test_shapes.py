@@ -100,6 +100,9 @@ REFUSED = {
     "magnetometer": each(lambda ms, xyz: {"t": ms, "unit": "uT", **axes(xyz)}),
     "gravity sensor": each(lambda ms, xyz: {"t": ms, "gravity": xyz}),
     "'device_id'": each(lambda ms, xyz: {"t": ms, "device_id": ms % 40, **axes(xyz)}),
+    "'left' and 'right'": each(
+        lambda ms, xyz: {side: [{"t": ms, **axes(xyz)}] for side in ("left", "right")}
+    ),
     "--columns": each(lambda ms, xyz: {"t": ms, **axes(xyz, "pqr")}),
 }
 

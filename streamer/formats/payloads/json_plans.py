@@ -14,6 +14,7 @@ from streamer.formats.payloads.json_paths import Getter, Kind, Leaf, Shape, gett
 from streamer.formats.payloads.readings import Stated
 from streamer.formats.sensors import (
     ACCELEROMETER,
+    LINEAR,
     device_fields,
     other_sensor,
     sensor_fields,
@@ -51,6 +52,7 @@ class Records(NamedTuple):
 
     get: Getter
     columns: Columns
+    name: str = ""  # if that does not say that it is acceleration
 
 
 class Plan(msgspec.Struct, frozen=True):
@@ -90,7 +92,7 @@ def plan_of(shape: Shape, columns: Columns) -> Plan:
     lists.sort(key=lambda leaf: sensor_of(leaf.name) != ACCELEROMETER)
     plan = Plan(
         stamps=_stamps(values, find_clocks([leaf.name for leaf in values]), Stated()),
-        lists=tuple(Records(leaf.getter(), columns) for leaf in lists[:MAX_LISTS]),
+        lists=tuple(_records(leaf, columns) for leaf in lists[:MAX_LISTS]),
         other=others[0] if others else None,
         missing=missing,
     )
@@ -107,6 +109,11 @@ def flat_plan_of(keys: tuple[str, ...]) -> Plan | None:
 
 def not_found(paths: Sequence[str]) -> StreamerError:
     return StreamerError(f"it has no {', '.join(paths)}: correct --columns")
+
+
+def _records(leaf: Leaf, columns: Columns) -> Records:
+    is_named = sensor_of(leaf.name) in (ACCELEROMETER, LINEAR)
+    return Records(leaf.getter(), columns, "" if is_named else leaf.name)
 
 
 def _spelt_out(leaf: Leaf) -> list[Leaf]:

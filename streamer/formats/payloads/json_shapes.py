@@ -95,29 +95,45 @@ def _from_object(
 def _from_lists(
     document: dict[str, Any], plan: Plan, depth: int, most_plans: int | None
 ) -> Content:
-    """From the first of an object's lists that has samples."""
+    """From the list that is named as acceleration, or else the only one with samples."""
     if document.get("name") == "test":  # Sensor Logger's test button
         return None
     most_plans = most_plans or plan_of.cache_info().misses + MAX_PLANS
     other = OtherSensor(plan.other) if plan.other else None
     error = NoAxesError(str(not_found(plan.missing))) if plan.missing else NoAxesError()
-    for get, columns in plan.lists:
+    found: dict[str, Readings] = {}
+    for get, columns, name in plan.lists:
         try:
             inner = _from_list(get(document), columns, depth + 1, most_plans)
         except NoAxesError as inner_error:
             error = inner_error
             continue
         if type(inner) is Readings:
-            return _in_envelope(inner, document, plan)
-        if inner is None:
+            if not (name or found):
+                return _in_envelope(inner, document, plan)
+            found[name] = inner
+        elif type(inner) is OtherSensor:
+            other = inner
+        elif not found:
             return None
-        assert type(inner) is OtherSensor
-        other = inner
+    found.pop("", None)  # linear acceleration, behind a list that may have the total
+    if len(found) > 1:
+        raise _several_lists(list(found))
+    if found:
+        return _in_envelope(found.popitem()[1], document, plan)
     if other:
         return other
     if any(type(value) is list and not value for value in document.values()) and plan.stamps:
         return None  # an empty batch
     raise error
+
+
+def _several_lists(names: list[str]) -> StreamerError:
+    first, second = (name[:40] for name in names[:2])
+    return StreamerError(
+        f"both {first!r} and {second!r} hold samples: "
+        f"choose one with --columns, such as {first}[].t,{first}[].x,{first}[].y,{first}[].z"
+    )
 
 
 def _in_envelope(inner: Readings, document: dict[str, Any], plan: Plan) -> Readings:
