@@ -1,6 +1,7 @@
 """Runs the engine over one recording."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from streamer.core.samples import Batch
 from streamer.engine.engine import Engine, Output
@@ -22,7 +23,8 @@ def run_engine(
     warn: Callable[[Iterable[str]], None],
 ) -> Iterator[tuple[Recording, Output]]:
     """Each chunk with its output, and then an empty chunk with the output of the end."""
-    engine = Engine(model, 1, legs_only=legs_only)
+    second_core = ThreadPoolExecutor(1)  # whose thread ends once it is dropped
+    engine = Engine(model, 1, legs_only=legs_only, second_core=second_core)
     row = engine.row(device)
     legs = []
     holes = []

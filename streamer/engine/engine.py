@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
 from itertools import islice, repeat
 from typing import NamedTuple
 
@@ -48,7 +49,8 @@ class Engine:
 
     Each device has a row, which `row` gives. It does no I/O and reads no clock.
     With `legs_only` it spares the work of making predictions. With `sets_aside` it leaves samples
-    that are out of order to the caller, who counts them.
+    that are out of order to the caller, who counts them. A `second_core` works out a long batch's
+    next features while the model has the last.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class Engine:
         learners: Learners | None = None,
         legs_only: bool = False,
         sets_aside: bool = False,
+        second_core: Executor | None = None,
     ) -> None:
         description = model.description
         taxonomy = description.taxonomy
@@ -67,6 +70,7 @@ class Engine:
         self._predictor = model.predictor(capacity)
         self._taxonomy = taxonomy
         self._legs_only = legs_only
+        self._second_core = second_core
         self._learners = learners
         self._devices = DeviceTable(capacity)
         self._stream = FeatureStream(description.features, windowing, capacity, sets_aside)
@@ -281,8 +285,11 @@ class Engine:
         """Features come in chunks that fit the cache. The model is cheaper on more at once."""
         output.runs = admitted
         chunks = self._stream.features(admitted)
-        while some := list(islice(chunks, CHUNKS_AT_ONCE)):
-            self._decide(Featured.joined(some), output)
+        groups = iter(lambda: list(islice(chunks, CHUNKS_AT_ONCE)), [])
+        if self._second_core:
+            groups = _one_ahead(groups, self._second_core)
+        for group in groups:
+            self._decide(Featured.joined(group), output)
 
     def _decide(self, featured: Featured, output: Output) -> None:
         windows = featured.windows
@@ -380,6 +387,13 @@ class Engine:
                 coverage=round(coverage, 4),
             )
             output.legs.append(leg)
+
+
+def _one_ahead(groups: Iterator[list[Featured]], other: Executor) -> Iterator[list[Featured]]:
+    coming = other.submit(next, groups, None)
+    while group := coming.result():
+        coming = other.submit(next, groups, None)
+        yield group
 
 
 def warm_up(model: Model) -> None:

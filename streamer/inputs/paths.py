@@ -15,7 +15,7 @@ from streamer.errors import StreamerError, about
 from streamer.formats.files.apps import read_raw_chunks
 from streamer.formats.files.headers import fields_of, header_rule
 from streamer.formats.files.json_files import is_json, surveyed
-from streamer.formats.files.ordering import Ordering, ensuring_order
+from streamer.formats.files.ordering import Ordering, ensuring_order, ordering_in_memory
 from streamer.formats.files.rows import OnProgress
 from streamer.formats.files.shl import is_shl
 from streamer.formats.files.standard_units import in_standard_units
@@ -39,7 +39,7 @@ _DAMAGE = (
 
 def read_recording(path: Path, hints: Hints = NO_HINTS) -> Recording:
     with about(path):
-        chunks = list(read_chunks(path, hints))
+        chunks = list(read_chunks(path, hints, ordering=ordering_in_memory))
         whole = Recording.joined(chunks)
         # In a recording folder, the clock gains an offset at each restart.
         return replace(whole, clock=chunks[-1].clock) if is_recorded(path) else whole

@@ -20,8 +20,8 @@ from streamer.formats.recording import Recording
 from streamer.inputs.paths import read_chunks
 from streamer.inputs.sources import Source
 
-# Under 100 MB in all.
-PIECES_AHEAD = 12
+# A day at 100 Hz, in 170 MB, which can then be read while the engine loads.
+PIECES_AHEAD = 32
 PIECE_SAMPLES = 2**18
 
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -17,17 +18,36 @@ class Lines:
     """A reader of UTF-8 text, in which every kind of line end becomes a line feed."""
 
     def __init__(self, source: IO[bytes]) -> None:
-        # Latin-1 leaves each byte as it is, so a block need not be decoded and encoded again.
-        self._text = io.TextIOWrapper(source, encoding="latin-1")
+        self._blocks = _blocks_of(source)
+        self._block = io.BytesIO()
 
     def line(self) -> str:
         """Empty at the end."""
-        return self._text.readline(MAX_LINE).encode("latin-1").decode("utf-8-sig", "replace")
+        line = self._block.readline(MAX_LINE)
+        if not line:
+            self._block = io.BytesIO(next(self._blocks, b""))
+            line = self._block.readline(MAX_LINE)
+        return line.decode("utf-8-sig", "replace")
 
     def blocks(self) -> Iterator[bytes]:
         """The rest of the file. Each block ends with a whole line."""
-        while text := self._text.read(BLOCK):
-            yield (text + self._text.readline(MAX_LINE)).encode("latin-1")
+        return chain([self._block.read()], self._blocks)
+
+
+def _blocks_of(source: IO[bytes]) -> Iterator[bytes]:
+    """Python's text files would do this, but take as long as parsing does."""
+    rest = b""
+    while block := source.read(BLOCK):
+        block = b"".join([rest, block, source.readline(MAX_LINE)])
+        rest = b""
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            end = block.rfind(b"\n") + 1
+            rest = block[end:]
+            block = block[:end]
+        yield block
+    if rest:
+        yield rest
 
 
 def as_plain_utf8(block: bytes) -> bytes:

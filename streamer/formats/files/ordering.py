@@ -48,6 +48,15 @@ def ensuring_order(chunks: Iterator[RawChunk], hints: Hints) -> Iterator[RawChun
             yield raw._replace(recording=chunk)
 
 
+def ordering_in_memory(chunks: Iterator[RawChunk], hints: Hints) -> Iterator[RawChunk]:
+    """The same, for a caller that keeps them all. A file that is in order is then not copied."""
+    checked = list(_checked(chunks))
+    as_read = (raw for raw, _ in checked)
+    if all(in_order for _, in_order in checked):
+        return as_read
+    return ensuring_order(as_read, hints)
+
+
 def _checked(chunks: Iterator[RawChunk]) -> Iterator[tuple[RawChunk, bool]]:
     """Each chunk, and whether all is in order so far."""
     before = np.empty(0)
