@@ -28,11 +28,14 @@ def serve(settings: Settings) -> None:
         endpoints = find_endpoints(port, broker, assembly.topics.prefix, settings.own_broker)
         has_logins = port.keyring is not None
         stored = StoredAddress.of(broker.address)
+        service = Service(name, endpoints, has_logins, stored, broker.is_own)
         # It counts as running until the worker has written its last.
         announcement = stack.enter_context(ExitStack())
+        if broker.is_own:  # other commands can use it while the worker compiles its kernels
+            announcement.enter_context(announced(state, service))
         worker = stack.enter_context(assembly.connected(broker.address))
-        service = Service(name, endpoints, has_logins, stored, broker.is_own)
-        announcement.enter_context(announced(state, service))
+        if not broker.is_own:  # a mistyped address must not replace the remembered one
+            announcement.enter_context(announced(state, service))
         stack.enter_context(port.serving(worker.feed, endpoints, worker.consumer))
         stop = stop_on_signals()
         topic = assembly.routes.samples[0].replace("+", "<device>")

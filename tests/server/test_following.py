@@ -9,15 +9,23 @@ import pytest
 from streamer.access.pairing import Endpoints, guides
 from streamer.errors import StreamerError
 from streamer.mqtt.address import Address
+from streamer.mqtt.embedded import free_port
 from streamer.replay.simulation import simulate
-from streamer.server import orders
-from streamer.server.broker import Broker
+from streamer.server import assembly, orders
+from streamer.server.broker import Broker, find_broker
 from streamer.server.endpoints import find_endpoints
 from streamer.server.forget import forget, reset_learner
 from streamer.server.orders import audiences
 from streamer.server.pair import pair
+from streamer.server.serve import serve
 from streamer.server.services import Service, StoredAddress, announced, running_services
-from streamer.server.settings import BrokerSettings, OwnBrokerSettings, PairSettings, WebSettings
+from streamer.server.settings import (
+    BrokerSettings,
+    OwnBrokerSettings,
+    PairSettings,
+    Settings,
+    WebSettings,
+)
 from streamer.server.web_port import WebPort
 from tests.processes import Listener, Mosquitto, eventually, service
 from tests.streams import frames
@@ -72,6 +80,25 @@ def test_they_follow_an_outside_broker_with_a_login_also_after_a_kill(state, tmp
     with pytest.raises(StreamerError, match=r"retained messages .* remain"):
         forget("cat", mqtt)
     assert "Removed" not in capsys.readouterr().out
+
+
+def test_they_follow_a_service_that_is_still_compiling(state, capsys, monkeypatch):
+    mqtt = BrokerSettings(state=state)
+    web_port = free_port()
+    mqtt_port = free_port()
+
+    def while_compiling(model):
+        pair(["ann"], PairSettings(state), revoke=False, admin=False)
+        assert f"http://127.0.0.1:{web_port}/device/ann" in capsys.readouterr().out
+        assert find_broker(mqtt).port == mqtt_port
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(assembly, "warm_up", while_compiling)
+    with pytest.raises(KeyboardInterrupt):
+        serve(
+            Settings(mqtt=mqtt, own_broker=OwnBrokerSettings(mqtt_port), web=WebSettings(web_port))
+        )
+    assert running_services(state) == []
 
 
 def test_forget_finds_an_embedded_broker_and_waits_for_its_service(state, capsys, monkeypatch):
