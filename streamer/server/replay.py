@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device, device_named_after
 from streamer.formats.hints import Hints
+from streamer.formats.recording import Recording
 from streamer.inputs.paths import by_device, read_recording
 from streamer.inputs.sources import Source, with_devices_apart
 from streamer.mqtt.topics import Topics
@@ -65,9 +66,18 @@ def _read_playlists(files: Sequence[Path], settings: ReplaySettings) -> list[Pla
     playlists = []
     for device, sources in streams.items():
         devices = _copies(device, settings.copies)
-        recordings = [read_recording(one.path, one.hints(settings.hints)) for one in sources]
+        recordings = [read_for_replay(one.path, one.hints(settings.hints)) for one in sources]
         playlists.append(Playlist(devices, recordings, settings.labels))
     return playlists
+
+
+def read_for_replay(path: Path, hints: Hints) -> Recording:
+    """With --start its times become UTC, since the service dates any others by their arrival."""
+    recording = read_recording(path, hints)
+    if not hints.started:
+        return recording
+    t = recording.t - recording.t[0] + hints.started.timestamp()
+    return replace(recording, t=t, clock=None)
 
 
 def _copies(device: str, count: int) -> list[str]:
