@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 from typer import Exit, Option
 
 from streamer.cli.groups import FileOptions
-from streamer.cli.options import Files, ModelFile
+from streamer.cli.options import Files
+from streamer.server.settings import ModelFile
 
 
 def classify(

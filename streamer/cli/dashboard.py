@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Option
 
-from streamer.cli.options import ModelFile
 from streamer.server.settings import (
     BrokerSettings,
     HistorySettings,
+    ModelFile,
     OwnBrokerSettings,
     UnitSettings,
     WebSettings,

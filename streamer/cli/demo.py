@@ -1,7 +1,7 @@
 """The `demo` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -9,15 +9,19 @@ from streamer.cli.options import Seconds
 from streamer.server.settings import MAX_PORT
 
 
+def _port(text: str) -> Any:
+    return Option(min=0, max=MAX_PORT, metavar="<port>", help=text)
+
+
 def demo(
     seconds: Seconds = None,
     web_port: Annotated[
         int | None,
-        Option(min=0, max=MAX_PORT, help="The dashboard's port. Default: 8000, or any free one."),
+        _port("The dashboard's port. Default: 8000, or any free one."),
     ] = None,
     mqtt_port: Annotated[
         int | None,
-        Option(min=0, max=MAX_PORT, help="The broker's port. Default: 1883, or any free one."),
+        _port("The broker's port. Default: 1883, or any free one."),
     ] = None,
     save: Annotated[
         Path | None,

@@ -6,9 +6,8 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 from streamer.cli.groups import FileOptions
-from streamer.cli.options import ModelFile
 from streamer.core.limits import STAY_MINUTES
-from streamer.server.settings import setting
+from streamer.server.settings import ModelFile, setting
 
 
 def diary(

@@ -25,6 +25,8 @@ def _name_values(parameters: list[Any]) -> None:
     # A metavar would not do, since Typer takes that of an argument for its name.
     for one in parameters:
         one.display_type_rich = partial(_placeholder, one)
+        # [0<=x<=65535] crowds out the text, and a wrong value is answered with its limits.
+        one._get_constraint_help = list  # noqa: SLF001
 
 
 class Command(TyperCommand):

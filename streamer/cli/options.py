@@ -9,10 +9,6 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from streamer.core.windows import Windowing
 
-ModelFile = Annotated[
-    Path | None,
-    Option(envvar="STREAMER_MODEL", help="A model from `train`, in place of the shipped one."),
-]
 Files = Annotated[
     list[Path],
     Argument(
@@ -25,7 +21,10 @@ Window = Annotated[float, Option(help="The window's length in seconds.")]
 Hop = Annotated[float, Option(help="The seconds from one window to the next.")]
 CorpusFolder = Annotated[
     Path,
-    Argument(help="A folder of recordings, with a manifest.csv.", show_default=False),
+    Argument(
+        help="A folder of recordings with a manifest.csv, or one from `run --record`.",
+        show_default=False,
+    ),
 ]
 FeatureSet = Annotated[
     str,

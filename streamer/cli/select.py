@@ -1,7 +1,7 @@
 """`streamer select`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from typer import Option
 
@@ -17,13 +17,17 @@ from streamer.cli.options import (
 )
 
 Filter = Literal["distance", "information", "dependency", "consistency"]
+_FILTERS = ", ".join(get_args(Filter))
 
 
 def select(
     corpus: CorpusFolder,
     method: Annotated[
         Literal[Filter, "forward", "backward"],
-        Option(help="forward and backward are wrappers, which try subsets. The rest are filters."),
+        Option(
+            metavar="<name>",
+            help=f"A wrapper, which tries subsets: forward or backward. Or a filter: {_FILTERS}.",
+        ),
     ] = "forward",
     criterion: Annotated[
         Literal["likelihood", "f1"],
@@ -44,7 +48,9 @@ def select(
         int,
         Option(min=1, help="A wrapper starts from this many of a filter's best."),
     ] = 40,
-    pool_filter: Annotated[Filter, Option(help="The filter that fills the --pool.")] = "dependency",
+    pool_filter: Annotated[
+        Filter, Option(metavar="<name>", help=f"The filter that fills the --pool: {_FILTERS}.")
+    ] = "dependency",
     output: Annotated[
         Path,
         Option("--output", "-o", help="Where to write the features, for `train --set`."),

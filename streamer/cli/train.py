@@ -40,7 +40,11 @@ def train(
     ] = None,
     classifier: Annotated[
         Literal["recurrent", "forest", "svm", "mlp"] | None,
-        Option(help="Default: recurrent, or mlp if you give --set, --window or --hop."),
+        Option(
+            metavar="<name>",
+            help="recurrent, forest, svm or mlp. "
+            "Default: recurrent, or mlp if you give --set, --window or --hop.",
+        ),
     ] = None,
     modes: Modes = None,
     seed: Seed = 0,

@@ -94,8 +94,8 @@ def _endpoints(settings: PairSettings, running: list[Service], known: list[Servi
         endpoints = endpoints._replace(https=_on_port(endpoints.https, settings.https_port))
     return endpoints._replace(
         prefix=Topics(settings.prefix or endpoints.prefix).prefix,
-        mqtt_port=settings.mqtt_port or endpoints.mqtt_port,
-        websocket_port=settings.websocket_port or endpoints.websocket_port,
+        mqtt_port=settings.mqtt_ports.mqtt_port or endpoints.mqtt_port,
+        websocket_port=settings.mqtt_ports.websocket_port or endpoints.websocket_port,
     )
 
 

@@ -20,7 +20,6 @@ ALL_INTERFACES = "0.0.0.0"
 UNSTATED = "When the samples do not say"
 UNIT_HELP = "The unit of acceleration: m/s2, g, mg, or the number of raw counts in one g."
 TIME_UNIT_HELP = "The unit of time: s, ms, us or ns."
-MODEL_HELP = "A model from `train`, in place of the shipped one."
 _BROKER = "Broker"
 _OWN = "MQTT for phones"
 _WEB = "Web"
@@ -30,6 +29,16 @@ _AHEAD = "Before the service has run, or in place of its settings"
 
 def setting(name: str, panel: str | None, text: str, *flags: str, **limits: Any) -> Any:
     return Option(*flags, envvar=f"STREAMER_{name}", help=text, rich_help_panel=panel, **limits)
+
+
+def _port(name: str, panel: str, text: str, lowest: int = 0) -> Any:
+    return setting(f"{name}_PORT", panel, text, min=lowest, max=MAX_PORT, metavar="<port>")
+
+
+ModelFile = Annotated[
+    Path | None,
+    setting("MODEL", None, "A model from `train`, in place of the shipped one."),
+]
 
 
 @dataclass(frozen=True)
@@ -75,22 +84,17 @@ class OwnBrokerSettings:
 
     mqtt_port: Annotated[
         int | None,
-        setting(
-            "MQTT_PORT",
-            _OWN,
-            "Default: 1883, or 8883 with an https --public-url.",
-            min=0,
-            max=MAX_PORT,
+        _port(
+            "MQTT", _OWN, "The broker's port. Default: 1883, or 8883 with an https --public-url."
         ),
     ] = None
     websocket_port: Annotated[
         int | None,
-        setting(
-            "WEBSOCKET_PORT",
+        _port(
+            "WEBSOCKET",
             _OWN,
-            "Default: 9001, or 8884 with an https --public-url.",
-            min=1,
-            max=MAX_PORT,
+            "Its port for WebSocket. Default: 9001, or 8884 with an https --public-url.",
+            lowest=1,
         ),
     ] = None
 
@@ -101,12 +105,10 @@ class WebSettings:
 
     web_port: Annotated[
         int | None,
-        setting(
-            "WEB_PORT",
+        _port(
+            "WEB",
             _WEB,
             "The dashboard's port. Default: the one that paired phones know, 8000, or any free.",
-            min=0,
-            max=MAX_PORT,
         ),
     ] = None
     lan: Annotated[
@@ -125,12 +127,10 @@ class WebSettings:
     ] = None
     https_port: Annotated[
         int | None,
-        setting(
-            "HTTPS_PORT",
+        _port(
+            "HTTPS",
             _WEB,
-            "Used with --lan. Default: the one that paired phones know, 8443, or any free.",
-            min=0,
-            max=MAX_PORT,
+            "The HTTPS port of --lan. Default: the one that paired phones know, 8443, or any free.",
         ),
     ] = None
     mosquitto: Annotated[
@@ -221,7 +221,7 @@ class UnitSettings:
 class Settings:
     """All that `streamer run` can be told."""
 
-    model: Annotated[Path | None, setting("MODEL", None, MODEL_HELP)] = None
+    model: ModelFile = None
     record: Annotated[
         Path | None,
         setting("RECORD", None, "Store samples, labels and results in this folder."),
@@ -275,34 +275,11 @@ class PairSettings:
         Path | None,
         setting("MOSQUITTO", _AHEAD, "Write passwords and acl here, for your own Mosquitto."),
     ] = None
-    web_port: Annotated[
-        int | None,
-        setting("WEB_PORT", _AHEAD, "Default: 8000.", min=0, max=MAX_PORT),
-    ] = None
+    web_port: Annotated[int | None, _port("WEB", _AHEAD, "The pages' port. Default: 8000.")] = None
     https_port: Annotated[
-        int | None,
-        setting("HTTPS_PORT", _AHEAD, "Default: 8443.", min=0, max=MAX_PORT),
-    ] = None
-    mqtt_port: Annotated[
-        int | None,
-        setting(
-            "MQTT_PORT",
-            _AHEAD,
-            "Default: 1883, or 8883 with an https --public-url.",
-            min=0,
-            max=MAX_PORT,
-        ),
-    ] = None
-    websocket_port: Annotated[
-        int | None,
-        setting(
-            "WEBSOCKET_PORT",
-            _AHEAD,
-            "Default: 9001, or 8884 with an https --public-url.",
-            min=0,
-            max=MAX_PORT,
-        ),
+        int | None, _port("HTTPS", _AHEAD, "Their port for HTTPS. Default: 8443.")
     ] = None
     prefix: Annotated[
         str | None, setting("PREFIX", _AHEAD, "The start of every topic. Default: streamer.")
     ] = None
+    mqtt_ports: OwnBrokerSettings = OwnBrokerSettings()

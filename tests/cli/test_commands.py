@@ -126,7 +126,7 @@ def test_help_shows_no_python_types(command, capsys):
     app([*command.split(), "--help"], standalone_mode=False)
     printed = capsys.readouterr().out
     assert "Show this message" in printed
-    assert not re.search(r"<(bool|str|float|list|int range)", printed)
+    assert not re.search(r"<(bool|str|float|list|int range)|\bx[<>]=", printed)
 
 
 @pytest.mark.parametrize("command", ["train", "evaluate"])
