@@ -1,11 +1,10 @@
 // Requests to the service, and the polling that keeps a page fresh.
 import { showAnswered, showCutOff, showMissing } from "./connection.js";
+import { login } from "./token.js";
 
 const TIMEOUT_MS = 5000;
 const NO_CONTENT = 204;
 const NOT_FOUND = 404;
-
-const token = new URLSearchParams(location.search).get("token");
 
 /** An answer from the service with an error status. */
 class Refusal extends Error {
@@ -25,9 +24,8 @@ export function deviceUrl(device, rest = "") {
 }
 
 export async function request(url, options = {}) {
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const response = await fetch(url, { headers, signal, ...options });
+  const response = await fetch(url, { ...login, signal, ...options });
   if (!response.ok) throw new Refusal(await response.text(), response.status);
   return response.status === NO_CONTENT ? null : response.json();
 }

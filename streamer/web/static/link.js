@@ -1,19 +1,16 @@
 // Requests whose outcome must be known exactly, since it decides whether data is kept.
+import { login } from "./token.js";
 
 const TIMEOUT_MS = 8000;
 const FORBIDDEN = 403;
 const GONE = 410;
 const NEVER_TAKEN = [400, 413, 415, 422];
 
-const token = new URLSearchParams(location.search).get("token");
-
 /**
  * Gives `{outcome, text}`, and never throws. The outcome is "taken", "refused" (for good),
  * "withdrawn" or "failed" (for now). `text` is the service's reply, if there was one.
  */
 export async function exchange(url, options = {}) {
-  // Without credentials, a browser raises no password prompt.
-  const login = token ? { headers: { Authorization: `Bearer ${token}` }, credentials: "omit" } : {};
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     const response = await fetch(url, { ...login, ...options, signal, redirect: "error" });
