@@ -283,6 +283,7 @@ def _open(clock: Record, health: Record, runs: Array, count: int, row: int, now:
     if restarted:
         clock.opened = now
         clock.last = now
+        clock.doubted_before = -np.inf  # that was a time on the old clock
         clock.second = -np.inf
         clock.marked_since = now
         for second in range(OPENING_S):

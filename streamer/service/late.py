@@ -90,7 +90,7 @@ class LateSamples:
             return None
         self._settle(device, waiting.others, now)
         stream = waiting.stream
-        if stream:
+        if stream and waiting.held:  # what has been settled is not judged again
             is_over = is_over or _count(waiting.held) >= MAX_HELD
             verdict = judge(stream, self._clock(device, now), now, is_over)
             if verdict is Verdict.UNDECIDED:

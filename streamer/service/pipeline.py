@@ -220,8 +220,7 @@ class Pipeline:
         parts = [*live.parts, *(part.samples for part in output.set_aside)]
         output.set_aside = []
         self._take(output, now)
-        if parts:
-            self.push(Batch.of([device.row] * len(parts), parts), now)
+        self.push(Batch.of([device.row] * len(parts), parts), now)
 
     def _label_given(self, device: Device, label: GivenLabel) -> None:
         self.diarist.store(device, Labelled(device.name, label))

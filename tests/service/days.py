@@ -36,7 +36,7 @@ def play(messages, stops=(), kills=(), bench=None):
     events = [*messages, *((at, "stop") for at in stops), *((at, "kill") for at in kills)]
     for due, payload in sorted(events, key=lambda event: event[0]):
         bench.wait(int(began + due - bench.now))
-        bench.now = max(bench.now, began + due)
+        bench.now = max(bench.now, began + float(due))
         if isinstance(payload, bytes):
             bench.send(DEVICE, [payload])
         else:

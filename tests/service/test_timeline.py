@@ -307,3 +307,22 @@ def test_late_samples_may_come_one_to_a_message():
     places = reversed(range(3000, 4000, 4))
     bench.send("p", [native.encode_frame(UTC + i / 100, 25, WALK[i : i + 1]) for i in places])
     assert not bench.timeline("p").holes
+
+
+def test_samples_that_were_judged_late_do_not_restart_the_clock_afterwards():
+    early, _, *messages = batches(RIDE, 100, [30])
+    bench = play([*messages[:4], Message(181, early.payload)])
+    bench.wait(700)
+    bench.send("p", [one.payload for one in messages[4:]])
+    assert bench.stats.clock_restarts == 0
+    assert np.ptp([one.utc - one.t for one in bench.said]) < 0.002
+
+
+def test_a_new_clock_is_not_doubted_for_the_old_one():
+    bench = play(batches(RIDE, 5000, [5]))
+    bench.wait(70)
+    t = np.arange(6000) / 100
+    t[2000:] += 2
+    bench.send("p", [native.encode_json(Samples(t, WALK[:6000]))])
+    assert bench.said[-1].t == pytest.approx(62, abs=1)
+    assert bench.said[-1].utc == pytest.approx(bench.utc_of(bench.now), abs=1)
