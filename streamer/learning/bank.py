@@ -117,6 +117,7 @@ class Bank:
         """Forget the windows that `is_wrong` picks, given their mode and their ends in UTC."""
         with self._lock:
             learner = self._learners.array[slot]
+            self._unlearn_waiting(learner, is_wrong)
             kept_before = learner["kept"].sum()
             for mode in np.flatnonzero(learner["kept"]).tolist():
                 page = self._pages.array[learner["page"][mode]]
@@ -128,6 +129,22 @@ class Bank:
                 learner["seen"][mode] = int(learner["seen"][mode]) * len(right) // kept
             if learner["kept"].sum() < kept_before:
                 regression.learn_again(self._basis, learner, self._pages.array)
+
+    def _unlearn_waiting(self, learner: np.void, is_wrong: Callable[[str, Array], Array]) -> None:
+        """The windows of a stretch that is still too short would be learnt with the next ones."""
+        count = learner["stretch_length"]
+        if count >= len(learner["waiting"]):
+            return
+        modes = learner["waiting_modes"][:count]
+        is_right = np.ones(count, bool)
+        for mode in set(modes.tolist()):
+            is_right &= (modes != mode) | ~is_wrong(
+                self.modes[mode], learner["waiting_utc"][:count]
+            )
+        right = np.flatnonzero(is_right)
+        for name in "waiting", "waiting_modes", "waiting_utc":
+            learner[name][: len(right)] = learner[name][right]
+        learner["stretch_length"] = len(right)
 
     def _add_pages(self, lessons: Array) -> None:
         """Give a page to each mode that a learner meets for the first time."""

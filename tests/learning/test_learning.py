@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 import streamer
+from streamer.learning.learner import InMemory
 from streamer.model.model import Model
 from streamer.replay.simulation import simulate
 from streamer.storage.learners import LearnerStore
 from tests.processes import Listener, eventually, service
 from tests.processes import streamer as command
+from tests.service.days import UTC, batches
 from tests.service_bench import MODEL, Bench
 from tests.streams import assert_same, frames
 
@@ -135,6 +137,30 @@ def test_what_a_replaced_label_taught_is_unlearnt(state, correction, mode, bus_w
         learnt = bench.current("p").accuracy.learnt
     assert (learnt["walk"], learnt.get("bus", 0)) == (56, bus_windows)
     assert serve(state) == mode
+
+
+@pytest.mark.parametrize("mode", ["walk", "bus"])
+def test_a_label_for_now_unlearns_nothing(mode, monkeypatch):
+    monkeypatch.setattr("streamer.service.history.teacher.WRITTEN_S", 0)
+    bench = Bench(learners=InMemory(MODEL.description))
+    messages = [one.payload for one in batches(LESSON.xyz[:6000], UTC + 0.0005, [1])]
+    bench.send_label("p", "walk", UTC)
+    bench.send("p", messages[:37], every=1)
+    bench.send_label("p", mode)
+    eventually(lambda: bench.teacher.lessons)
+    bench.send("p", messages[37:], every=1)
+    assert bench.current("p").accuracy.learnt["walk"] == {"walk": 56, "bus": 33}[mode]
+
+
+def test_windows_that_wait_for_their_stretch_are_unlearnt_too():
+    learner = InMemory(MODEL.description).open("p", create=True)
+    modes = MODEL.description.modes
+    values = np.zeros((8, len(MODEL.description.features)))
+    evidence = np.full((8, len(modes)), 1 / len(modes))
+    learner.learn(values, evidence, modes.index("bus"), np.arange(8.0))
+    learner.unlearn(lambda _, ends: ends >= 3)
+    learner.learn(values, evidence, modes.index("car"), np.arange(8.0))
+    assert learner.learnt == {"bus": 3, "car": 8}
 
 
 def test_a_damaged_learner_is_set_aside(state, caplog):

@@ -12,6 +12,8 @@ from functools import partial
 from operator import methodcaller
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from streamer.core.samples import Array, Samples
 from streamer.engine.learners import Adapter
 from streamer.engine.table import stream_features
@@ -111,9 +113,10 @@ class Teacher:
 def _is_wrong(
     past: Span, labels: list[LabelSpan], window_s: float, mode: str, ends: Array
 ) -> Array:
-    """Which of these windows reach into the past span, and do not lie in a label of their mode."""
-    starts = ends - window_s
-    is_wrong = (ends > past.start) & (starts < past.end)
+    """Which of these windows have a part in the past span that lies in no label of their mode."""
+    starts = np.maximum(ends - window_s, past.start)
+    ends = np.minimum(ends, past.end)
+    is_wrong = ends - starts > SLACK_S
     for label in labels:
         if label.mode == mode:
             is_wrong &= (starts < label.start - SLACK_S) | (ends > label.end + SLACK_S)
