@@ -1,6 +1,7 @@
 """Tables and the exports of apps, as people save them."""
 
 import gzip
+import io
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -10,6 +11,7 @@ import polars as pl
 import pytest
 
 import streamer
+from streamer.formats.files.lines import Lines
 from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from tests.formats import exports
@@ -247,6 +249,16 @@ def test_stamps_whose_width_changes_are_read_exactly(spelt, tmp_path, monkeypatc
     stamps = [spelt(start + timedelta(seconds=t)) for t in WALK.t]
     read = streamer.read(exports.table(WALK, tmp_path / "walk.csv", "txyz", stamps))
     assert read.t - start.replace(tzinfo=UTC).timestamp() == pytest.approx(WALK.t, abs=1e-6)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_block_of_text_ends_with_a_whole_line(end, monkeypatch):
+    monkeypatch.setattr("streamer.formats.files.lines.BLOCK", 40)
+    monkeypatch.setattr("streamer.formats.files.lines.MAX_LINE", 8)
+    text = "".join("x" * (n % 37) + "\n" for n in range(500))
+    _, *blocks = Lines(io.BytesIO(text.replace("\n", end).encode())).blocks()
+    assert b"".join(blocks).decode() == text
+    assert all(block.endswith(b"\n") for block in blocks)
 
 
 @pytest.mark.parametrize("axis", ["gFx", "GFX", "G Fx"])

@@ -30,7 +30,7 @@ class Lines:
         return line.decode("utf-8-sig", "replace")
 
     def blocks(self) -> Iterator[bytes]:
-        """The rest of the file. Each block ends with a whole line."""
+        """The rest of the file. Each block ends with a whole line, unless that outgrows a block."""
         return chain([self._block.read()], self._blocks)
 
 
@@ -39,15 +39,18 @@ def _blocks_of(source: IO[bytes]) -> Iterator[bytes]:
     rest = b""
     while block := source.read(BLOCK):
         block = b"".join([rest, block, source.readline(MAX_LINE)])
-        rest = b""
-        if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            end = block.rfind(b"\n") + 1
-            rest = block[end:]
-            block = block[:end]
-        yield block
+        # A carriage return at the very end may have its line feed in the next block.
+        end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1 or len(block)
+        rest = block[end:]
+        yield _with_line_feeds(block[:end])
     if rest:
-        yield rest
+        yield _with_line_feeds(rest)
+
+
+def _with_line_feeds(block: bytes) -> bytes:
+    if b"\r" in block:
+        return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return block
 
 
 def as_plain_utf8(block: bytes) -> bytes:
