@@ -90,7 +90,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
             self.said = True
             log.warning(
                 "Compiling the kernels that this needs. "
-                "That happens once and takes under half a minute."
+                "That happens once, and can take a minute."
             )
 
     def on_end(self, compilation: Any) -> None:
