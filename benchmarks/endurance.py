@@ -13,6 +13,7 @@ from tests.load import Load, Replies, connect, payloads, slow_model
 from tests.processes import Listener, Mosquitto, eventually, service
 
 POLL_S = 2
+WINDOWS_A_SECOND = 4  # of the model that is overloaded
 
 
 def megabytes(process):
@@ -75,9 +76,9 @@ def devices_a_core(folder, model, source):
 
 
 def overload(xyz, folder, seconds=60):
-    """With all 376 features, serving costs far more than sending: two cores overload one."""
+    """With 376 features and a short hop, serving costs far more than sending does."""
     source = payloads("frames", xyz)
-    model = slow_model(folder)
+    model = slow_model(folder, hop=1 / WINDOWS_A_SECOND)
     devices = 2 * devices_a_core(folder, model, source)
     memory = []
     with Mosquitto(folder) as broker, service("--broker", broker.url, "--model", model) as process:
@@ -89,7 +90,8 @@ def overload(xyz, folder, seconds=60):
                 memory.append(megabytes(process))
         settled_cpu(process)
         metrics = process.metrics()
-    fully_served = sum(len(times) == seconds - WARM_UP_S for times in replies.times.values())
+    windows = (seconds - WARM_UP_S - 1) * WINDOWS_A_SECOND + 1
+    fully_served = sum(len(times) == windows for times in replies.times.values())
     counted = total(metrics, "samples_received") / RATE + total(metrics, "messages_skipped")
     seen = (
         f"{fully_served:,} got every prediction, "

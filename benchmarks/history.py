@@ -29,6 +29,7 @@ DAYS = 365
 FIRST_DAY = date(2025, 1, 1)
 FIRST_MIDNIGHT = 1_735_689_600
 TRIPS_A_DAY = 8
+NIGHT_S = 2000
 STUDY_DEVICES = 1000
 STUDY_DAYS = 30
 DAYS_TRIED = 100
@@ -44,6 +45,8 @@ def simulated_days(device, days, trips_a_day=TRIPS_A_DAY):
     period = DAY_S / trips_a_day
     for number in range(days * trips_a_day):
         start = FIRST_MIDNIGHT + number * period
+        if 0 < start % DAY_S < NIGHT_S:
+            continue  # or many short trips would be a single one of 30 days
         ride = chance.choice(["bike", "car", "bus", "train"])
         plan = [("walk", FOOT), ("still", STILL), (ride, RIDE), ("walk", FOOT), ("still", STILL)]
         edges = [start]
