@@ -89,8 +89,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if module.startswith("streamer."):
             self.said = True
             log.warning(
-                "Compiling the kernels that this needs. "
-                "That happens once, and can take a minute."
+                "Compiling the kernels that this needs. That happens once, and can take a minute."
             )
 
     def on_end(self, compilation: Any) -> None:
