@@ -1,6 +1,7 @@
 """Real programs on loopback: the command, Mosquitto, and a plain MQTT client."""
 
 import getpass
+import itertools
 import json
 import os
 import re
@@ -11,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -20,7 +21,6 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from streamer.mqtt.address import Address
-from streamer.mqtt.embedded import free_port
 
 COMMAND = [sys.executable, "-m", "streamer"]
 # Mosquitto with room to queue, so that a busy machine delays messages and does not drop them.
@@ -31,6 +31,8 @@ max_inflight_messages 500
 set_tcp_nodelay true
 """
 RESULT_TOPICS = ("streamer/+/mode", "streamer/+/leg", "streamer/+/status")
+PORTS_A_WORKER = 1000
+_port_numbers = itertools.count(os.getpid())
 
 
 def eventually(condition, seconds=90):
@@ -39,6 +41,16 @@ def eventually(condition, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def free_port():
+    """Below those that the system gives to connections, which could take it before it is used."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    first = 20_000 + worker % 12 * PORTS_A_WORKER
+    while True:
+        port = first + next(_port_numbers) % PORTS_A_WORKER
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def program(name):

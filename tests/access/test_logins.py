@@ -10,12 +10,20 @@ import httpx
 import pytest
 
 from streamer.access.keyring import Keyring
-from streamer.mqtt.embedded import free_port
 from streamer.replay.simulation import simulate
 from streamer.server.settings import WebSettings
 from tests.certificates import make_certificates
 from tests.clients import phone, send, subscribe
-from tests.processes import Mosquitto, error_of, eventually, listens, program, service, streamer
+from tests.processes import (
+    Mosquitto,
+    error_of,
+    eventually,
+    free_port,
+    listens,
+    program,
+    service,
+    streamer,
+)
 from tests.streams import frames
 
 FRAMES = frames(simulate([("walk", 6)]))

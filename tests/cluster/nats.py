@@ -12,10 +12,9 @@ import httpx
 import psutil
 
 from streamer.access.keyring import SERVICE, Keyring
-from streamer.mqtt.embedded import free_port
 from tests.certificates import make_certificates
 from tests.deploy.files import DEPLOY, substituted
-from tests.processes import Running, eventually, program
+from tests.processes import Running, eventually, free_port, program
 
 NODES = range(3)
 TAPPED_COMMAND = [sys.executable, Path(__file__).with_name("tapped_worker.py")]

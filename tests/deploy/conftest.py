@@ -10,10 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from streamer.mqtt.embedded import free_port
 from tests.certificates import make_certificates
 from tests.deploy.files import DEPLOY, substituted
-from tests.processes import eventually, listens, program
+from tests.processes import eventually, free_port, listens, program
 
 
 class Machine(ExitStack):

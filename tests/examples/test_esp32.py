@@ -89,8 +89,10 @@ def test_a_long_outage_and_a_full_fifo_leave_true_gaps(broker, samples_file):
 def test_a_later_answer_from_ntp_corrects_the_clock_gently(broker, samples_file):
     steady, _ = decoded(frames_sent(broker, samples_file, seconds=30))
     t, _ = decoded(frames_sent(broker, samples_file, seconds=30, drift=2, ask_every_s=10))
-    assert (t - steady)[-1] == pytest.approx(20 * 0.0002, abs=0.0005)
-    assert np.diff(t - steady).max() < 0.00021
+    # The first answer is in whole seconds, and comes at another moment in each run.
+    corrected = (t - t[0]) - (steady - steady[0])
+    assert corrected[-1] == pytest.approx(20 * 0.0002, abs=0.0005)
+    assert np.diff(corrected).max() < 0.00021
 
 
 def test_a_wrong_password_is_named(broker, samples_file):

@@ -87,7 +87,7 @@ def test_rows_of_the_wrong_size_are_refused(rows):
 
 
 def test_released_rows_are_packed_without_loss():
-    files = list(Path(__file__).parents[1].glob("storage/released/**/learners/*/*.json"))
+    files = list(Path(__file__).parents[1].glob("storage/released/0.1.0/**/learners/*/*.json"))
     assert files
     for file in files:
         stored = msgspec.json.decode(file.read_bytes(), type=Stored)

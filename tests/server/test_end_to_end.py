@@ -11,7 +11,6 @@ import pytest
 from streamer.formats.recording import Recording
 from streamer.mqtt.address import Address
 from streamer.mqtt.connection import Connection
-from streamer.mqtt.embedded import free_port
 from streamer.output.recording_file import write_recording
 from streamer.replay.simulation import simulate
 from tests.processes import (
@@ -20,6 +19,7 @@ from tests.processes import (
     Running,
     error_of,
     eventually,
+    free_port,
     json_lines,
     listens,
     service,

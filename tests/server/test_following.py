@@ -9,7 +9,6 @@ import pytest
 from streamer.access.pairing import Endpoints, guides
 from streamer.errors import StreamerError
 from streamer.mqtt.address import Address
-from streamer.mqtt.embedded import free_port
 from streamer.replay.simulation import simulate
 from streamer.server import assembly, orders
 from streamer.server.broker import Broker, find_broker
@@ -27,7 +26,7 @@ from streamer.server.settings import (
     WebSettings,
 )
 from streamer.server.web_port import WebPort
-from tests.processes import Listener, Mosquitto, eventually, service
+from tests.processes import Listener, Mosquitto, eventually, free_port, service
 from tests.streams import frames
 
 FRAMES = frames(simulate([("walk", 8)]))

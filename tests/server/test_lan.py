@@ -19,13 +19,12 @@ from streamer.access import mosquitto
 from streamer.access.keyring import Keyring
 from streamer.access.pairing import Endpoints
 from streamer.errors import StreamerError
-from streamer.mqtt.embedded import free_port
 from streamer.server.broker import running_broker
 from streamer.server.first_phone import show_first_phone
 from streamer.server.ports import Ports
 from streamer.server.settings import OwnBrokerSettings, Settings, WebSettings
 from tests.codes import printed_codes, scanned
-from tests.processes import COMMAND, error_of, eventually, listens, program, streamer
+from tests.processes import COMMAND, error_of, eventually, free_port, listens, program, streamer
 from tests.web.test_browser import QUIET
 
 NO_WEBSOCKET = "echo '1700000000: Error: Websockets support not available.' >&2; exit 3"

@@ -6,13 +6,12 @@ import httpx
 import psutil
 
 from streamer.access.keyring import Keyring
-from streamer.mqtt.embedded import free_port
 from streamer.replay.simulation import simulate
 from streamer.server.forget import forget
 from streamer.server.settings import BrokerSettings
 from tests.clients import phone, send
 from tests.histories import files_with
-from tests.processes import Running, eventually, listens, program
+from tests.processes import Running, eventually, free_port, listens, program
 from tests.streams import frames
 
 WALK = frames(simulate([("walk", 6)]))

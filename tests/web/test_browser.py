@@ -7,8 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from streamer.formats.payloads import native
-from streamer.mqtt.embedded import free_port
-from tests.processes import Listener, Running, eventually, program, service, streamer
+from tests.processes import Listener, Running, eventually, free_port, program, service, streamer
 from tests.streams import frames
 
 expect.set_options(timeout=30_000)

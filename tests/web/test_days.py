@@ -10,11 +10,10 @@ from playwright.sync_api import expect
 from streamer import diary
 from streamer.access.keyring import Keyring
 from streamer.formats.payloads import native
-from streamer.mqtt.embedded import free_port
 from streamer.storage.history.reader import History
 from streamer.timeline.changes import Checkpoint
 from tests.diaries.stored import MORNING, apply, columns, store
-from tests.processes import Listener, Mosquitto, Running, eventually, service
+from tests.processes import Listener, Mosquitto, Running, eventually, free_port, service
 from tests.streams import frames
 from tests.web.test_browser import browser  # noqa: F401
 

@@ -12,11 +12,10 @@ from playwright.sync_api import Error, expect, sync_playwright
 from streamer.access.keyring import Keyring
 from streamer.core.samples import Samples
 from streamer.formats.payloads import native
-from streamer.mqtt.embedded import free_port
 from streamer.replay.simulation import simulate
 from streamer.storage.history.reader import History
 from streamer.storage.recordings.reader import read_recorded, read_span
-from tests.processes import eventually, program, service, streamer
+from tests.processes import eventually, free_port, program, service, streamer
 from tests.web.phones import Phone
 from tests.web.test_browser import QUIET
 

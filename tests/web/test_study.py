@@ -12,12 +12,11 @@ from streamer import diary
 from streamer.access.keyring import Keyring
 from streamer.engine.results import State
 from streamer.formats.payloads import native
-from streamer.mqtt.embedded import free_port
 from streamer.replay.past_days import past_days
 from streamer.replay.simulation import simulate
 from streamer.sinks.fleet import Fleet
 from tests.diaries.stored import apply, store
-from tests.processes import service
+from tests.processes import free_port, service
 from tests.streams import frames
 from tests.web.test_browser import browser, page  # noqa: F401
 
