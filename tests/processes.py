@@ -32,7 +32,7 @@ set_tcp_nodelay true
 """
 RESULT_TOPICS = ("streamer/+/mode", "streamer/+/leg", "streamer/+/status")
 PORTS_A_WORKER = 1000
-_port_numbers = itertools.count(os.getpid())
+_port_numbers = itertools.count(101 * os.getpid())  # so that two runs at once begin far apart
 
 
 def eventually(condition, seconds=90):

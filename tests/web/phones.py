@@ -15,6 +15,7 @@ window.addEventListener = function (type, listener, options) {
   listen.call(window, type, listener, options);
   if (type !== "devicemotion") return;
   listen.call(window, type, ({ timeStamp, accelerationIncludingGravity: { x, y, z } }) => {
+    if (document.hidden) return; // as it unloads; a page measures only while it is in front
     const event = [(performance.timeOrigin + timeStamp) / 1000, x, y, z];
     sessionStorage.setItem(sessionStorage.length, JSON.stringify(event));
   }, options);
