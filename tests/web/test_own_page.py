@@ -172,7 +172,9 @@ def test_a_walk_is_walk_and_30_s_offline_with_a_reload_lose_nothing(phone_of, si
     assert spans[1].end == spans[2].start
     modes = np.concatenate([part.mode for part in read_recorded(site.recorded / "ann")])
     for span in spans:
-        assert set(modes[(span.start < samples.t) & (samples.t < span.end)]) == {span.mode}
+        # A recording has UTC to the millisecond, so a sample that near a tap may go either way.
+        is_inside = (span.start + 0.002 < samples.t) & (samples.t < span.end - 0.002)
+        assert set(modes[is_inside]) == {span.mode}
 
 
 def test_safari_s_sign_the_pocket_lock_a_second_tab_and_withdrawal(phone_of, site):
