@@ -185,10 +185,13 @@ def test_safari_s_sign_the_pocket_lock_a_second_tab_and_withdrawal(phone_of, sit
     phone.tap("Use this phone")
     assert recorded(site, "bob", 10).xyz[-1] == pytest.approx([1, -2, 9.5])
 
+    # No time passes for the service in this sleep, so its next reply would undo it.
+    phone.context.route("**/api/**", lambda route: route.abort())
     phone.set_hidden(True)
     page.evaluate("clockError += 90_000")  # the steady clock stands still in a sleep
     phone.set_hidden(False)
     expect_notice(phone, "Measuring stopped for 1:3")
+    phone.context.unroute_all()
 
     phone.tap("Pocket lock")
     knob = page.locator("#knob").bounding_box()
@@ -311,3 +314,25 @@ def test_frames_keep_jittered_times_and_gaps_and_the_queue_is_bounded(phone_of):
       return [await queue.values(), queue.hasOverflowed];
     }"""
     assert page.evaluate(overflow) == [[3, 4, 5], True]
+
+
+def test_what_a_closing_page_queues_is_there_once_it_is_opened_again(phone_of):
+    page = phone_of("fay").page
+    push_on_closing = """async () => {
+      const { Queue } = await import("/static/queue.js");
+      addEventListener("pagehide", () => {
+        const queue = new Queue("closing", 9); // which has no time to open its database
+        for (const byte of [1, 2]) queue.push({ body: Uint8Array.of(byte, 255) });
+      }, { once: true });
+    }"""
+    read_and_push = """async () => {
+      const { Queue } = await import("/static/queue.js");
+      const queue = new Queue("closing", 9);
+      await queue.push({ body: Uint8Array.of(3) });
+      return (await queue.values()).map(({ body }) => body instanceof Uint8Array && [...body]);
+    }"""
+    page.evaluate(push_on_closing)
+    page.reload()
+    assert page.evaluate(read_and_push) == [[1, 255], [2, 255], [3]]
+    page.reload()
+    assert page.evaluate(read_and_push) == [[1, 255], [2, 255], [3], [3]]

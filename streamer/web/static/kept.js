@@ -2,7 +2,7 @@
 
 export function kept(name) {
   try {
-    return JSON.parse(localStorage.getItem(name));
+    return JSON.parse(localStorage.getItem(name), unpackBytes);
   } catch {
     return null;
   }
@@ -12,8 +12,16 @@ export function kept(name) {
 export function keep(name, value) {
   try {
     if (value === null) localStorage.removeItem(name);
-    else localStorage.setItem(name, JSON.stringify(value));
+    else localStorage.setItem(name, JSON.stringify(value, packBytes));
   } catch {
     // The storage is blocked or full.
   }
+}
+
+function packBytes(_, value) {
+  return value instanceof Uint8Array ? { bytes: [...value] } : value;
+}
+
+function unpackBytes(_, value) {
+  return value?.bytes ? Uint8Array.from(value.bytes) : value;
 }

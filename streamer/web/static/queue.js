@@ -1,4 +1,5 @@
 // A bounded queue in IndexedDB, which a browser's tabs share and which outlasts them.
+import { Drafts } from "./drafts.js";
 
 const STORE = "entries";
 
@@ -7,6 +8,7 @@ export class Queue {
   #limit;
   #database = null;
   #opened;
+  #drafts;
   #unstored = []; // what the browser would not store, as {key, value}
 
   /** Whether the oldest entries have had to make room. */
@@ -15,6 +17,9 @@ export class Queue {
   constructor(name, limit) {
     this.#limit = limit;
     this.#opened = this.#open(name);
+    this.#drafts = new Drafts(name);
+    // One that was stored after all comes twice, and the service knows a repeat.
+    for (const draft of this.#drafts.all()) this.#store(draft);
   }
 
   /** Whether a reload would lose entries. */
@@ -23,10 +28,9 @@ export class Queue {
   }
 
   async push(value) {
-    // Once it is open nothing is awaited, so that a page that is closing can still write.
-    if (!this.#database) await this.#opened;
-    const key = this.isFragile ? undefined : await this.#write((store) => store.add(value));
-    if (key === undefined) this.#unstored.push({ key: Symbol(), value });
+    const draft = { key: String(Math.random()), value };
+    if (!this.isFragile) this.#drafts.add(draft);
+    await this.#store(draft);
     if ((await this.size()) > this.#limit) {
       this.hasOverflowed = true;
       await this.remove(await this.first());
@@ -52,12 +56,21 @@ export class Queue {
   async remove({ key } = {}) {
     this.#unstored = this.#unstored.filter((entry) => entry.key !== key);
     if (typeof key === "number") await this.#write((store) => store.delete(key));
+    else this.#drafts.remove(key);
   }
 
   async clear() {
     await this.#opened;
     this.#unstored = [];
+    this.#drafts.clear();
     await this.#write((store) => store.clear());
+  }
+
+  async #store(draft) {
+    await this.#opened;
+    const key = this.isFragile ? undefined : await this.#write((store) => store.add(draft.value));
+    if (key === undefined) this.#unstored.push(draft);
+    else this.#drafts.remove(draft.key);
   }
 
   async #open(name) {
