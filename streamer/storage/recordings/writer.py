@@ -29,9 +29,11 @@ from streamer.storage.recordings.turns import Turns
 WRITE_BYTES = 2**22  # of waiting items, for one write to one file
 WORTH_A_WRITE_BYTES = 2**16  # of waiting items, which then wait for no turn
 GROUP_BYTES = 2**21  # of waiting items, whose text is made at once
-# After each system call a thread waits its turn at a busy interpreter. Several share that wait.
+# After each system call a thread waits its turn at a busy interpreter. Several share that wait,
+# but they cost far more than one, so they take over only once a share has been slow.
 APPENDING_THREADS = 64
-APPENDS_A_THREAD = 16
+APPENDS_A_SHARE = 16
+SLOW_SHARE_S = 0.02
 
 _ROWS: dict[type, type[layout.Row]] = {
     TrackSamples: layout.SampleRows,
@@ -202,10 +204,15 @@ class RecordingWriter:
         return list(map(shed_records, items))
 
     def _attempt(self, jobs: list[Callable[[], None]]) -> list[Exception | None]:
-        shares = [jobs[at : at + APPENDS_A_THREAD] for at in range(0, len(jobs), APPENDS_A_THREAD)]
-        if len(shares) < 2:
-            return _errors_of(jobs)
-        return [error for errors in self._appenders.map(_errors_of, shares) for error in errors]
+        starts = range(0, len(jobs), APPENDS_A_SHARE)
+        shares = (jobs[at : at + APPENDS_A_SHARE] for at in starts)
+        errors = []
+        for share in shares:
+            began = time.monotonic()
+            errors += _errors_of(share)
+            if time.monotonic() - began > SLOW_SHARE_S:
+                break
+        return errors + list(chain.from_iterable(self._appenders.map(_errors_of, shares)))
 
     def _append(self, capture: OpenCapture, kind: type, day: str, text: bytes | memoryview) -> None:
         if capture.device in self.withdrawn:
