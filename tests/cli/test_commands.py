@@ -112,6 +112,7 @@ def test_a_mistake_ends_in_one_line(arguments, status, cause):
     [
         ("streamer.cli", {"numpy", "numba", "polars", "paho"}),  # so that --help is instant
         ("streamer.server.classify", {"numba", "onnxruntime"}),  # so that reading starts first
+        ("streamer.engine.engine", {"scipy.fft", "scipy.signal"}),
         ("streamer.server.serve", {"polars", "fastexcel", "sklearn", "river", "matplotlib"}),
     ],
 )

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.fft import rfft
 
 from streamer.core.jit import vector_kernel
 from streamer.core.resample import Blocks
@@ -15,6 +14,7 @@ from streamer.features.invariant.frame import PAST, decimate, upright
 from streamer.features.invariant.history import HISTORY, MEMORY_S, remember
 from streamer.features.invariant.names import FEATURES, FFT_LENGTH, NAMES, RATE
 from streamer.features.invariant.statistics import PARTS, describe_magnitude, describe_parts
+from streamer.features.spectra import spectra_of
 
 
 class Invariant:
@@ -31,8 +31,8 @@ class Invariant:
         length = windowing.samples // 2
         self._padded_length = max(FFT_LENGTH, 1 << (length - 1).bit_length())
         taper = np.hanning(length + 2)[1:-1]
-        # Scaled so that the bins' powers sum to the variance.
-        scale = np.sqrt((taper**2).sum() * self._padded_length / 2)
+        # Scaled so that the bins' powers sum to the variance. The FFT divides by its length.
+        scale = np.sqrt((taper**2).sum() * self._padded_length / 2) / self._padded_length
         self._taper = (taper / scale).astype(np.float32)
         self._log_hz = np.log(np.fft.rfftfreq(self._padded_length, 1 / RATE).clip(1e-9))
         self._keep = max(1 - windowing.hop / MEMORY_S, 0.0)
@@ -50,10 +50,10 @@ class Invariant:
         return [self._pasts, self._windows, self._histories]
 
     def compute(self, blocks: Blocks, windows: int) -> Array:
-        values = np.empty((windows, len(NAMES)), np.float32)
+        out = np.empty(windows, FEATURES)
+        values = np.ndarray((windows, len(NAMES)), np.float32, out)
         gravity = np.empty((windows, 3))
         frames = np.empty((windows, 3, self._padded_length), np.float32)
-        out = values.reshape(-1).view(FEATURES)
         _in_time(
             self._pasts,
             self._windows,
@@ -67,11 +67,10 @@ class Invariant:
             out,
         )
         if windows:
-            spectra = rfft(frames, overwrite_x=True).view(np.float32)
             _in_frequency(
                 self._histories,
                 blocks.info,
-                spectra,
+                spectra_of(frames),
                 gravity,
                 self._log_hz,
                 self._keep,
