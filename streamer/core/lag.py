@@ -1,5 +1,7 @@
 """How far a live service is behind, told from the devices' own clocks."""
 
+from statistics import median_high
+
 import numpy as np
 
 from streamer.core.jit import kernel
@@ -30,7 +32,7 @@ class Lags:
 
     def __init__(self, capacity: int) -> None:
         self._state = np.zeros(capacity, LAG)
-        self._median = 0.0
+        self._latest = np.zeros(1)  # the lags of the last batch
         self._noted_at = 0.0
         nobody = np.empty(0, np.int64)
         self.note(nobody, nobody, np.empty(0), 0.0)  # so that no live message waits for the kernel
@@ -40,13 +42,14 @@ class Lags:
         lags = np.empty(len(rows))
         count = _note(self._state, rows, tracks, times, now, lags)
         if count:
-            lags[:count].sort()
-            self._median = lags.item(count // 2)
+            self._latest = lags[:count]
             self._noted_at = now
 
     def seconds(self, now: float) -> float:
         """The median of the last batch, if that was just now."""
-        return self._median if now - self._noted_at < VALID_S else 0.0
+        if now - self._noted_at >= VALID_S:
+            return 0.0
+        return float(median_high(self._latest.tolist()))
 
     def catching_up(self, since: float) -> bool:
         """Whether a queue is being worked off, so that most clocks gain on real time.

@@ -306,8 +306,7 @@ class Engine:
             if self._learners:
                 self._add_base_modes(predictions, adapted)
             output.predictions += predictions
-        if windows["hole"].any():
-            self._add_holes(windows, output)
+        self._add_holes(windows, output)
         legs = self._legs.extend(windows, of_window, smoothed.decisions, smoothed.probabilities)
         self._add_legs(legs, output)
         self._add_settled(self._settling.follow(windows, of_window, smoothed.decisions), output)
@@ -357,7 +356,8 @@ class Engine:
             output.holes.append(hole)
 
     def _add_holes(self, windows: Array, output: Output) -> None:
-        for window in windows[windows["hole"] > 0]:
+        for place in windows["hole"].nonzero()[0].tolist():
+            window = windows[place]
             end = window["t"] - self.description.window
             output.holes.append(
                 self._hole(window["row"], end - window["hole"], end, window["fault"])

@@ -88,8 +88,9 @@ class RecurrentPredictor:
         return evidence
 
     def _state_of(self, rows: Array, tracks: Array) -> Array:
-        states = self._states[rows]
-        states[self._tracks[rows] != tracks] = 0
+        states = self._states.take(rows, axis=0)
+        for place in (self._tracks[rows] != tracks).nonzero()[0].tolist():
+            states[place] = 0
         return states
 
     def _run(self, values: Array, states: Array) -> list[Array]:

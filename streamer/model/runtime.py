@@ -13,6 +13,9 @@ def open_session(graph: bytes) -> Any:
     # Batches are small, and a pool of spinning threads would cost more than it saves.
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
+    # Planning memory for each size of batch costs more than allocating it.
+    options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = False
     options.log_severity_level = 4  # fatal errors only
     # Its fallback would only try the same again, and says so on standard output.
     return onnxruntime.InferenceSession(

@@ -157,13 +157,15 @@ class BufferedClient(Client):
 
     def flush(self) -> int:
         """Write without waiting. Returns roughly the bytes that are left."""
-        self.loop_write()
+        if self._out_packet:
+            self.loop_write()
         opened: Any = self._sock
-        if opened is None or not self.want_write():
+        if opened is None or not self._out_packet:
             self._queued_bytes = 0
         if not isinstance(opened, BufferedSocket):
             return self._queued_bytes
-        opened.flush()
+        if opened.outgoing:
+            opened.flush()
         return len(opened.outgoing)
 
     def _create_socket(self) -> Any:

@@ -22,6 +22,7 @@ MAX_BATCH_BYTES = 2**23
 CONGESTED_BYTES = 2**22  # with more than this unsent, reading pauses
 MAX_UNSENT_BYTES = 2**26  # and with more than this, the connection is given up
 POLL_S = 0.05
+UPKEEP_S = 0.2  # between two looks at the keep-alive
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,7 @@ class Connection:
         self.resumed = False  # whether the broker had kept the session
         self.batch_was_full = False
         self.reading_s = 0.0  # what the last batch took to read, apart from waiting
+        self.read_at = 0.0
         self._session = session
         self._node = 0
         self._in_handshake = False
@@ -55,7 +57,7 @@ class Connection:
         self._inbox: list[Message] = []
         self._inbox_bytes = 0
         self._unacknowledged: set[int] = set()  # ids that came over the present socket
-        self._read_at = 0.0
+        self._upkeep_at = 0.0
         self._woken, self._waker = socket.socketpair()
         self._waker.setblocking(False)
         self._client = new_client(address, session)
@@ -167,7 +169,7 @@ class Connection:
 
     def _pauses_reading(self) -> bool:
         """Reading would only add to what is unsent. A rare read still finds a dead broker."""
-        return self.is_congested() and time.monotonic() - self._read_at < ANSWER_S
+        return self.is_congested() and time.monotonic() - self.read_at < ANSWER_S
 
     def _turn(self, timeout: float) -> None:
         unsent = self.flush()
@@ -176,15 +178,17 @@ class Connection:
             self._wait(timeout, to_read=True, to_write=unsent > 0)
         if opened is None:
             return
-        self._read_at = time.monotonic()
+        self.read_at = time.monotonic()
         while not self._inbox_is_full():
             before = len(self._inbox)
             failure = self._client.loop_read()
             if failure or (len(self._inbox) == before and not opened.pending()):
                 break
-        self.reading_s = time.monotonic() - self._read_at
-        self._client.loop_misc()
-        self.subscriptions.retry()
+        self.reading_s = time.monotonic() - self.read_at
+        if self.read_at >= self._upkeep_at:
+            self._upkeep_at = self.read_at + UPKEEP_S
+            self._client.loop_misc()
+            self.subscriptions.retry()
 
     def _wait(self, timeout: float, to_read: bool, to_write: bool) -> None:
         """Wait until the socket is ready, or for `wake`."""

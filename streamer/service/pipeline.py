@@ -4,7 +4,7 @@ import math
 
 from streamer.core.limits import MAX_GAP_S
 from streamer.core.samples import Batch, Samples
-from streamer.engine.engine import Engine
+from streamer.engine.engine import Engine, Positions
 from streamer.engine.output import Output, TrackStart
 from streamer.formats.wallclock import is_utc
 from streamer.service.device import Device
@@ -49,17 +49,22 @@ class Pipeline:
         self._sinks = sinks
         self._teacher = teacher
 
-    def push(self, batch: Batch, now: float, newest_queued: float | None = None) -> None:
-        """`newest_queued` is for the batch of one device that has more samples waiting."""
+    def push(self, batch: Batch, now: float, newest_queued: float | None = None) -> Positions:
+        """Gives where each message has brought its device.
+
+        `newest_queued` is for the batch of one device that has more samples waiting.
+        """
         self.labeller.update_engine()
         for output in self._engine.push_in_parts(batch):
             self._take(output, now)
             if output.next_track:
                 self._begin_track(output.next_track, newest_queued, now)
-        self._registry.note_batch(batch, self._engine.positions(batch.rows).t, now)
+        positions = self._engine.positions(batch.rows)
+        self._registry.note_batch(batch, positions.t, now)
         self.labeller.note_batch()
         for device in self._late.take_added():
             self._judge_late(device, now)
+        return positions
 
     def pending(self, device: Device) -> int:
         """Its samples that are neither used nor dropped yet."""

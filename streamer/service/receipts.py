@@ -43,8 +43,9 @@ class Receipts:
             owed.senders.pop()(rejection)
 
     def send_all(self, unserved: Container[Device]) -> None:
-        for device in [one for one in self._open if one not in unserved]:
-            self.send(device)
+        for device in list(self._open):
+            if device not in unserved:
+                self.send(device)
 
     def send(self, device: Device) -> None:
         owed = self._open.pop(device, None)

@@ -315,9 +315,9 @@ class Service:
             if not possible:
                 return
             batch = Batch.of(*zip(*possible, strict=True))
-        self._pipeline.push(batch, now, newest_queued)
+        positions = self._pipeline.push(batch, now, newest_queued)
         self._statuses.report_changed(batch.rows, now)
-        self._lags.note(batch.rows, *self._engine.positions(batch.rows), now)
+        self._lags.note(batch.rows, *positions, now)
 
     def _possible(self, row: int, samples: Samples, now: float) -> Samples:
         device = self._registry.at(row)

@@ -79,7 +79,7 @@ class StatusReporter:
         self._stalls = Stalls(engine, registry)
         self._has_stopped = False
         self._reported: dict[Device, int] = {}  # a hash of what matters in each last status
-        self._conditions = np.full(engine.capacity, _LOOK_AGAIN, np.int8)  # as of those
+        self._conditions = np.full(engine.capacity, _LOOK_AGAIN)  # as of those
         self._due: OrderedDict[Device, None] = OrderedDict()
         self._sweeps = 0
 
@@ -126,16 +126,19 @@ class StatusReporter:
 
     def report_changed(self, rows: Array, now: float) -> None:
         """These have just been through the engine."""
-        changed = rows[self._engine.conditions(rows) != self._conditions[rows]]
-        for row in set(changed.tolist()):
+        (places,) = (self._engine.conditions(rows) != self._conditions[rows]).nonzero()
+        for row in set(map(rows.item, places.tolist())):
             self.report(self._registry.at(row), now)
 
     def report_soon(self, devices: Iterable[Device]) -> None:
         """A few go with each batch, since thousands at once would hold up the samples."""
-        self._due.update((device, None) for device in devices)
+        for device in devices:
+            self._due[device] = None
 
     def report_due(self, now: float) -> None:
         self.report_soon(self._stalls.changed(now))
+        if not self._due:
+            return
         for _ in range(min(len(self._due), REPORTS_A_BATCH)):
             device, _ = self._due.popitem(last=False)
             self.report(device, now)

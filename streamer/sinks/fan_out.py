@@ -26,11 +26,12 @@ class FanOut(Sink):
 
     def __init__(self, sinks: Sequence[Sink]) -> None:
         self._sinks = list(sinks)
+        self._wanted = [sink.wants_samples_of for sink in sinks]
         self._faults: dict[str, _Fault] = {}  # by the sink's class
 
     @property
     def wants_any_samples(self) -> bool:
-        return any(sink.wants_samples_of for sink in self._sinks)
+        return any(self._wanted)
 
     def predictions(self, predictions: list[Prediction]) -> None:
         self._call_all("predictions", predictions)

@@ -1,9 +1,8 @@
 """Work that other threads need done on the service's."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -14,6 +13,7 @@ class Calls:
 
     def __init__(self) -> None:
         self._queue: deque[tuple[Callable[[float], Any], Future[Any]]] = deque()
+        self._answers: deque[tuple[Future[Any], Any]] = deque()
 
     def __bool__(self) -> bool:
         return bool(self._queue)
@@ -23,14 +23,15 @@ class Calls:
         self._queue.append((work, future))
         return future
 
-    @contextmanager
-    def answering(self, now: float) -> Iterator[None]:
-        """Do the waiting work on entry. Answer on exit, so that a reply sees what came of it."""
-        answers = []
+    def make(self, now: float) -> None:
+        """Do the work that waits."""
         for _ in range(len(self._queue)):
             work, future = self._queue.popleft()
             if future.set_running_or_notify_cancel():
-                answers.append((future, work(now)))
-        yield
-        for future, result in answers:
+                self._answers.append((future, work(now)))
+
+    def answer(self) -> None:
+        """Call this after the step that follows `make`, so that a reply sees what came of it."""
+        while self._answers:
+            future, result = self._answers.popleft()
             future.set_result(result)

@@ -23,12 +23,15 @@ from streamer.worker.withdrawal_relay import WithdrawalRelay
 # Under load, messages gather for a batch, which spreads its fixed cost. This is the longest that
 # one then takes, waiting and being served. A lone message waits for nothing.
 LATENCY_S = 0.0105
+READ_AGAIN_S = 0.0001  # what comes during a longer decoding still joins the batch
 # A broker that waits for acknowledgements sends only about 20 messages ahead,
 # so a pause would starve it.
 ACKNOWLEDGED_BATCH = 10
 FIRST_PAUSE_S = 0.1
 LONGEST_PAUSE_S = 2.0
 STUCK_S = 60.0
+# A search for cycles holds up every message. So each is of few objects, and one of all is rare.
+GC_THRESHOLDS = 2000, 0, 2000
 # Payloads of the control topic.
 FORGET = b"forget"
 RESET = b"reset"
@@ -94,6 +97,7 @@ class Consumer:
     def serve(self, stop: threading.Event) -> None:
         reconnector = Reconnector(self.connection, self._check_name)
         gc.freeze()  # the search for cycles need not visit what start-up made
+        gc.set_threshold(*GC_THRESHOLDS)
         try:
             while not stop.is_set():
                 if reconnector.keep_up():
@@ -120,32 +124,39 @@ class Consumer:
 
     def _turn(self) -> None:
         connection = self.connection
-        has_calls = bool(self._calls)
-        messages = connection.receive(0 if has_calls else self.service.idle_s)
-        now = time.monotonic()
-        self._turned_at = now
+        messages = connection.receive(0 if self._calls else self.service.idle_s)
+        reading_s = connection.reading_s
+        began = time.monotonic()
+        self._turned_at = began
         has_work = bool(messages or self._calls)
-        self._offer(messages, now)
+        self._offer(messages, began)
+        now = time.monotonic()
+        if now - began > READ_AGAIN_S and not connection.batch_was_full:
+            newest = connection.receive(0)
+            self._offer(newest, now)
+            messages += newest
         self._relay.publish_news(connection, now)
-        with self._calls.answering(now):
-            self.service.step(now, more_waits=connection.batch_was_full)
+        self._calls.make(now)
+        self.service.step(now, more_waits=connection.batch_was_full)
+        self._calls.answer()
         to_acknowledge = [message.mid for message in messages if message.qos]
         for number in to_acknowledge:
             connection.acknowledge(number, 1)
         connection.flush()
         ended = time.monotonic()
-        work = Work(len(messages), connection.batch_was_full, connection.reading_s, ended - now)
+        work = Work(len(messages), connection.batch_was_full, reading_s, ended - began)
         self.service.note_work(work, ended)
         if has_work and self.on_batch:
             self.on_batch(work.serving_s)
         is_unhurried = not work.full and not self.service.has_work
         if messages and is_unhurried and len(to_acknowledge) < ACKNOWLEDGED_BATCH:
-            self._let_messages_gather(work.reading_s + work.serving_s)
+            self._let_messages_gather(work, since_read_s=ended - connection.read_at)
 
-    def _let_messages_gather(self, spent_s: float) -> None:
-        """The next batch will take about as long as this one did."""
-        if 2 * spent_s < LATENCY_S:
-            time.sleep(LATENCY_S - 2 * spent_s)
+    def _let_messages_gather(self, work: Work, since_read_s: float) -> None:
+        """A message that has just missed this batch waits for the next, which takes as long."""
+        spare_s = LATENCY_S - since_read_s - work.reading_s - work.serving_s
+        if spare_s > 0:
+            time.sleep(spare_s)
 
     def _offer(self, messages: list[Message], now: float) -> None:
         route = self._routes.route
