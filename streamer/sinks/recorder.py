@@ -18,6 +18,7 @@ from streamer.storage.recordings.backlog import Recordable, size_of
 from streamer.storage.recordings.lines import SentLabel, TrackSamples, count_samples
 from streamer.storage.recordings.shed import ShedMessage
 from streamer.storage.recordings.writer import RecordingWriter
+from streamer.threaded import Threaded
 from streamer.timeline.labels import GivenLabel
 
 FLUSH_S = 0.5
@@ -34,7 +35,7 @@ class _Everyone:
         return True
 
 
-class Recorder(Sink):
+class Recorder(Threaded, Sink):
     """A sink that writes a recording folder, on a thread of its own, inside a `with` block."""
 
     wants_samples_of = _Everyone()
@@ -50,6 +51,7 @@ class Recorder(Sink):
 
         The `eraser` is told of a withdrawal once nothing more of the device can be written.
         """
+        super().__init__("recorder")
         self._eraser = eraser or Sink()
         self._writer = RecordingWriter(folder, modes, hints)
         self._outage = _Outage(folder)
@@ -57,18 +59,14 @@ class Recorder(Sink):
         self._calls: deque[tuple[Callable[..., None], *tuple[Any, ...]]] = deque()
         self._queued_bytes = 0  # since the start
         self._labelled_utc = 0.0
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._keep_writing, name="recorder")
 
     def __enter__(self) -> Self:
         self._writer.start()
-        self._thread.start()
-        return self
+        return super().__enter__()
 
     def __exit__(self, *_: object) -> None:
         self._calls.append((self._writer.end_all,))
-        self._stop.set()
-        self._thread.join()
+        super().__exit__()
         self._outage.report_unwritten(list(self._writer.unwritten()))
         self._writer.close()
 
@@ -114,7 +112,7 @@ class Recorder(Sink):
         self._queued_bytes += size
         self._calls.append((self._writer.add, device, item, size))
 
-    def _keep_writing(self) -> None:
+    def _run(self) -> None:
         while not self._stop.wait(FLUSH_S):
             self._flush()
         self._flush()

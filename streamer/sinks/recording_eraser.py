@@ -1,23 +1,22 @@
 """Removes the recordings of forgotten devices, on a thread of its own."""
 
 import logging
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
 
 from streamer.sinks.sink import Sink
 from streamer.storage.recordings import layout
 from streamer.storage.recordings.removal import remove_device_folder
 from streamer.storage.withdrawals import NOBODY, Withdrawal, Withdrawals
+from streamer.threaded import Threaded
 
 LOOK_S = 0.25
 
 log = logging.getLogger(__name__)
 
 
-class RecordingEraser(Sink):
+class RecordingEraser(Threaded, Sink):
     """A sink that keeps forgotten devices out of recording folders, inside a `with` block.
 
     It also reads the withdrawals itself, since `--keep` may have left the service no trace of a
@@ -25,21 +24,12 @@ class RecordingEraser(Sink):
     """
 
     def __init__(self, folders: Sequence[Path], state: Path) -> None:
+        super().__init__("eraser")
         self._folders = folders
         self._withdrawals = Withdrawals(state)
         self._seen = NOBODY
         self._due: deque[Path] = deque()
         self._problem = ""
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._keep_erasing, name="eraser")
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        self._thread.join()
 
     def erase(self, device: str) -> None:
         """Any thread may call this."""
@@ -48,7 +38,7 @@ class RecordingEraser(Sink):
     def problems(self) -> list[str]:
         return [self._problem] if self._problem else []
 
-    def _keep_erasing(self) -> None:
+    def _run(self) -> None:
         while not self._stop.wait(LOOK_S):
             self._erase_due()
         self._erase_due()

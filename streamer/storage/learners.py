@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import Self
 
 import msgspec
 
@@ -19,6 +18,7 @@ from streamer.model.model import Model
 from streamer.storage.durable import locked, remove_drafts, sync_folder
 from streamer.storage.names import safe_name
 from streamer.storage.state import learner_folder, learners_folder, read_stored, write_private
+from streamer.threaded import Threaded
 
 SAVE_S = 30.0
 SAVING_SHARE = 0.01  # of a core; with hundreds of learners, the rounds are further apart
@@ -41,13 +41,14 @@ class _Tracked:
         return self.learner.learnt != self.saved
 
 
-class LearnerStore:
+class LearnerStore(Threaded):
     """The learners of one model, saved in the background inside a `with` block.
 
     A change that the disk refuses is tried again at each round of saving.
     """
 
     def __init__(self, state: Path, model: Model) -> None:
+        super().__init__("learners")
         self._factory = LearnerFactory(model.description)
         self._state = state
         # The first is the one that is written. A learner is carried over from any other.
@@ -62,16 +63,6 @@ class LearnerStore:
         self._erased: set[str] = set()  # until their files are gone too
         self._failures: dict[str, OSError] = {}  # of each device whose file is out of date
         self._changing = threading.Lock()
-        self._stop = threading.Event()
-        self._saver = threading.Thread(target=self._keep_saving, name="learners")
-
-    def __enter__(self) -> Self:
-        self._saver.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        self._saver.join()
 
     def open(self, device: str, create: bool) -> Learner | None:
         """The device's learner or, if asked, a new one."""
@@ -140,7 +131,7 @@ class LearnerStore:
         self._learners.pop(device, None)
         self._closed.discard(device)
 
-    def _keep_saving(self) -> None:
+    def _run(self) -> None:
         pause = SAVE_S
         while not self._stop.wait(pause):
             began = time.thread_time()

@@ -5,7 +5,6 @@ import logging
 import math
 import secrets
 import sqlite3
-import threading
 import time
 from contextlib import closing, suppress
 from functools import partial
@@ -30,6 +29,7 @@ from streamer.storage.history.reader import History
 from streamer.storage.history.stamps import Stamped
 from streamer.storage.state import changing_state, read_stored, write_private
 from streamer.storage.withdrawals import Withdrawal, Withdrawals
+from streamer.threaded import Threaded
 from streamer.timeline.changes import Erased
 from streamer.worker.history_requests import RESENT, Requester
 from streamer.worker.role_lock import role_lock
@@ -70,7 +70,7 @@ def _new_session(state: Path, topics: Topics) -> Session:
     return session
 
 
-class HistoryFollower:
+class HistoryFollower(Threaded):
     """A persistent subscription, and inside a `with` block the thread that stores what it brings.
 
     It has a connection of its own, since a broker may queue all that a session subscribes to.
@@ -80,6 +80,7 @@ class HistoryFollower:
     def __init__(
         self, address: Address, topics: Topics, history: History, keep_days: float | None
     ) -> None:
+        super().__init__("history")
         database = history.database
         state = database.path.parent
         session = stored_session(state, topics) or _new_session(state, topics)
@@ -94,21 +95,16 @@ class HistoryFollower:
         self._writes = BackgroundWriter(database, keep_days)
         self._lock = follower_lock(state, topics)
         self._complained_at = -math.inf
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="history")
 
     def __enter__(self) -> Self:
         if self._takes_over():
             self._connection.connect()
         else:
             log.info("Another dashboard keeps %s; standing by.", self._database.path)
-        self._thread.start()
-        return self
+        return super().__enter__()
 
     def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        self._connection.wake()
-        self._thread.join()
+        super().__exit__()
         self._lock.release()
 
     def problems(self) -> list[str]:
@@ -131,6 +127,9 @@ class HistoryFollower:
                 "choose a folder with --state"
             ) from None
         return True
+
+    def _wake(self) -> None:
+        self._connection.wake()
 
     def _run(self) -> None:
         with closing(self._database), closing(self._connection):

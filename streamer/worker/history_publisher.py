@@ -1,10 +1,8 @@
 """Publishes a worker's history for the dashboards: what is new, and whatever one of them lacks."""
 
 import logging
-import threading
 import time
 from contextlib import closing, suppress
-from typing import Self
 
 from filelock import Timeout
 
@@ -20,6 +18,7 @@ from streamer.storage.history.database import Database
 from streamer.storage.history.messages import KIND, encode_page
 from streamer.storage.history.numbers import Range, last_number
 from streamer.storage.history.pages import Page, read_page
+from streamer.threaded import Threaded
 from streamer.worker.history_requests import EVERY_SOURCE, RESENT, WANTED, decode_request
 from streamer.worker.role_lock import role_lock
 
@@ -30,7 +29,7 @@ RESEND_SHARE = 0.05  # of a core, so that it never takes much from those who ser
 log = logging.getLogger(__name__)
 
 
-class HistoryPublisher(Sink):
+class HistoryPublisher(Threaded, Sink):
     """Inside a `with` block, a thread that follows the history's file, on its own connection.
 
     Of several on one folder and one broker, one publishes and the others stand by. It is a sink
@@ -38,6 +37,7 @@ class HistoryPublisher(Sink):
     """
 
     def __init__(self, address: Address, topics: Topics, worker: str, database: Database) -> None:
+        super().__init__("history-publisher")
         requests = [topics.of_worker(name, WANTED) for name in (database.identity, EVERY_SOURCE)]
         self._connection = Connection(address, requests)
         self._topics = topics
@@ -50,22 +50,17 @@ class HistoryPublisher(Sink):
         self._wanted: dict[str, Range] = {}  # by dashboard, in their turn
         self._resend_at = 0.0
         self._problem = ""
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="history-publisher")
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        self._connection.wake()
-        self._thread.join()
+        super().__exit__()
         self._lock.release()
 
     def problems(self) -> list[str]:
         problems = [self._problem] if self._problem else []
         return problems + self._connection.subscriptions.problems()
+
+    def _wake(self) -> None:
+        self._connection.wake()
 
     def _run(self) -> None:
         with closing(self._database), closing(self._connection):

@@ -3,17 +3,16 @@
 import logging
 import math
 import sqlite3
-import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Self
 
 from streamer.formats.wallclock import DAY_S
 from streamer.storage.history.database import Database
 from streamer.storage.history.reader import History
 from streamer.storage.history.summary.summariser import Summariser
 from streamer.storage.history.writer import HistoryWriter
+from streamer.threaded import Threaded
 
 FLUSH_S = 0.25
 SUMMARISE_S = 0.003  # at a time
@@ -30,13 +29,14 @@ _FAULTS_OF_THE_FILE = (sqlite3.OperationalError, sqlite3.DatabaseError)  # and n
 log = logging.getLogger(__name__)
 
 
-class BackgroundWriter:
+class BackgroundWriter(Threaded):
     """A queue of writes, and inside a `with` block the thread that makes them.
 
     Writes that fail stay in the queue, in order, and are tried again.
     """
 
     def __init__(self, database: Database, keep_days: float | None = None) -> None:
+        super().__init__("history")
         database.check_writable()
         self.writer = HistoryWriter(database)
         self.after_flush: list[Write] = []  # called on the thread, outside any transaction
@@ -52,23 +52,14 @@ class BackgroundWriter:
         self._problem = ""
         self._has_failed = False  # in this flush
         self._logged_at = -math.inf
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._keep_flushing, name="history")
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
-        """Wait until all is written."""
-        self._stop.set()
+        """Wait until all is written, also if it has no thread."""
         if self._thread.ident is None:
+            self._stop.set()
             self.flush()
         else:
-            self._thread.join()
+            self.__exit__()
 
     @property
     def is_stopping(self) -> bool:
@@ -101,7 +92,7 @@ class BackgroundWriter:
         if not self._has_failed:
             self._problem = ""
 
-    def _keep_flushing(self) -> None:
+    def _run(self) -> None:
         while not self._stop.wait(FLUSH_S):
             self.flush()
         self.flush()
