@@ -21,7 +21,9 @@ MODEL = Model.load()
 class Bench(Sink):
     """A service, and the sink that keeps all that it says. Its history is written as it waits."""
 
-    def __init__(self, max_devices=40, hints=NO_HINTS, sinks=(), learners=None, utc=None):
+    def __init__(
+        self, max_devices=40, hints=NO_HINTS, sinks=(), learners=None, utc=None, read_span=None
+    ):
         self.said = []
         self.legs = []
         self.revisions = []
@@ -33,6 +35,7 @@ class Bench(Sink):
         self._utc_less_now = (utc or time.time()) - self.now
         self._folder = tempfile.TemporaryDirectory()
         self.learners = learners
+        self._read_span = read_span
         self._parts = max_devices, hints, sinks
         self.history = History(Path(self._folder.name))
         self._start()
@@ -43,7 +46,7 @@ class Bench(Sink):
         self.background = BackgroundWriter(self.history.database)
         historian = Historian(self.history, self.background, self.model, "main", lambda: self.now)
         engine = Engine(self.model, max_devices, learners, sets_aside=True)
-        self.teacher = Teacher(self.model, self.history, read_span=None) if learners else None
+        self.teacher = Teacher(self.model, self.history, self._read_span) if learners else None
         self.service = Service(
             engine, historian, [*sinks, self], hints, teacher=self.teacher, utc_of=self.utc_of
         )

@@ -30,7 +30,11 @@ class Adapter(Protocol):
         """The windows that it has learnt from, by mode."""
         ...
 
-    def learn(self, values: Array, evidence: Array, mode: int, utc: Array) -> None: ...
+    def learn_new(
+        self, values: Array, evidence: Array, mode: int, utc: Array, was_labelled: Array
+    ) -> None:
+        """Learn the windows that it has not had. `was_labelled` marks those that it may have."""
+        ...
 
     def unlearn(self, is_wrong: Callable[[str, Array], Array]) -> None:
         """Forget the windows that `is_wrong` picks, given their mode and their ends in UTC."""

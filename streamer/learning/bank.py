@@ -15,6 +15,7 @@ from streamer.model.description import Basis, Description
 
 SHORTEST_STRETCH_S = 10.0  # of whole windows, so that a slip of the thumb teaches nothing
 FLOOR = 1e-3  # added to a probability before its logarithm is taken
+SAME_WINDOW_HOPS = 0.9  # windows from a recording end up to a hop away from the live ones
 MISFIT = "the learner does not fit its model"
 
 
@@ -48,6 +49,7 @@ class Bank:
             raise StreamerError(MISFIT)
         self.modes = description.modes
         modes = len(self.modes)
+        self._same_window_s = SAME_WINDOW_HOPS * description.hop
         self._width = len(basis.projection[0]) + 1  # the components, and the constant
         shortest = math.ceil(SHORTEST_STRETCH_S / description.hop)
         self._basis = _as_record(basis, modes, self._width)
@@ -81,6 +83,24 @@ class Bank:
         """How many windows of each mode the learner has learnt from."""
         with self._lock:
             return self._learners.array["seen"][slot].tolist()
+
+    def has_learnt(self, slot: int, mode: int, utc: Array, was_labelled: Array) -> Array:
+        """Which of the windows that end at these times the learner has already had as this mode.
+
+        It knows those that it keeps. Once it has let some go, it assumes that it has also had
+        each one that `was_labelled` so.
+        """
+        with self._lock:
+            learner = self._learners.array[slot]
+            kept = learner["kept"][mode]
+            has_let_go = learner["seen"][mode] > kept
+            known = self._pages.array["utc"][learner["page"][mode], :kept]
+            count = learner["stretch_length"]
+            if count < len(learner["waiting"]):
+                is_of_mode = learner["waiting_modes"][:count] == mode
+                known = np.append(known, learner["waiting_utc"][:count][is_of_mode])
+            is_known = (np.abs(utc[:, None] - known) < self._same_window_s).any(axis=1)
+        return is_known | (was_labelled & has_let_go)
 
     def stored(self, slot: int) -> Stored:
         with self._lock:

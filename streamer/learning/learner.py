@@ -50,6 +50,13 @@ class Learner:
         """Take labelled windows. They wait until their stretch is long enough to trust."""
         self._take(values, evidence, mode, utc)
 
+    def learn_new(
+        self, values: Array, evidence: Array, mode: int, utc: Array, was_labelled: Array
+    ) -> None:
+        """Take only the windows that it has not had as this mode."""
+        is_new = ~self.bank.has_learnt(self.slot, mode, utc, was_labelled)
+        self.learn(values[is_new], evidence[is_new], mode, utc[is_new])
+
     def unlearn(self, is_wrong: Callable[[str, Array], Array]) -> None:
         self.bank.unlearn(self.slot, is_wrong)
 

@@ -21,7 +21,7 @@ from streamer.errors import StreamerError
 from streamer.model.model import Model
 from streamer.storage.history.reader import History
 from streamer.timeline.entries import LabelSpan
-from streamer.timeline.labels import GivenLabel
+from streamer.timeline.labels import GivenLabel, label_spans
 from streamer.timeline.spans import Span, within
 
 WRITTEN_S = 1.5  # after which the history has the label, and the recording the samples
@@ -41,6 +41,16 @@ class Lesson(NamedTuple):
 
     device: str
     give_to: Callable[[Adapter], None]
+
+
+class _Task(NamedTuple):
+    """A label that lessons are to be made from."""
+
+    device: str
+    label: GivenLabel
+    past: Span  # the part of it that was not learnt live
+    earlier: list[GivenLabel]  # what the history held when it came
+    not_before: float
 
 
 class Teacher:
@@ -67,15 +77,19 @@ class Teacher:
         past = Span(label.start, end)
         is_new = (device, label) not in self._waiting and len(self._waiting) < MAX_WAITING
         if past.seconds > 0 and is_new:
+            # Read now, since the history keeps only the last copy of a label.
+            earlier = self._history.labels(device, past.start, past.end)
+            task = _Task(device, label, past, earlier, time.monotonic() + WRITTEN_S)
             self._waiting.add((device, label))
-            self._thread.submit(self._teach, device, label, past, time.monotonic() + WRITTEN_S)
+            self._thread.submit(self._teach, task)
 
     def drop_lessons(self, device: str) -> None:
         for lesson in list(self.lessons):
             if lesson.device == device:
                 self.lessons.remove(lesson)
 
-    def _teach(self, device: str, label: GivenLabel, past: Span, not_before: float) -> None:
+    def _teach(self, task: _Task) -> None:
+        device, label, past, _, not_before = task
         time.sleep(max(not_before - time.monotonic(), 0))
         self._waiting.discard((device, label))
         try:
@@ -87,27 +101,36 @@ class Teacher:
             self.lessons.append(Lesson(device, methodcaller("unlearn", is_wrong)))
             for span in within(labels, max(past.start, past.end - LONGEST_S), past.end)[:1]:
                 if span.mode == label.mode:
-                    self._make_lessons(device, span)
+                    self._make_lessons(task, span)
         except StreamerError:
             pass  # that time was not recorded, or gives no window
         except Exception:
             log.exception("A correction could not be learnt")
 
-    def _make_lessons(self, device: str, span: LabelSpan) -> None:
+    def _make_lessons(self, task: _Task, span: LabelSpan) -> None:
         description = self._model.description
         is_worth_it = span.seconds > 2 * description.window and span.mode in description.modes
         if not (self._read_span and is_worth_it):
             return
         mode = description.modes.index(span.mode)
         predictor = self._model.predictor(1)
-        chunks = self._read_span(device, span.start - LEAD_IN_S, span.end)
+        repeated = [one for one in self._earlier_spans(task) if one.mode == span.mode]
+        chunks = self._read_span(task.device, span.start - LEAD_IN_S, span.end)
         for windows, values in stream_features(chunks, description.features, description.windowing):
             evidence = predictor.predict(windows, values).probabilities
             inside = (windows["t"] - description.window >= span.start).nonzero()[0]
             for first in range(0, len(inside), WINDOWS_A_LESSON):
                 some = inside[first : first + WINDOWS_A_LESSON]
-                lesson = values[some], evidence[some], mode, windows["t"][some]
-                self.lessons.append(Lesson(device, methodcaller("learn", *lesson)))
+                ends = windows["t"][some]
+                was_labelled = _lie_within(repeated, ends - description.window, ends)
+                lesson = values[some], evidence[some], mode, ends, was_labelled
+                self.lessons.append(Lesson(task.device, methodcaller("learn_new", *lesson)))
+
+    def _earlier_spans(self, task: _Task) -> list[LabelSpan]:
+        """What the labels said before this one came."""
+        first = min([task.past.start, *(label.start for label in task.earlier)])
+        sampled = self._history.timeline(task.device, first, task.past.end).sampled()
+        return label_spans(task.earlier, sampled)
 
 
 def _is_wrong(
@@ -116,8 +139,13 @@ def _is_wrong(
     """Which of these windows have a part in the past span that lies in no label of their mode."""
     starts = np.maximum(ends - window_s, past.start)
     ends = np.minimum(ends, past.end)
-    is_wrong = ends - starts > SLACK_S
-    for label in labels:
-        if label.mode == mode:
-            is_wrong &= (starts < label.start - SLACK_S) | (ends > label.end + SLACK_S)
-    return is_wrong
+    of_mode = [label for label in labels if label.mode == mode]
+    return (ends - starts > SLACK_S) & ~_lie_within(of_mode, starts, ends)
+
+
+def _lie_within(spans: list[LabelSpan], starts: Array, ends: Array) -> Array:
+    """Which of these windows lie wholly in one of the spans."""
+    is_within = np.zeros(len(ends), bool)
+    for span in spans:
+        is_within |= (starts >= span.start - SLACK_S) & (ends <= span.end + SLACK_S)
+    return is_within
