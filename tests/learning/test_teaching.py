@@ -17,6 +17,7 @@ class Classroom(Bench):
 
     def __init__(self, monkeypatch, taps=()):
         self._tasks = []
+        self.on_read = lambda: None
         monkeypatch.setattr("streamer.service.history.teacher.WRITTEN_S", 0)
         monkeypatch.setattr("streamer.service.history.teacher.ThreadPoolExecutor", lambda *_: self)
         learners = InMemory(MODEL.description)
@@ -30,6 +31,7 @@ class Classroom(Bench):
         self._tasks.append(task)
 
     def _read(self, _, start, end):
+        self.on_read()
         # As in a recording, the windows do not end just where the live ones did.
         t = UTC + np.arange(len(TRIP)) / 100
         is_wanted = (t >= max(start, UTC + 0.3)) & (t < end)
@@ -91,6 +93,36 @@ def test_a_correction_teaches_again_what_was_unlearnt_or_reset(monkeypatch):
     for mode in "bus", "car", "bus":
         bench.correct(mode, 60, 160)
         assert bench.learner.learnt == {mode: 95}
+    bench.service.reset_learner("p")
+    bench.correct("bus", 60, 160)
+    assert bench.learner.learnt == {"bus": 95}
+
+
+@pytest.mark.parametrize("is_being_read", [False, True], ids=["waiting", "being read"])
+@pytest.mark.parametrize("forgets", [False, True], ids=["reset", "forget"])
+def test_no_lesson_from_before_a_reset_reaches_the_new_learner(monkeypatch, is_being_read, forgets):
+    bench = Classroom(monkeypatch)
+
+    def begin_anew():
+        if forgets:
+            bench.service.erase("p", bench.now)
+            bench.send("p", [one.payload for one in batches(TRIP[:1000], UTC + 600, [10])])
+        else:
+            bench.service.reset_learner("p")
+        bench.say("walk", 700)  # which gives it a learner again
+
+    bench.say("bus", 60, 160)
+    if is_being_read:
+        bench.on_read = begin_anew
+    else:
+        begin_anew()
+    bench.teach()
+    assert bench.learner.learnt == {}
+
+
+def test_a_correction_that_is_given_again_just_after_a_reset_is_learnt(monkeypatch):
+    bench = Classroom(monkeypatch)
+    bench.say("bus", 60, 160)
     bench.service.reset_learner("p")
     bench.correct("bus", 60, 160)
     assert bench.learner.learnt == {"bus": 95}

@@ -4,6 +4,7 @@ It forgets what it learnt under a label that has been replaced, and learns from 
 """
 
 import logging
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -62,7 +63,9 @@ class Teacher:
         self._model = model
         self._history = history
         self._read_span = read_span
-        self._waiting: set[tuple[str, GivenLabel]] = set()
+        self._waiting: dict[tuple[str, GivenLabel], _Task] = {}
+        self._current: _Task | None = None  # the only one that may add lessons
+        self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "teacher")
 
     def __enter__(self) -> Self:
@@ -80,25 +83,43 @@ class Teacher:
             # Read now, since the history keeps only the last copy of a label.
             earlier = self._history.labels(device, past.start, past.end)
             task = _Task(device, label, past, earlier, time.monotonic() + WRITTEN_S)
-            self._waiting.add((device, label))
+            self._waiting[device, label] = task
             self._thread.submit(self._teach, task)
 
     def drop_lessons(self, device: str) -> None:
-        for lesson in list(self.lessons):
-            if lesson.device == device:
-                self.lessons.remove(lesson)
+        """Also those that are being made, or have yet to be."""
+        with self._lock:
+            self._waiting = {key: one for key, one in self._waiting.items() if one.device != device}
+            if self._current and self._current.device == device:
+                self._current = None
+            self.lessons = deque(lesson for lesson in self.lessons if lesson.device != device)
+
+    def _begin(self, task: _Task) -> bool:
+        """False if it has been dropped."""
+        key = task.device, task.label
+        with self._lock:
+            if self._waiting.get(key) is not task:
+                return False
+            self._current = self._waiting.pop(key)
+            return True
+
+    def _add_lesson(self, task: _Task, give_to: Callable[[Adapter], None]) -> None:
+        with self._lock:
+            if task is self._current:
+                self.lessons.append(Lesson(task.device, give_to))
 
     def _teach(self, task: _Task) -> None:
         device, label, past, _, not_before = task
         time.sleep(max(not_before - time.monotonic(), 0))
-        self._waiting.discard((device, label))
+        if not self._begin(task):
+            return
         try:
             # As the labels stand now, since this one may have been undone at once.
             labels = self._history.timeline(device, past.start, past.end).labels
             # The stored labels end at the last checkpoint, a little before the newest sample.
             right = [*labels, LabelSpan(past.start, past.end, label.mode)]
             is_wrong = partial(_is_wrong, past, right, self._model.description.window)
-            self.lessons.append(Lesson(device, methodcaller("unlearn", is_wrong)))
+            self._add_lesson(task, methodcaller("unlearn", is_wrong))
             for span in within(labels, max(past.start, past.end - LONGEST_S), past.end)[:1]:
                 if span.mode == label.mode:
                     self._make_lessons(task, span)
@@ -117,6 +138,8 @@ class Teacher:
         repeated = [one for one in self._earlier_spans(task) if one.mode == span.mode]
         chunks = self._read_span(task.device, span.start - LEAD_IN_S, span.end)
         for windows, values in stream_features(chunks, description.features, description.windowing):
+            if task is not self._current:
+                return
             evidence = predictor.predict(windows, values).probabilities
             inside = (windows["t"] - description.window >= span.start).nonzero()[0]
             for first in range(0, len(inside), WINDOWS_A_LESSON):
@@ -124,7 +147,7 @@ class Teacher:
                 ends = windows["t"][some]
                 was_labelled = _lie_within(repeated, ends - description.window, ends)
                 lesson = values[some], evidence[some], mode, ends, was_labelled
-                self.lessons.append(Lesson(task.device, methodcaller("learn_new", *lesson)))
+                self._add_lesson(task, methodcaller("learn_new", *lesson))
 
     def _earlier_spans(self, task: _Task) -> list[LabelSpan]:
         """What the labels said before this one came."""
