@@ -95,9 +95,9 @@ class LateSamples:
             verdict = judge(stream, self._clock(device, now), now, is_over)
             if verdict is Verdict.UNDECIDED:
                 return None
-            if verdict is not Verdict.LATE:
+            if verdict in (Verdict.RESTART, Verdict.AFTER_GAP):
                 return LiveAfterAll(self._take_stream(waiting), verdict is Verdict.RESTART)
-            if stream.is_set_back and stream.differs:
+            if verdict is Verdict.RETRACES or (stream.is_set_back and stream.differs):
                 self._record_apart(device, waiting.held)
         self._settle(device, waiting.held, now)
         self._unjudged.pop(device, None)
@@ -186,9 +186,13 @@ class LateSamples:
         return samples
 
     def _record_apart(self, device: Device, parts: list[SetAside]) -> None:
-        """They are new, but the timeline has others for their time. A recording has room."""
+        """They may be new, but the timeline has others for their time. A recording has room."""
         for part in parts:
-            self._sink.samples(device.name, part.samples, part.track + 1, device.utc_offset)
+            t, xyz = part.samples
+            is_taken = ~self._is_new(device, t)  # the rest are recorded as late
+            if is_taken.any():
+                samples = Samples(t[is_taken], xyz[is_taken])
+                self._sink.samples(device.name, samples, part.track + 1, device.utc_offset)
 
     def _is_new(self, device: Device, t: Array) -> Array:
         """For each of these rising times, whether the device has no sample for it yet."""

@@ -27,6 +27,7 @@ class Verdict(Enum):
 
     UNDECIDED = auto()
     LATE = auto()  # or repeated
+    RETRACES = auto()  # late or repeated at the pace of live samples, or else set far back
     AFTER_GAP = auto()  # the same clock goes on with it
     RESTART = auto()
 
@@ -76,7 +77,7 @@ def judge(stream: Stream, clock: Clock, now: float, is_over: bool) -> Verdict:
         return Verdict.LATE
     quiet_s = now - stream.heard_at
     if _is_restart(stream, clock, is_over or quiet_s >= QUIET_S):
-        return Verdict.RESTART
+        return Verdict.RETRACES if _retraces(stream, clock) else Verdict.RESTART
     if not is_over and quiet_s < _patience(stream, clock):
         return Verdict.UNDECIDED
     if stream.first > clock.last:
@@ -106,6 +107,18 @@ def _is_restart(stream: Stream, clock: Clock, is_quiet: bool) -> bool:
         return stream.last < clock.opened - JITTER_S
     is_young = stream.first <= clock.idle_s + YOUNG_S
     return is_quiet and is_young and stream.last < clock.opened - NEAR_S
+
+
+def _retraces(stream: Stream, clock: Clock) -> bool:
+    """Whether it goes over the device's own past in UTC, and nothing shows it to be new.
+
+    Pace proves nothing there: old samples may be sent again at any. A clock that has been put
+    right would show the present.
+    """
+    if stream.differs or not (is_utc(stream.first) and stream.first <= clock.last):
+        return False
+    is_own_past = stream.has_samples or stream.first >= clock.opened
+    return is_own_past and stream.last < clock.long_ago
 
 
 def _patience(stream: Stream, clock: Clock) -> float:

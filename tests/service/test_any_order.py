@@ -73,7 +73,7 @@ def disorder(seed, clock):
 
 
 @pytest.mark.parametrize("clock", CLOCKS)
-@pytest.mark.parametrize("seed", [*range(9), 24])
+@pytest.mark.parametrize("seed", [*range(9), 24, 51])
 def test_any_disorder_and_any_kill_leave_nearly_the_same_diary(seed, clock):
     bench = play(*disorder(seed, clock))
     timeline = bench.timeline(DEVICE)

@@ -287,6 +287,35 @@ def test_what_is_sent_again_after_a_kill_is_not_published_again(start, killed_at
     assert_nothing_overlaps_or_goes_back(bench, bench.timeline("p"))
 
 
+@pytest.mark.parametrize("burst_s", [1, 20])
+def test_old_repeats_in_utc_are_no_new_clock_even_at_the_pace_of_one(burst_s):
+    messages = batches(np.tile(RIDE, (3, 1)), UTC, [1])
+    again = [
+        Message(910 + second // burst_s * burst_s, one.payload)
+        for second, one in enumerate(messages[100:160])
+    ]
+    bench = play([*messages, *again])
+    assert_nothing_overlaps_or_goes_back(bench, bench.timeline("p"))
+    assert len(bench.said) == 896
+    assert bench.stats.samples_used == 3 * len(RIDE)
+
+
+def test_an_export_in_utc_that_is_sent_in_real_time_only_fills_its_hole():
+    messages = batches(np.tile(RIDE, (3, 1)), UTC, [1])
+    export = [Message(810 + one.due, one.payload) for one in messages[100:200]]
+    bench = play([*messages[:100], *messages[160:], *export])
+    timeline = bench.timeline("p")
+    assert_nothing_overlaps_or_goes_back(bench, timeline)
+    assert not timeline.holes
+    assert bench.stats.samples_used == pytest.approx(3 * len(RIDE), abs=1)
+
+
+def test_a_clock_in_utc_that_falls_back_to_an_old_date_is_followed():
+    after = [Message(300 + one.due, one.payload) for one in batches(WALK, UTC - 1e8, [1])]
+    bench = play([*batches(RIDE, UTC, [5]), *after])
+    assert bench.said[-1].utc == UTC - 1e8 + 120
+
+
 def test_an_old_upload_that_is_sent_again_after_a_silence_adds_nothing():
     messages = batches(np.tile(JOURNEY, (2, 1)), 0, [60])
     bench = play([*messages, *(Message(1400, one.payload) for one in messages[1:3])])

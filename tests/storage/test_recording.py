@@ -297,6 +297,18 @@ def test_a_label_holds_and_no_sample_is_lost_when_utc_is_set_back(tmp_path, step
     assert (np.diff([one.t for one in bench.said]) > 0).all()
 
 
+def test_no_sample_is_lost_when_utc_is_set_far_back(tmp_path):
+    before = streamer.Recording(1.79e9 + np.arange(90_000) / 100, np.resize(WALK.xyz, (90_000, 3)))
+    after = streamer.Recording(BUS.t + 1.79e9 + 100, BUS.xyz)
+    with recording(tmp_path) as recorder:
+        bench = Bench(sinks=[recorder], utc=1.79e9)
+        bench.send("p", frames(before, size=1000), every=10)
+        bench.send("p", frames(after), every=1)
+        bench.service.close(bench.now)
+    assert len(streamer.read(tmp_path / "p").t) == len(before.t) + len(after.t)
+    assert (np.diff([one.t for one in bench.said]) > 0).all()
+
+
 def test_a_backlog_that_a_kill_cut_short_is_recorded_whole(tmp_path):
     xyz = np.tile(np.concatenate([WALK.xyz, BUS.xyz]), (101, 1))
     with recording(tmp_path) as recorder:
