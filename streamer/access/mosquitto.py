@@ -102,8 +102,9 @@ def own_mosquitto(
         raise StreamerError(f"Mosquitto is not installed: get it with {HOW_TO_INSTALL}")
     share = partial(write_logins, queue.parent, prefix=prefix)
     shared = keyring.share(share)
-    _save_session(program, queue, open_session)
-    with _running(program, queue, host, *ports) as keeper:
+    complaints = _Complaints()
+    _save_session(program, queue, open_session, complaints.log_first)
+    with _running(program, queue, complaints.log_second, host, *ports) as keeper:
         queue.unlink(missing_ok=True)  # or a power cut would bring its messages back
         stop = threading.Event()
         follower = threading.Thread(
@@ -122,22 +123,43 @@ def local_host(listen_on: str) -> str:
     return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listen_on, listen_on)
 
 
-def _save_session(program: str, queue: Path, open_session: Callable[[int], None]) -> None:
+class _Complaints:
+    """The log of Mosquitto's two starts, which have the same things to warn of."""
+
+    def __init__(self) -> None:
+        self._of_first: set[str] = set()
+
+    def log_first(self, text: str) -> None:
+        self._of_first.add(text)
+        log.warning("Mosquitto: %s", text)
+
+    def log_second(self, text: str) -> None:
+        if text in self._of_first:
+            self._of_first.remove(text)
+        else:
+            log.warning("Mosquitto: %s", text)
+
+
+def _save_session(
+    program: str, queue: Path, open_session: Callable[[int], None], report: Callable[[str], None]
+) -> None:
     port = free_port()
     try:
-        with _running(program, queue, LOOPBACK, port):
+        with _running(program, queue, report, LOOPBACK, port):
             open_session(port)
     except StreamerError:
         if not queue.exists():
             raise
         queue.unlink()
-        _save_session(program, queue, open_session)
+        _save_session(program, queue, open_session, report)
         log.warning("Mosquitto could not read %s, and starts without its messages.", queue)
 
 
 @contextmanager
-def _running(program: str, queue: Path, host: str, *ports: int) -> Iterator[IO[bytes]]:
-    """Gives the keeper's input."""
+def _running(
+    program: str, queue: Path, report: Callable[[str], None], host: str, *ports: int
+) -> Iterator[IO[bytes]]:
+    """Gives the keeper's input. `report` is given each of Mosquitto's complaints."""
     configuration = queue.with_suffix(".conf")
     with changing_state(queue.parent):
         write_private(configuration, _configuration(queue, host, *ports).encode())
@@ -146,7 +168,7 @@ def _running(program: str, queue: Path, host: str, *ports: int) -> Iterator[IO[b
         if not _comes_up(keeper, local_host(host), ports):
             _, complaints = keeper.communicate()
             raise StreamerError(_why_not_started(complaints.decode(errors="replace")))
-        relay = threading.Thread(target=_log_complaints, args=(keeper.stderr,), daemon=True)
+        relay = threading.Thread(target=_relay, args=(keeper.stderr, report), daemon=True)
         relay.start()
         try:
             yield keeper.stdin
@@ -187,9 +209,10 @@ def _why_not_started(complaints: str) -> str:
     return f"Mosquitto did not start ({cause}): {_START_IT_YOURSELF}"
 
 
-def _log_complaints(complaints: IO[bytes]) -> None:
+def _relay(complaints: IO[bytes], report: Callable[[str], None]) -> None:
     for line in complaints:
-        log.warning("Mosquitto: %s", line.decode(errors="replace").strip())
+        text = line.decode(errors="replace").strip()
+        report(re.sub(r"^\d+: ", "", text))  # without its timestamp
 
 
 def _follow_keyring(
