@@ -9,10 +9,12 @@ from tests.processes import eventually
 
 
 @contextmanager
-def phone(port, user, password, version=3, transport="tcp", will=None, ca=None):
-    """Gives the client, with `accepted` and `inbox` set on it."""
+def phone(port, user, password, version=3, transport="tcp", will=None, ca=None, session=""):
+    """Gives the client, with `accepted` and `inbox` set on it. The broker keeps a `session`."""
     client = Client(
         CallbackAPIVersion.VERSION2,
+        client_id=session,
+        clean_session=False if session else None,
         protocol=MQTTv5 if version == 5 else MQTTv311,
         transport=transport,
         reconnect_on_failure=False,

@@ -12,13 +12,14 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from streamer.access.keyring import ADMIN, SERVICE, Keyring, Secrets, ShareSecrets
 from streamer.access.pairing import MqttPorts
+from streamer.access.saved_queue import FOLDER, erase_forgotten
 from streamer.errors import StreamerError
 from streamer.formats.payloads.table import shared_topics
 from streamer.mqtt.address import LOOPBACK
@@ -76,6 +77,19 @@ def _share_logins(folder: Path, secrets: Secrets, prefix: str) -> None:
     log.info(text, folder / PASSWORD_FILE, folder / ACL_FILE)
 
 
+def remove_own_login(state: Path, device: str) -> bool:
+    """Remove it from the files of the service's own Mosquitto. False if it was not there."""
+    path = state / FOLDER / PASSWORD_FILE
+    if not path.exists():
+        return False
+    with changing_state(state):
+        logins = path.read_text().splitlines()
+        others = [login for login in logins if login.partition(":")[0] != device]
+        if others != logins:
+            write_private(path, _lines(*others).encode())
+    return others != logins
+
+
 def find_mosquitto() -> str | None:
     # Packages put it in sbin, which a user's PATH often lacks.
     folders = [os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"]
@@ -104,7 +118,9 @@ def own_mosquitto(
     shared = keyring.share(share)
     complaints = _Complaints()
     _save_session(program, queue, open_session, complaints.log_first)
-    with _running(program, queue, complaints.log_second, host, *ports) as keeper:
+    with ExitStack() as stack:
+        stack.callback(erase_forgotten, keyring.folder, queue)
+        keeper = stack.enter_context(_running(program, queue, complaints.log_second, host, *ports))
         queue.unlink(missing_ok=True)  # or a power cut would bring its messages back
         stop = threading.Event()
         follower = threading.Thread(

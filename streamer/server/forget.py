@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from streamer.access.keyring import Keyring
-from streamer.access.mosquitto import logins_writer
+from streamer.access.mosquitto import logins_writer, remove_own_login
 from streamer.access.saved_queue import erase_from_queues
 from streamer.errors import StreamerError
 from streamer.formats.device_ids import checked_device
@@ -128,7 +128,11 @@ def _revoke(device: str, state: Path, mosquitto: Path | None, prefix: str) -> li
     if keyring.exists or mosquitto:
         share = logins_writer(logins_folder(state, mosquitto), prefix)
         keyring.revoke([device], share, Withdrawal.FORGOTTEN)
-    return ["its secret"] if is_paired else []
+    had_login = remove_own_login(state, device)
+    if Places.load(state).first_phone == device:
+        with Places.changing(state) as places:
+            places.first_phone = None
+    return ["its secret"] if is_paired or had_login else []
 
 
 def _withdraw(

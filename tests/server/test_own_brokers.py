@@ -62,7 +62,7 @@ def test_mosquitto_at_its_start_and_across_a_restart(state):
     eventually(lambda: all(map(has_ended, keepers)))
     assert "main.db" in files_with(state, "leaver")
     forget("leaver", BrokerSettings(state=state))
-    assert "main.db" not in files_with(state, "leaver")
+    assert files_with(state, "leaver") == []
     with Running("run", *lan) as second:
         send_at_once(port, "ann", WALK[5:], secrets["ann"])
         wait_for_samples(second, 400, keyring.secrets.admin)
