@@ -43,6 +43,9 @@ class Labelled(_Change):
     """A label was given."""
 
     label: GivenLabel
+    # Of an open label that is relayed: how far it has held so far. A dashboard with `--keep`
+    # may lack the samples and the labels that would tell it.
+    held_until: float | None = None
 
 
 class Erased(_Change):

@@ -189,6 +189,45 @@ def test_nothing_that_is_resent_undoes_pruning(history, writer, tmp_path):
     assert outline(dashboard.timeline("p").labels) == [(100, 150, "bus")]
 
 
+@pytest.mark.parametrize(
+    ("rides", "labels", "expected"),
+    [
+        ([(0, 6000)], [(0, "bus")], [(5000, 6000, "bus")]),
+        ([(0, 6000)], [(0, "bus"), (5500, "car")], [(5000, 5500, "bus"), (5500, 6000, "car")]),
+        ([(0, 6000)], [(50, "car"), (0, "bus")], [(5000, 6000, "car")]),
+        ([(0, 6000)], [(0, "bus"), (50, "")], []),
+        ([(0, 6000)], [(0, "bus"), (50, "car", 60)], []),
+        ([(0, 6000)], [(0, "bus"), (50, "car", 60, True)], [(5000, 6000, "bus")]),
+        ([(0, 100), (4000, 6000)], [(0, "bus")], []),
+    ],
+)
+def test_an_open_label_that_is_resent_is_kept_where_it_still_holds(
+    history, writer, tmp_path, rides, labels, expected
+):
+    writer.apply(labelled("p", *label) for label in labels)
+    writer.apply([Classified("p", [leg(*ride) for ride in rides])])
+    dashboard = History(tmp_path / "dashboard")
+    HistoryWriter(dashboard.database).prune(5000)
+    deliver(messages_of(history), dashboard)
+    assert outline(dashboard.timeline("p").labels) == expected
+    writer.prune(5000)
+    assert dashboard.labels("p", 0) == history.labels("p", 0)
+
+
+def test_a_dashboard_that_prunes_first_has_the_same_labels_as_one_that_prunes_last(tmp_path):
+    history = History(tmp_path / "worker")
+    dashboard = History(tmp_path / "dashboard")
+    HistoryWriter(dashboard.database).prune(3025)
+    writer = HistoryWriter(history.database)
+    devices = [f"p{seed}" for seed in range(60)]
+    for device in devices:
+        writer.apply(random_changes(Random(device), device))
+    deliver(reversed(list(messages_of(history))), dashboard)
+    writer.prune(3025)
+    for device in devices:
+        assert dashboard.timeline(device).labels == history.timeline(device).labels, device
+
+
 def test_an_unsound_change_costs_the_others_nothing(history, writer):
     changes = [
         Classified("a/b", [leg(0, 9)]),

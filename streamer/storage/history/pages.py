@@ -9,9 +9,10 @@ import msgspec
 
 from streamer.storage.history.database import Database
 from streamer.storage.history.numbers import Range
+from streamer.storage.history.pruning import relayed_label
 from streamer.storage.history.reader import LAYERS
 from streamer.storage.history.stamps import Stamped
-from streamer.timeline.changes import Change, Checkpoint, Classified, Labelled, Revised
+from streamer.timeline.changes import Change, Checkpoint, Classified, Revised
 from streamer.timeline.labels import GivenLabel
 
 PAGE_ROWS = 1000
@@ -72,7 +73,8 @@ def _changes(connection: sqlite3.Connection, numbers: Range) -> Iterator[Stamped
     for stamp, device, layer, entry in _decode_spans(spans):
         yield stamp, _change_of(device, layer, entry)
     for stamp, device, start, mode, until, correction in connection.execute(_LABELS, numbers):
-        yield stamp, Labelled(device, GivenLabel(start, mode, until, bool(correction)))
+        label = GivenLabel(start, mode, until, bool(correction))
+        yield stamp, relayed_label(connection, device, label)
     (checkpoints,) = connection.execute(_CHECKPOINTS, numbers).fetchone()
     yield from _decode_checkpoints(checkpoints)
 

@@ -5,7 +5,7 @@ import sqlite3
 import msgspec
 
 from streamer.core.limits import LABEL_GAP_S
-from streamer.storage.history.reader import read_layers
+from streamer.storage.history.reader import device_id, read_layers
 from streamer.storage.history.rows import LayerRows
 from streamer.storage.history.summary import tables as summary
 from streamer.timeline.changes import Change, Checkpoint, Classified, Labelled, Revised
@@ -23,6 +23,7 @@ _OPEN_LABELS = """
         AND later.start > labels.start AND later.start <= ?1
     )
 """
+_NEXT_LABEL = "SELECT min(start) FROM labels WHERE device = ? AND start > ? AND NOT correction"
 _EMPTY_DEVICES = """
     DELETE FROM devices WHERE checkpoint IS NULL
     AND NOT EXISTS (SELECT 1 FROM spans WHERE spans.device = devices.id)
@@ -59,11 +60,26 @@ def kept_part(change: Change, before: float) -> Change | None:
             return Classified(device, _all_from(legs, before), _all_from(holes, before))
         case Revised(device, legs, samples):
             return Revised(device, _all_from(legs, before), _all_from(samples, before))
-        case Labelled(device, label) if label.start < before:
-            if label.until is None or label.until <= before:
+        case Labelled(device, label, held_until) if label.start < before:
+            end = held_until if label.until is None else label.until
+            if end is None or end <= before:
                 return None
             return Labelled(device, GivenLabel(before, label.mode, label.until, label.correction))
     return change
+
+
+def relayed_label(connection: sqlite3.Connection, device: str, label: GivenLabel) -> Labelled:
+    """A stored label as a change, with what `kept_part` needs to know of it."""
+    number = device_id(connection, device)
+    if label.until is not None or number is None:
+        return Labelled(device, label)
+    (next_start,) = connection.execute(_NEXT_LABEL, [number, label.start]).fetchone()
+    limit = label.start + LONGEST_OPEN_S
+    if next_start is not None:
+        limit = min(limit, next_start)
+    return Labelled(
+        device, label, min(_sampled_until(connection, number, label.start, limit), limit)
+    )
 
 
 def _is_spent(checkpoint: Checkpoint, before: float) -> bool:
@@ -92,9 +108,14 @@ def _prune_labels(connection: sqlite3.Connection, before: float) -> None:
 def _reaches(connection: sqlite3.Connection, device: int, start: float, time: float) -> bool:
     if time - start >= LONGEST_OPEN_S:
         return False
+    return _sampled_until(connection, device, start, time) > time
+
+
+def _sampled_until(connection: sqlite3.Connection, device: int, start: float, time: float) -> float:
+    """How far the samples carry an open label. It looks only a little past `time`."""
     layers = read_layers(connection, device, start - LABEL_GAP_S, time + LABEL_GAP_S)
     spans = label_spans([GivenLabel(start, "any")], flattened(layers).sampled())
-    return any(span.end > time for span in spans)
+    return spans[0].end if spans else start
 
 
 def _prune_spans(connection: sqlite3.Connection, before: float) -> None:
