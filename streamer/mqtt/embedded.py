@@ -15,6 +15,7 @@ from streamer.errors import StreamerError
 from streamer.mqtt.address import LOOPBACK, PORTS, Address
 
 RETRY_S = 2.0
+HOLDING = b"starting"
 _COMMAND = [sys.executable, "-P", "-m", "streamer.mqtt.embedded_process"]
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ def embedded_broker(port: int | None = None, holds_until: str = "") -> Iterator[
     """On `port`; or else on MQTT's usual one or, if that is taken, on any.
 
     `holds_until` is the topic on which the service says that it has subscribed. After each start
-    of the broker, all messages wait for that.
+    of the broker, all messages wait for that, and meanwhile the topic retains `HOLDING`.
     """
     for choice in _ports_to_try(port):
         with closing(_Supervisor(choice, holds_until)) as supervisor:

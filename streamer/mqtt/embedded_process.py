@@ -14,6 +14,7 @@ from amqtt.broker import Broker
 from amqtt.errors import BrokerError
 
 from streamer.mqtt.address import LOOPBACK
+from streamer.mqtt.embedded import HOLDING
 
 SESSION_EXPIRY_S = 3600
 
@@ -54,10 +55,13 @@ async def _serve(holds_until: str, port: int) -> None:
         "plugins": {anonymous: {"allow_anonymous": True}},
         "session_expiry_interval": SESSION_EXPIRY_S,
     }
+    broker = _Broker(configuration, holds_until)
     try:
-        await _Broker(configuration, holds_until).start()
+        await broker.start()
     except BrokerError:
         os._exit(1)
+    if holds_until:
+        await broker.retain_message(None, holds_until, HOLDING, qos=0)
     print("listening", flush=True)
     await asyncio.to_thread(sys.stdin.read)  # returns when the parent is gone, however it went
     os._exit(0)

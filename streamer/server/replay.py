@@ -17,6 +17,7 @@ from streamer.progress import progress
 from streamer.replay.playlist import Playlist
 from streamer.replay.replay import Replay
 from streamer.server.broker import find_broker
+from streamer.server.readiness import wait_for_service
 from streamer.server.settings import BrokerSettings
 from streamer.server.signals import stop_on_signals
 
@@ -38,10 +39,12 @@ class ReplaySettings:
 
 
 def replay_files(files: Sequence[Path], settings: ReplaySettings) -> None:
-    address = find_broker(settings.mqtt)
+    find_broker(settings.mqtt)  # a mistyped option shows before the files are read
     playlists = _read_playlists(files, settings)
     if settings.labels and not any(playlist.has_labels for playlist in playlists):
         raise StreamerError("there are no labels to send: add a mode column, or leave out --labels")
+    wait_for_service(settings.mqtt)
+    address = find_broker(settings.mqtt)  # a service that has just started may have its own
     player = Replay(address, Topics(settings.mqtt.prefix), playlists, settings.qos)
     seconds = max(1.0, *(playlist.seconds for playlist in playlists))
     with progress("Replaying") as advance:

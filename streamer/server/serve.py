@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 
 from streamer.mqtt.address import Address
@@ -17,7 +18,7 @@ from streamer.storage.state import state_folder
 log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, on_ready: Callable[[], None] | None = None) -> None:
     """Serve until a signal says to stop."""
     assembly = Assembly(settings)
     state = state_folder(settings.mqtt.state)
@@ -38,6 +39,8 @@ def serve(settings: Settings) -> None:
             announcement.enter_context(announced(state, service))
         stack.enter_context(port.serving(worker.feed, endpoints, worker.consumer))
         stop = stop_on_signals()
+        if on_ready:
+            on_ready()
         topic = assembly.routes.samples[0].replace("+", "<device>")
         log.info("Ready on %s. Send samples to %s.", broker.address, topic)
         _suggest_next_step(broker.address, has_logins)

@@ -19,6 +19,7 @@ from streamer.storage.state import changing_state, read_stored, write_private
 FILE = "services.json"
 FORMAT = 1
 LOCKS = "running"
+STARTING = "starting-"  # opens the name of a lock that a `run` holds until it is ready
 
 
 class StoredAddress(msgspec.Struct):
@@ -107,11 +108,39 @@ def announced(state: Path, service: Service) -> Iterator[None]:
             _lock_path(state, service).unlink()
 
 
+@contextmanager
+def starting(state: Path) -> Iterator[None]:
+    """Mark that a `run` is on its way, which can take a minute if it compiles its kernels."""
+    from filelock import FileLock
+
+    path = state / LOCKS / f"{STARTING}{secrets.token_hex(8)}.lock"
+    lock = FileLock(path, mode=PRIVATE_FILE)
+    with changing_state(state):
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):
+            path.unlink()
+
+
+def is_starting(state: Path) -> bool:
+    paths = list((state / LOCKS).glob(f"{STARTING}*"))
+    if not paths:
+        return False
+    with changing_state(state):
+        return any(map(_is_held, paths))
+
+
 def _is_running(state: Path, service: Service) -> bool:
+    return _is_held(_lock_path(state, service))
+
+
+def _is_held(path: Path) -> bool:
     """It also removes the lock file of a service that was killed."""
     from filelock import FileLock, Timeout
 
-    path = _lock_path(state, service)
     if not path.exists():
         return False
     try:
