@@ -95,6 +95,7 @@ class Accuracy(Result):
     right: float
     base_right: float | None = None
     learnt: dict[str, int] | None = None  # windows, by mode
+    label_until_utc: float | None = None  # if the current label was given with an end
 
 
 class Status(Result):

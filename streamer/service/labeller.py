@@ -161,22 +161,43 @@ class Labeller:
 
     def current(self, device: Device, now: float) -> str:
         """The label that a sample from now would get."""
-        labels = self._devices.get(device)
-        if labels is None:
-            return ""
-        if labels.from_next_sample:
-            return labels.from_next_sample
-        for message, _, _ in reversed(labels.waiting):
-            if message.until is None and message.until_utc is None:
-                return message.mode
-        utc = max(self._registry.utc_of(now), self._received.newest(device)) + AHEAD_S
-        found = touching(labels.spans, utc, utc + AHEAD_S)
-        return found[0].mode if found else ""
+        if (waiting := self._waiting_mode(device)) is not None:
+            return waiting
+        span = self._current_span(device, now)
+        return span.mode if span else ""
+
+    def current_end(self, device: Device, now: float) -> float | None:
+        """In UTC, if the current label was given with an end."""
+        span = self._current_span(device, now)
+        if span is None or self._waiting_mode(device) is not None:
+            return None
+        is_given = any(label.until == span.end for label in self._devices[device].given)
+        return span.end if is_given else None
 
     def forget(self, device: Device) -> None:
         self._last_stops.pop(device, None)
         for table in self._devices, self._outdated, self._changed, self._awaiting_samples:
             table.pop(device, None)
+
+    def _waiting_mode(self, device: Device) -> str | None:
+        """That of the last open label that has no place in UTC yet."""
+        labels = self._devices.get(device)
+        if labels is None:
+            return None
+        if labels.from_next_sample:
+            return labels.from_next_sample
+        for message, _, _ in reversed(labels.waiting):
+            if message.until is None and message.until_utc is None:
+                return message.mode
+        return None
+
+    def _current_span(self, device: Device, now: float) -> LabelSpan | None:
+        labels = self._devices.get(device)
+        if labels is None:
+            return None
+        utc = max(self._registry.utc_of(now), self._received.newest(device)) + AHEAD_S
+        found = touching(labels.spans, utc, utc + AHEAD_S)
+        return found[0] if found else None
 
     def _changing(self, device: Device) -> _Labels:
         self._outdated[device] = None

@@ -173,6 +173,7 @@ class StatusReporter:
         status.unit = device.unit
         if status.accuracy:
             status.accuracy.label = self._pipeline.labeller.current(device, now)
+            status.accuracy.label_until_utc = self._pipeline.labeller.current_end(device, now)
         if device.bad_messages:
             status.bad_messages = dict(device.bad_messages)
         return status

@@ -27,10 +27,20 @@ def current(name: str, view: DeviceView, status: Status | None = None) -> dict[s
         "label": status.accuracy.label if status and status.accuracy else view.label,
         "last_seen": view.heard,
     }
+    if until := _label_end(status, view.status):
+        found["label_until_utc"] = until
     if latest := view.latest:
         found |= {key: latest[key] for key in _OF_PREDICTION}
         found["seconds_in_mode"] = round(max(view.seconds_in_mode, 0), 1)
     return found
+
+
+def _label_end(*statuses: Status | None) -> float | None:
+    """By the first of them that tells of labels."""
+    for status in statuses:
+        if status and status.accuracy:
+            return status.accuracy.label_until_utc
+    return None
 
 
 def summary(name: str, view: DeviceView, status: Status | None = None) -> dict[str, Any]:

@@ -89,6 +89,21 @@ def test_a_span_is_replaced_and_removed_and_the_open_label_goes_on(bench):
     assert bench.current("p").accuracy.label == "bus"
 
 
+def test_the_status_gives_the_end_of_a_label_that_has_one(bench):
+    def current():
+        bench.wait(1)
+        accuracy = bench.current("p").accuracy
+        return accuracy.label, accuracy.label_until_utc
+
+    bench.send_label("p", "bus", utc=UTC, until_utc=UTC + 500)
+    assert current() == ("bus", UTC + 500)
+    send(bench, DESK, UTC)
+    assert current() == ("bus", UTC + 500)
+    bench.send_label("p", "car", utc=UTC + 60)
+    bench.send_label("p", "walk", utc=UTC + 600, until_utc=UTC + 700)
+    assert current() == ("car", None)
+
+
 def test_late_samples_that_close_a_long_gap_carry_the_label_across(bench):
     long_ride = np.tile(RIDE, (5, 1))
     bench.send_label("p", "bus", utc=UTC)

@@ -4,6 +4,7 @@ import { byId, element, reconcile, setText } from "./dom.js";
 import { badge } from "./modes.js";
 import { SampleClock } from "./sample-clock.js";
 import { NO_LABEL } from "./taps.js";
+import { timeOfDay } from "./text.js";
 
 const MOST_NAMED = 3;
 
@@ -36,9 +37,12 @@ export class LabelButtons {
   }
 
   #tap(mode) {
-    const { device, label } = this.#device;
     const ahead = this.#sensor?.isSource ? 0 : this.#sampleClock.ahead;
-    this.#taps.tap(device, mode, utcNow() + ahead, label);
+    this.#taps.tap(this.#device.device, mode, utcNow() + ahead, this.#held);
+  }
+
+  get #held() {
+    return { mode: this.#device.label, until: this.#device.label_until_utc };
   }
 
   #create(mode) {
@@ -49,24 +53,25 @@ export class LabelButtons {
   #draw() {
     if (!this.#device) return;
     const { device, label, modes } = this.#device;
-    const taps = this.#taps.of(device, label);
+    const taps = this.#taps.of(device, this.#held);
     const keys = [...modes.map(({ name }) => name), NO_LABEL];
     for (const button of reconcile(this.#choices, keys, (key) => this.#create(key))) {
       button.ariaPressed = String(button.dataset.key === label);
-      button.classList.toggle("coming", button.dataset.key === taps.coming);
+      button.classList.toggle("coming", button.dataset.key === taps.coming?.mode);
     }
     this.#undo.disabled = !taps.undoable;
-    setText(this.#note, noteOf(label, taps));
+    setText(this.#note, noteOf(this.#held, taps));
   }
 }
 
-function noteOf(label, { waiting, coming, refusal }) {
+function noteOf({ mode, until }, { waiting, coming, refusal }) {
   if (refusal) return `Not taken: ${refusal}`;
   if (waiting.length) {
-    const names = waiting.slice(-MOST_NAMED).map((mode) => mode || "no label");
+    const names = waiting.slice(-MOST_NAMED).map((name) => name || "no label");
     if (waiting.length > MOST_NAMED) names.unshift(`${waiting.length - MOST_NAMED} earlier`);
     return `Waiting to be sent: ${names.join(", ")}.`;
   }
-  if (coming !== undefined) return "Sending…";
-  return label ? `Labelled ${label}, until you choose again.` : "Nothing is labelled now.";
+  if (coming) return "Sending…";
+  if (!mode) return "Nothing is labelled now.";
+  return `Labelled ${mode}, until ${until ? timeOfDay(until) : "you choose again"}.`;
 }

@@ -52,7 +52,8 @@ function takeReply({ outcome, text, device }) {
   else showCutOff();
   if (device) {
     showDevice(device);
-    keep(LAST_KNOWN, { device: name, label: device.label, modes: device.modes });
+    const { label, label_until_utc, modes } = device;
+    keep(LAST_KNOWN, { device: name, label, label_until_utc, modes });
   }
   showSensor();
 }
