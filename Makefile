@@ -1,8 +1,9 @@
+VERSION := $(shell cat .python-version)
 ifeq ($(OS),Windows_NT)
-PYTHON ?= python
+PYTHON ?= py -$(VERSION)
 BIN := .venv/Scripts
 else
-PYTHON ?= python3
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 endif
 # The demo needs only the product. The rest also needs the tools and the `train` extra.
@@ -12,8 +13,8 @@ INSTALLED := .venv/installed
 # So Python compiles each at its first import, and must be allowed to keep the result.
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
-# Formats and lints the JavaScript and the CSS. It needs Node.
-BIOME := npx --yes @biomejs/biome@2.6.12
+# Formats and lints the JavaScript and the CSS. It needs Node.js 26.
+BIOME := npx --yes @biomejs/biome@2.6.13
 
 .PHONY: demo test test-long test-cluster kernels check format benchmark
 
@@ -48,9 +49,12 @@ benchmark: $(INSTALLED)
 	$(INSTALL) ".[benchmark]"
 	$(BIN)/python -m benchmarks $(ARGS)
 
-$(PRODUCT): pyproject.toml
+.venv/pyvenv.cfg: .python-version
+	@$(PYTHON) --version || { echo "Install Python $(VERSION), or give its path as PYTHON=..."; false; }
+	$(PYTHON) -m venv --clear .venv
+
+$(PRODUCT): pyproject.toml .venv/pyvenv.cfg
 	@echo "Installing into .venv; this takes a minute or two the first time."
-	$(PYTHON) -m venv .venv
 	$(INSTALL) .
 	touch $@
 

@@ -1,13 +1,13 @@
 # From the project's root: docker build -f deploy/Dockerfile -t streamer .
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 COPY . /source
 # Compiled kernels are tied to their sources' times, of which an image keeps only whole seconds.
 RUN python -m venv /opt/streamer \
     && /opt/streamer/bin/pip install --no-cache-dir /source \
-    && find /opt/streamer/lib/python3.11/site-packages/streamer -name '*.py' \
+    && find /opt/streamer/lib/python3.14/site-packages/streamer -name '*.py' \
         -exec touch -t 202001010000 {} +
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/streamer /opt/streamer
 RUN useradd --uid 10001 --create-home --home-dir /var/lib/streamer streamer \
     && install -d -o streamer /var/cache/streamer /etc/mosquitto/conf.d/streamer

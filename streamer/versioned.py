@@ -1,12 +1,8 @@
 """Reads JSON that states its format's version."""
 
-from typing import TypeVar
-
 import msgspec
 
 from streamer.errors import StreamerError
-
-Content = TypeVar("Content")
 
 
 class Versioned(msgspec.Struct):
@@ -15,7 +11,7 @@ class Versioned(msgspec.Struct):
     format: int
 
 
-def decode_versioned(
+def decode_versioned[Content](
     data: bytes | str, kind: type[Content], newest: int, what: object, fix: str
 ) -> Content:
     """The version is looked at first, so that a later release's file is not called damaged."""

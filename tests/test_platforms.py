@@ -1,14 +1,14 @@
-"""What differs on Windows and on Intel Macs, as far as it can be staged elsewhere."""
+"""What differs on Windows, as far as it can be staged elsewhere."""
 
 import io
 import mimetypes
+import re
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 from unittest.mock import MagicMock
 
-from packaging.requirements import Requirement
 from starlette.responses import FileResponse
 
 from streamer import cli
@@ -19,21 +19,12 @@ from tests.processes import program
 ROOT = Path(__file__).parents[1]
 
 
-def allows(package, version, **platform):
+def test_the_package_and_the_image_use_the_python_that_make_does():
+    version = (ROOT / ".python-version").read_text().strip()
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    wanted = [*project["dependencies"], *project["optional-dependencies"]["train"]]
-    return all(
-        version in one.specifier
-        for one in map(Requirement, wanted)
-        if one.name == package and (not one.marker or one.marker.evaluate(platform))
-    )
-
-
-def test_the_bounds_leave_out_releases_that_cannot_work():
-    assert not allows("skl2onnx", "1.19.0")
-    assert allows("numba", "0.62.1", sys_platform="darwin", platform_machine="x86_64")
-    assert not allows("numba", "0.63.0", sys_platform="darwin", platform_machine="x86_64")
-    assert allows("numba", "0.63.0", sys_platform="darwin", platform_machine="arm64")
+    assert project["requires-python"] == f">={version}"
+    dockerfile = (ROOT / "deploy" / "Dockerfile").read_text()
+    assert set(re.findall(r"python:?(3\.\d+)", dockerfile)) == {version}
 
 
 def test_make_finds_the_scripts_folder_on_windows():

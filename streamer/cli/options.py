@@ -48,7 +48,7 @@ class WindowOptions:
     def is_given(self) -> bool:
         return self.window is not None or self.hop is not None
 
-    def windowing(self) -> "Windowing":
+    def windowing(self) -> Windowing:
         from streamer.core.windows import Windowing
 
         return Windowing(**{name: value for name, value in vars(self).items() if value is not None})

@@ -64,7 +64,7 @@ def note_interrupts() -> threading.Event:
         interrupted.set()
         raise KeyboardInterrupt
 
-    def report_unless_interrupted(unraisable: "sys.UnraisableHookArgs") -> None:
+    def report_unless_interrupted(unraisable: sys.UnraisableHookArgs) -> None:
         if not interrupted.is_set():
             usual_hook(unraisable)
 

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -12,7 +12,6 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array
 
 log = logging.getLogger(__name__)
@@ -43,7 +42,9 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(sig, target_context)
 
 
-def _compiled(function: Function, fastmath: set[str] | bool) -> Function:
+def _compiled[Function: Callable[..., Any]](
+    function: Function, fastmath: set[str] | bool
+) -> Function:
     decorate = numba.njit(
         fastmath=fastmath,
         nogil=True,
@@ -61,17 +62,17 @@ def _compiled(function: Function, fastmath: set[str] | bool) -> Function:
     return cast(Function, dispatcher)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with exact floating-point arithmetic."""
     return _compiled(function, fastmath=False)
 
 
-def vector_kernel(function: Function) -> Function:
+def vector_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with sums free to be reordered, so that loops vectorise. NaN keeps its meaning."""
     return _compiled(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
-def inlined(compiled: Function) -> Function:
+def inlined[Function: Callable[..., Any]](compiled: Function) -> Function:
     """Have LLVM put a kernel's code in each of its callers, however long it is."""
     cast(Any, compiled).targetoptions["forceinline"] = True
     return compiled

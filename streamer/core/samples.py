@@ -23,27 +23,27 @@ class Samples(NamedTuple):
     xyz: Array
 
     @classmethod
-    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
+    def joined(cls, parts: Sequence[Samples]) -> Samples:
         if len(parts) == 1:
             return parts[0]
         times, axes = zip(*parts, strict=True)
         return cls(np.concatenate(times), np.concatenate(axes))
 
-    def in_time_order(self) -> "Samples":
+    def in_time_order(self) -> Samples:
         """Of several samples with one time, the first is kept."""
         if (np.diff(self.t) > 0).all():
             return self
         t, places = np.unique(self.t, return_index=True)
         return Samples(t, self.xyz[places])
 
-    def unbroken(self, longest_step: float = MAX_GAP_S) -> Iterator["Samples"]:
+    def unbroken(self, longest_step: float = MAX_GAP_S) -> Iterator[Samples]:
         """Cut at each gap. The times must rise."""
         cuts = np.flatnonzero(np.diff(self.t) > longest_step) + 1
         for start, end in pairwise([0, *cuts.tolist(), len(self.t)]):
             if start < end:
                 yield Samples(self.t[start:end], self.xyz[start:end])
 
-    def chunks(self, size: int = 2**16) -> Iterator["Samples"]:
+    def chunks(self, size: int = 2**16) -> Iterator[Samples]:
         for start in range(0, len(self.t), size):
             yield Samples(self.t[start : start + size], self.xyz[start : start + size])
 
@@ -66,12 +66,12 @@ class Batch(NamedTuple):
             yield row, Samples(self.t[start:end], self.xyz[start:end])
 
     @classmethod
-    def of(cls, rows: Sequence[int], messages: Sequence[Samples]) -> "Batch":
+    def of(cls, rows: Sequence[int], messages: Sequence[Samples]) -> Batch:
         sizes = [len(message.t) for message in messages]
         return cls.of_joined(rows, sizes, Samples.joined(messages))
 
     @classmethod
-    def of_joined(cls, rows: Sequence[int], sizes: Sequence[int], samples: Samples) -> "Batch":
+    def of_joined(cls, rows: Sequence[int], sizes: Sequence[int], samples: Samples) -> Batch:
         t = _for_kernels(samples.t, np.float64)
         xyz = _for_kernels(samples.xyz, np.float32)
         return cls(np.array(rows, np.int64), np.array(sizes, np.int64), t, xyz)

@@ -128,7 +128,7 @@ class Smoother:
         )
         return Smoothed(decisions, probabilities, odds)
 
-    def copy_from(self, other: "Smoother", source: int, row: int) -> None:
+    def copy_from(self, other: Smoother, source: int, row: int) -> None:
         self._states[row] = other._states[source]
         self._beliefs[row] = other._beliefs[source]
 

@@ -72,7 +72,7 @@ class Switcher:
         )
         return out
 
-    def copy_from(self, other: "Switcher", source: int, row: int) -> None:
+    def copy_from(self, other: Switcher, source: int, row: int) -> None:
         self._states[row] = other._states[source]
         self._leads[row] = other._leads[source]
 

@@ -19,7 +19,7 @@ from streamer.formats.wallclock import WallClock, is_utc
 from streamer.timeline.entries import DiaryLeg, Hole, LabelSpan, Timeline
 from streamer.timeline.labels import GivenLabel, label_spans
 from streamer.timeline.layers import parts_within
-from streamer.timeline.spans import Span, Spanned, overlaid, united, within
+from streamer.timeline.spans import Span, overlaid, united, within
 
 STRAYS = 10  # so many wrong stamps in a row are no restart
 
@@ -191,12 +191,12 @@ def _moved(run: _Run, offsets: list[tuple[Span, float]]) -> Timeline:
     return Timeline(legs, holes, labels)
 
 
-def _with_piece(
+def _with_piece[Spanned: Span](
     done: list[Spanned], entries: list[Spanned], piece: Span, offset: float
 ) -> list[Spanned]:
     parts = within(entries, piece.start, piece.end)
     return overlaid(done, [_shifted(part, offset) for part in parts])
 
 
-def _shifted(span: Spanned, offset: float) -> Spanned:
+def _shifted[Spanned: Span](span: Spanned, offset: float) -> Spanned:
     return replace(span, start=round(span.start + offset, 3), end=round(span.end + offset, 3))

@@ -109,7 +109,7 @@ class Search:
                 return ""
         except StreamerError as error:
             return str(error)
-        except (OSError, EOFError, zlib.error):
+        except OSError, EOFError, zlib.error:
             return ""
 
 

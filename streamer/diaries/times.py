@@ -33,7 +33,7 @@ def parse_zone(name: str | tzinfo | None) -> Zone:
         return datetime.strptime(name, "%z").tzinfo
     try:
         return ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         raise StreamerError(
             f"{name[:40]!r} is not a time zone: give one such as Europe/Paris, UTC or +02:00"
         ) from None

@@ -63,7 +63,7 @@ class Output:
     runs: Runs | None = None
     next_track: TrackStart | None = None  # what follows this part
 
-    def add(self, later: "Output") -> None:
+    def add(self, later: Output) -> None:
         self.predictions += later.predictions
         self.legs += later.legs
         self.holes += later.holes

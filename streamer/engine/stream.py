@@ -21,7 +21,7 @@ class Featured(NamedTuple):
     values: Array
 
     @classmethod
-    def joined(cls, parts: Sequence["Featured"]) -> "Featured":
+    def joined(cls, parts: Sequence[Featured]) -> Featured:
         if len(parts) == 1:
             return parts[0]
         windows, values = zip(*parts, strict=True)

@@ -35,7 +35,7 @@ class Hints:
         day_first: bool | None = None,
         started: str | datetime | None = None,
         only: str | int | None = None,
-    ) -> "Hints":
+    ) -> Hints:
         names = () if columns is None else _parse_columns(columns)
         return cls(
             unit=parse_unit(str(unit)) if unit else None,

@@ -22,12 +22,12 @@ class Recording:
     def samples(self) -> Samples:
         return Samples(self.t, self.xyz)
 
-    def rows(self, which: Array | slice) -> "Recording":
+    def rows(self, which: Array | slice) -> Recording:
         mode = None if self.mode is None else self.mode[which]
         return Recording(self.t[which], self.xyz[which], mode, self.clock)
 
     @classmethod
-    def joined(cls, parts: Sequence["Recording"]) -> "Recording":
+    def joined(cls, parts: Sequence[Recording]) -> Recording:
         t = np.concatenate([part.t for part in parts])
         xyz = np.concatenate([part.xyz for part in parts])
         mode = None

@@ -24,7 +24,7 @@ class WallClock(NamedTuple):
     zone_s: float | None = None
 
     @classmethod
-    def showing(cls, moment: datetime, t: float) -> "WallClock":
+    def showing(cls, moment: datetime, t: float) -> WallClock:
         """The clock that shows this moment at `t`."""
         zone = moment.utcoffset()
         if zone is None:

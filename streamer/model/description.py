@@ -89,7 +89,7 @@ class Description(msgspec.Struct, frozen=True, omit_defaults=True):
         return Smoother(self.smoothing, self.taxonomy, self.windowing, capacity)
 
     @classmethod
-    def decode(cls, text: str) -> "Description":
+    def decode(cls, text: str) -> Description:
         description = decode_versioned(
             text, cls, RECURRENT_FORMAT, "its description", "train it again"
         )

@@ -44,7 +44,7 @@ class Model:
             )
 
     @classmethod
-    def load(cls, path: Path | None = None) -> "Model":
+    def load(cls, path: Path | None = None) -> Model:
         """The model at `path`, or the shipped one."""
         path = path or SHIPPED_MODEL
         try:

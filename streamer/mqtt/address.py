@@ -40,7 +40,7 @@ class Address:
     others: tuple[Node, ...] = ()  # the rest of a cluster's nodes
 
     @classmethod
-    def parse(cls, urls: str) -> "Address":
+    def parse(cls, urls: str) -> Address:
         """One URL, or a cluster's with commas between.
 
         >>> print(Address.parse("mqtts://ann:secret@example.org,b.example.org:9000"))
@@ -55,7 +55,7 @@ class Address:
             ) from None
 
     @classmethod
-    def _parse(cls, urls: str) -> "Address":
+    def _parse(cls, urls: str) -> Address:
         scheme, _, rest = urls.partition("://")
         login, at, hosts = rest.replace(f",{scheme}://", ",").rpartition("@")
         parts = [urlsplit(f"{scheme}://{login}{at}{host.strip()}") for host in hosts.split(",")]

@@ -3,12 +3,9 @@
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def in_background(
+def in_background[Result](
     work: Callable[[], Result],
     on_done: Callable[[], None],
 ) -> Generator[None, None, Result]:

@@ -28,7 +28,7 @@ class Session(NamedTuple):
     will: bytes = b""
 
     @classmethod
-    def named_after(cls, text: str, will_topic: str = "", will: bytes = b"") -> "Session":
+    def named_after(cls, text: str, will_topic: str = "", will: bytes = b"") -> Session:
         """With an id of 23 letters and digits, which every broker must take."""
         digest = hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
         return cls(f"streamer{digest[:15]}", will_topic, will)

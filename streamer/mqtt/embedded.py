@@ -90,7 +90,7 @@ class _Supervisor:
                 self._end_process()
                 self._process = self._spawn()
             return self._listens()
-        except (OSError, ValueError):  # no memory for a process, or `close` has shut its pipe
+        except OSError, ValueError:  # no memory for a process, or `close` has shut its pipe
             return False
 
     def _spawn(self) -> subprocess.Popen[bytes]:

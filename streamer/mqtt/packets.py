@@ -55,7 +55,7 @@ def read_publishes(
                 break
             take(Message(topic, data[place:end], qos, flags & _RETAIN > 0, mid))
             start = end
-    except (IndexError, UnicodeError):
+    except IndexError, UnicodeError:
         pass  # the data ends inside this packet, or the packet is malformed
     return start
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from itertools import batched
 from typing import Any
 
 from paho.mqtt.client import Client, topic_matches_sub
@@ -56,10 +57,9 @@ class Subscriptions:
     def _request(self, topics: list[str]) -> None:
         if not self._client.socket():
             return
-        for start in range(0, len(topics), MAX_TOPICS):
-            some = topics[start : start + MAX_TOPICS]
+        for some in batched(topics, MAX_TOPICS, strict=False):
             _, request = self._client.subscribe([(topic, self._qos) for topic in some])
-            self._requests[request] = some
+            self._requests[request] = list(some)
 
     def _on_answer(self, _client: Any, _data: Any, request: int, answers: Any, _more: Any) -> None:
         for topic, answer in zip(self._requests.pop(request, []), answers, strict=False):

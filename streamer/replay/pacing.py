@@ -106,7 +106,7 @@ class Answers:
                 self._predicted(device, msgspec.json.decode(answer.payload, type=_Timed).t)
             else:
                 self._reported(device, msgspec.json.decode(answer.payload, type=Status))
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             return False
         return True
 

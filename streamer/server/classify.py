@@ -3,8 +3,6 @@
 Whatever loads numba is imported late, so that the files are being read meanwhile.
 """
 
-from __future__ import annotations
-
 import logging
 import sys
 from collections.abc import Sequence

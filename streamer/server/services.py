@@ -33,7 +33,7 @@ class StoredAddress(msgspec.Struct):
     files: dict[str, str]
 
     @classmethod
-    def of(cls, address: Address) -> "StoredAddress":
+    def of(cls, address: Address) -> StoredAddress:
         files = {
             name: str(value.resolve())
             for name, value in vars(address).items()

@@ -211,7 +211,7 @@ class UnitSettings:
         setting("COLUMNS", UNSTATED, "The paths of t,x,y,z in a message, such as data.ax."),
     ] = None
 
-    def hints(self) -> "Hints":
+    def hints(self) -> Hints:
         from streamer.formats.hints import Hints
 
         return Hints.parse(**vars(self))

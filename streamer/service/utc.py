@@ -1,7 +1,6 @@
 """Ties each device's clock to UTC."""
 
 import math
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,10 +14,8 @@ from streamer.service.registry import Registry
 
 STEP_S = 0.01  # between the last sample of one clock and the first of the next, at the least
 
-_Offset = TypeVar("_Offset", float, Array)
 
-
-def long_ago(utc_now: float, offset: _Offset) -> _Offset:
+def long_ago[Offset: (float, Array)](utc_now: float, offset: Offset) -> Offset:
     """The time on a device's clock before which no sample can be a live one."""
     return utc_now - offset - TRACK_GAP_S
 

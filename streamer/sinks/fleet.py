@@ -135,7 +135,7 @@ class Fleet(Sink):
             self.forgotten(device)
         try:
             result = msgspec.json.decode(payload, type=_RESULTS[kind])
-        except (KeyError, msgspec.DecodeError, UnicodeError, RecursionError):
+        except KeyError, msgspec.DecodeError, UnicodeError, RecursionError:
             return None
         if result.device != device:
             return None

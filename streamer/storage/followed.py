@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, NamedTuple
-
-from streamer.versioned import Content
+from typing import NamedTuple
 
 
-class _Cached(NamedTuple, Generic[Content]):
+class _Cached[Content](NamedTuple):
     stamp: tuple[int, ...]  # changes when the file does
     content: Content | None
 
 
-class FollowedFile(Generic[Content]):
+class FollowedFile[Content]:
     """The content of a file, for the price of a `stat`. Any thread may ask."""
 
     def __init__(self, path: Path, read: Callable[[], Content | None]) -> None:
@@ -24,7 +22,7 @@ class FollowedFile(Generic[Content]):
         """None if there is no such file."""
         try:
             stat = self._path.stat()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         stamp = (stat.st_ino, stat.st_mtime_ns, stat.st_size)
         cached = self._cached

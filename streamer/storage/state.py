@@ -14,7 +14,7 @@ from platformdirs import user_state_path
 
 from streamer.errors import StreamerError
 from streamer.storage.durable import PRIVATE_FILE, locked, sync_folder, write_atomically
-from streamer.versioned import Content, decode_versioned
+from streamer.versioned import decode_versioned
 
 PLACES_FILE = "places.json"
 PLACES_FORMAT = 1
@@ -65,7 +65,7 @@ def write_private(path: Path, data: bytes) -> None:
     write_atomically(path, data, PRIVATE_FILE)
 
 
-def read_stored(path: Path, kind: type[Content], version: int) -> Content | None:
+def read_stored[Content](path: Path, kind: type[Content], version: int) -> Content | None:
     """None if there is no such file."""
     try:
         data = path.read_bytes()
@@ -84,12 +84,12 @@ class Places(msgspec.Struct):
     first_phone: str | None = None  # the device that `run --lan` paired by itself
 
     @classmethod
-    def load(cls, folder: Path) -> "Places":
+    def load(cls, folder: Path) -> Places:
         return read_stored(folder / PLACES_FILE, cls, PLACES_FORMAT) or cls()
 
     @classmethod
     @contextmanager
-    def changing(cls, folder: Path) -> Iterator["Places"]:
+    def changing(cls, folder: Path) -> Iterator[Places]:
         """The block holds the state folder's lock, so it must be short."""
         with changing_state(folder):
             places = cls.load(folder)

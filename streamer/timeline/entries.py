@@ -48,7 +48,7 @@ class Timeline(NamedTuple):
     holes: Sequence[Hole] = ()
     labels: Sequence[LabelSpan] = ()
 
-    def touching(self, start: float, end: float) -> "Timeline":
+    def touching(self, start: float, end: float) -> Timeline:
         """The entries that lie at least partly between the two times, whole."""
         return Timeline(
             touching(self.legs, start, end),

@@ -33,10 +33,10 @@ class _Group:
     def has_seam(self) -> bool:
         return any(leg.seam for leg in self.legs)
 
-    def adjoins(self, later: "_Group") -> bool:
+    def adjoins(self, later: _Group) -> bool:
         return later.legs[0].start - self.legs[-1].end <= TRACK_GAP_S
 
-    def absorb(self, later: "_Group") -> None:
+    def absorb(self, later: _Group) -> None:
         if self.seconds < min(SHORTEST_LEG_S, later.seconds):
             self.kind = later.kind
             self.mode = later.mode

@@ -6,7 +6,7 @@ Every list here is in time order and has no overlap.
 import bisect
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import Self, TypeVar
+from typing import Self
 
 import msgspec
 
@@ -28,20 +28,20 @@ class Span(msgspec.Struct, gc=False):
         return msgspec.structs.replace(self, start=start, end=end)
 
 
-Spanned = TypeVar("Spanned", bound=Span)
-
 by_start = attrgetter("start")
 by_end = attrgetter("end")
 
 
-def touching(spans: Sequence[Spanned], start: float, end: float) -> Sequence[Spanned]:
+def touching[Spanned: Span](
+    spans: Sequence[Spanned], start: float, end: float
+) -> Sequence[Spanned]:
     """Those that lie at least partly between the two times, whole."""
     first = bisect.bisect_right(spans, start, key=by_end)
     last = bisect.bisect_left(spans, end, key=by_start)
     return spans[first:last]
 
 
-def within(spans: Sequence[Spanned], start: float, end: float) -> list[Spanned]:
+def within[Spanned: Span](spans: Sequence[Spanned], start: float, end: float) -> list[Spanned]:
     """The parts that lie between the two times."""
     found = touching(spans, start, end)
     return [span.part(max(span.start, start), min(span.end, end)) for span in found]
@@ -52,7 +52,7 @@ def seconds_within(spans: Sequence[Span], start: float, end: float) -> float:
     return sum(min(span.end, end) - max(span.start, start) for span in found)
 
 
-def without(spans: Iterable[Spanned], cuts: Sequence[Span]) -> list[Spanned]:
+def without[Spanned: Span](spans: Iterable[Spanned], cuts: Sequence[Span]) -> list[Spanned]:
     """The parts that no cut covers.
 
     >>> without([Span(0, 10)], [Span(2, 3), Span(8, 12)])
@@ -72,7 +72,7 @@ def without(spans: Iterable[Spanned], cuts: Sequence[Span]) -> list[Spanned]:
     return left
 
 
-def overlaid(under: Iterable[Spanned], over: Sequence[Spanned]) -> list[Spanned]:
+def overlaid[Spanned: Span](under: Iterable[Spanned], over: Sequence[Spanned]) -> list[Spanned]:
     """Both lists as one. Where they overlap, `over` wins."""
     return sorted([*without(under, over), *over], key=by_start)
 

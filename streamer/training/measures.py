@@ -33,11 +33,11 @@ class ModeScores(msgspec.Struct):
     confusion: list[list[int]]
 
     @classmethod
-    def of(cls, truth: Array, predicted: Array, modes: int) -> "ModeScores":
+    def of(cls, truth: Array, predicted: Array, modes: int) -> ModeScores:
         return cls.of_matrix(confusion(truth, predicted, modes))
 
     @classmethod
-    def of_matrix(cls, matrix: Array) -> "ModeScores":
+    def of_matrix(cls, matrix: Array) -> ModeScores:
         right = matrix.diagonal()
         times_predicted = matrix.sum(axis=0)[:-1]
         times_true = matrix.sum(axis=1)

@@ -1,20 +1,18 @@
 """Runs independent jobs on every core."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from streamer.progress import progress
 
-Returned = TypeVar("Returned")
-
 EVERY_CORE = -1
 FEW_JOBS = 3  # so few run all at once, or the last would leave a core idle
 
 
-def run_all(
+def run_all[Returned](
     task: str,
     function: Callable[..., Returned],
     jobs: Sequence[tuple[Any, ...]],

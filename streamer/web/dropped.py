@@ -78,7 +78,7 @@ def classify_upload(model_file: Path | None, hints: Hints, path: Path) -> Outcom
     return Outcome(recordings, [str(error) for error in errors])
 
 
-def _name_of(found: "Found") -> str:
+def _name_of(found: Found) -> str:
     if found.path.is_dir():
         return found.path.name
     return found.device or _ENDING.sub("", found.path.name)
@@ -90,7 +90,7 @@ def _check_unpacked_size(path: Path) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
+    except zipfile.BadZipFile, NotImplementedError, UnicodeError:
         raise StreamerError("it is damaged: save it again") from None
     if unpacked > MAX_UNPACKED_BYTES:
         raise StreamerError(f"unpacked, it is too large for the page: {USE_THE_COMMAND}")

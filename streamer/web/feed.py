@@ -15,7 +15,6 @@ from streamer.service.receipts import Receipt
 from streamer.service.rejection import NO_BROKER, Rejection
 from streamer.sinks.fleet import ChartData, DeviceView, Fleet
 from streamer.storage.history.reader import History
-from streamer.worker.calls import Result
 from streamer.worker.consumer import Consumer
 
 CHART_S = 10.0  # a chart's data outlasts its last viewer by this
@@ -116,5 +115,5 @@ class LocalFeed(Feed):
         super().each_second()
         self._consumer.call(self._pulse.check)
 
-    async def _call(self, work: Callable[[float], Result]) -> Result:
+    async def _call[Result](self, work: Callable[[float], Result]) -> Result:
         return await asyncio.wrap_future(self._consumer.call(work))

@@ -3,9 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 class Calls:
@@ -18,7 +16,7 @@ class Calls:
     def __bool__(self) -> bool:
         return bool(self._queue)
 
-    def add(self, work: Callable[[float], Result]) -> Future[Result]:
+    def add[Result](self, work: Callable[[float], Result]) -> Future[Result]:
         future: Future[Result] = Future()
         self._queue.append((work, future))
         return future

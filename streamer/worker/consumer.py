@@ -15,7 +15,7 @@ from streamer.mqtt.packets import Message
 from streamer.mqtt.reconnect import Reconnector
 from streamer.service.service import Service
 from streamer.service.shedding import Work
-from streamer.worker.calls import Calls, Result
+from streamer.worker.calls import Calls
 from streamer.worker.presence import OFFLINE, ONLINE, NameTaken, Presence
 from streamer.worker.routes import Kind, Routes
 from streamer.worker.withdrawal_relay import WithdrawalRelay
@@ -80,7 +80,7 @@ class Consumer:
         self.service.recover(time.monotonic())
         self._resume(orphans)
 
-    def call(self, work: Callable[[float], Result]) -> Future[Result]:
+    def call[Result](self, work: Callable[[float], Result]) -> Future[Result]:
         """From any thread: have `work(now)` done on the service's, in its next batch."""
         future = self._calls.add(work)
         self.connection.wake()

@@ -85,6 +85,6 @@ class Presence:
         """The device of a status, if a worker of this name published it."""
         try:
             status = msgspec.json.decode(payload, type=_Owned)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeError, RecursionError:
             return None
         return status.device if status.worker == self._name else None

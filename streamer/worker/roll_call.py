@@ -168,5 +168,5 @@ class RollCall:
 def _told_problems(pong: bytes) -> list[str]:
     try:
         return msgspec.json.decode(pong, type=list[str])
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeError, RecursionError:
         return []

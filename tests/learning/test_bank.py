@@ -43,7 +43,7 @@ def test_it_learns_what_river_does():
         for window in zip(values, evidence, strict=True):
             river.learn(*window, mode)
     values, evidence = windows(20, 0)
-    expected = list(map(river.adapt, values, evidence))
+    expected = list(map(river.adapt, values, evidence, strict=True))
     assert not np.allclose(expected, evidence, atol=0.1)
     np.testing.assert_allclose(ours.adapt(values, evidence), expected, atol=1e-9)
 

@@ -7,7 +7,7 @@ from tests.service_bench import Bench
 from tests.streams import assert_same, frames, push_all
 
 WALK = simulate([("walk", 20)])
-METHODS = [name for name, value in vars(Sink).items() if callable(value)]
+METHODS = [name for name, one in vars(Sink).items() if callable(one) and not name.startswith("_")]
 
 
 class Broken(Sink):

@@ -103,7 +103,7 @@ def test_mode_scores_match_scikit_learn_and_no_prediction_is_wrong():
     truth = random.integers(0, 4, 500)
     predicted = random.integers(measures.NO_PREDICTION, 4, 500)
     found = measures.ModeScores.of(truth, predicted, modes=4)
-    expected = precision_recall_fscore_support(truth, predicted, labels=range(4))[:3]
+    expected = precision_recall_fscore_support(truth, predicted, labels=range(4), average=None)[:3]
     np.testing.assert_allclose([found.precision, found.recall, found.f1], expected)
     assert found.accuracy == (truth == predicted).mean()
 

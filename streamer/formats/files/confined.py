@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from streamer.errors import StreamerError
 
@@ -16,10 +15,8 @@ MAX_SECONDS = 120
 # Each thread's stack counts as memory.
 _ENVIRONMENT = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
 
-Result = TypeVar("Result")
 
-
-def confined(read: Callable[[Path], Result], path: Path, fix: str) -> Result:
+def confined[Result](read: Callable[[Path], Result], path: Path, fix: str) -> Result:
     """`read` must be a function at the top of a module. Its `StreamerError` is raised here."""
     script = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
     try:

@@ -247,7 +247,7 @@ def _listed(kinds: Iterable[str]) -> str:
 
 def _take_turns(values: list[str], axes: list[list[str]]) -> bool:
     """Whether the values alternate, and the samples are far smoother once sorted by them."""
-    turns = sum(map(operator.ne, values, values[1:]))
+    turns = sum(map(operator.ne, values, values[1:], strict=False))
     if turns <= TURNS_SHARE * len(values) or len(set(values)) > MAX_TAKING_TURNS:
         return False
     numbers = [cells.numbers(pl.Series(axis, dtype=pl.String)).to_numpy() for axis in axes]

@@ -56,7 +56,7 @@ def _phyphox_timing(bundle: Bundle) -> Timing | None:
         events = events.rename({"0": "event", "1": "t", "2": "utc", "3": "text"})
         t = cells.numbers(events["t"]).to_numpy()
         utc = cells.numbers(events["utc"]).to_numpy()
-        pauses = pauses_of(map(Event, events["event"], t.tolist(), utc.tolist()))
+        pauses = pauses_of(map(Event, events["event"], t.tolist(), utc.tolist(), strict=True))
         if pauses:
             dates = DateParser(day_first=None)
             dates.seconds(events["text"])  # for the zone that it finds

@@ -29,7 +29,7 @@ class Decoded(msgspec.Struct, gc=False):
     unit: str | None = None  # that the device sends in, once it is known
     waiting: bool = False  # samples are pending, so `flush` must be called
 
-    def then(self, later: "Decoded") -> "Decoded":
+    def then(self, later: Decoded) -> Decoded:
         """This and a later result as one."""
         return msgspec.structs.replace(
             later,

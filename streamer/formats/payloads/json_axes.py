@@ -53,7 +53,7 @@ def _with_gravity(linear: tuple[Any, ...], gravity: tuple[Any, ...]) -> tuple[An
     try:
         with np.errstate(all="ignore"):
             return tuple(np.add(np.array(linear, float), np.array(gravity, float)).tolist())
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise StreamerError("its axes and gravity must be numbers, as many of each") from None
 
 

@@ -116,5 +116,5 @@ def getter_of(path: tuple[str | int, ...]) -> Getter:
 def _joined_time(seconds: Any, nanoseconds: Any) -> float | None:
     try:
         return float(seconds) + float(nanoseconds) / 1e9
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None

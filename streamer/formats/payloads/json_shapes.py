@@ -193,7 +193,7 @@ def _from_alike(items: list[Any], columns: Columns, depth: int) -> Readings | No
         if not all(item.keys() == keys for item in items):
             return None
         rows = list(map(plan.sample, items))
-    except (AttributeError, LookupError, TypeError):
+    except AttributeError, LookupError, TypeError:
         return None
     if type(rows[0][0]) is list:
         return None

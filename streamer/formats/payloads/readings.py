@@ -68,7 +68,7 @@ def readings_of(columns: Sequence[Any], stated: Stated, end: bool = False) -> Re
     """From lists of x, y, z and perhaps time. A sample with a null in it is left out."""
     try:
         return _from_plain_numbers(columns, stated, end)
-    except (struct.error, OverflowError, TypeError):
+    except struct.error, OverflowError, TypeError:
         return _from_anything(columns, stated, end)
 
 
@@ -95,7 +95,7 @@ def _packers(count: int) -> tuple[Callable[..., bytes], Callable[..., bytes]]:
 def _from_anything(columns: Sequence[Any], stated: Stated, end: bool) -> Readings:
     try:
         table = np.array(columns, np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         table = np.empty(0)
     if table.ndim != 2:
         raise StreamerError("its times and axes must be numbers, as many of each")

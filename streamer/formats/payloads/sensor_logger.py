@@ -61,7 +61,7 @@ class Values(msgspec.Struct, rename="camel", gc=False):
     gravity_y: float = math.nan
     gravity_z: float = math.nan
 
-    def wrist_total(self) -> "Values":
+    def wrist_total(self) -> Values:
         return Values(
             x=self.acceleration_x + self.gravity_x,
             y=self.acceleration_y + self.gravity_y,
@@ -132,7 +132,7 @@ def is_push(payload: bytes) -> bool:
         return False
     try:
         return {"messageId", "payload"} <= _parse_top_level(payload).keys()
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeError, RecursionError:
         return False
 
 

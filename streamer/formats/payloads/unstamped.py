@@ -43,7 +43,7 @@ class _Tally:
         self.samples += samples
         self.seconds += seconds
 
-    def __add__(self, other: "_Tally") -> "_Tally":
+    def __add__(self, other: _Tally) -> _Tally:
         return _Tally(self.samples + other.samples, self.seconds + other.seconds)
 
 

@@ -69,7 +69,7 @@ def _blocks_between(bounds: Array, xyz: Array) -> Iterator[_Block]:
     mean_squares = np.add.reduceat(axes**2, bounds[:-1], axis=1) / sizes
     lengths = np.linalg.norm(means, axis=0)
     spreads = np.sqrt((mean_squares - means**2).sum(axis=0).clip(0))
-    return map(_Block, lengths.tolist(), spreads.tolist())
+    return map(_Block, lengths.tolist(), spreads.tolist(), strict=True)
 
 
 class UnitEvidence:

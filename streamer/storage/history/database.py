@@ -134,7 +134,7 @@ class Database:
     def connection(self) -> sqlite3.Connection:
         """This thread's own."""
         if not hasattr(self._threads, "connection"):
-            connection = sqlite3.connect(self.path, BUSY_S, isolation_level=None)
+            connection = sqlite3.connect(self.path, timeout=BUSY_S, isolation_level=None)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA secure_delete = ON")
             connection.execute("PRAGMA synchronous = NORMAL")

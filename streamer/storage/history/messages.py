@@ -22,7 +22,7 @@ from streamer.storage.history.pages import Erasure, Page
 from streamer.storage.history.stamps import PER_SECOND, Stamped, next_stamp
 from streamer.timeline.changes import Change, Checkpoint, Classified, Labelled, Revised
 from streamer.timeline.entries import DiaryLeg
-from streamer.timeline.spans import Span, Spanned
+from streamer.timeline.spans import Span
 from streamer.versioned import decode_versioned
 
 KIND = "history"  # the last level of the topic
@@ -154,7 +154,7 @@ def _checked(change: Change) -> Change:
     return change
 
 
-def _unless_empty(span: Spanned | None) -> Spanned | None:
+def _unless_empty[Spanned: Span](span: Spanned | None) -> Spanned | None:
     return span if span and span.seconds > 0 else None
 
 

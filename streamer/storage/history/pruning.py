@@ -11,7 +11,7 @@ from streamer.storage.history.summary import tables as summary
 from streamer.timeline.changes import Change, Checkpoint, Classified, Labelled, Revised
 from streamer.timeline.labels import LONGEST_OPEN_S, GivenLabel, label_spans
 from streamer.timeline.layers import flattened
-from streamer.timeline.spans import Span, Spanned
+from streamer.timeline.spans import Span
 
 _decode_checkpoint = msgspec.json.Decoder(Checkpoint).decode
 
@@ -86,11 +86,11 @@ def _is_spent(checkpoint: Checkpoint, before: float) -> bool:
     return checkpoint.heard < before and not checkpoint.leg and not checkpoint.hole
 
 
-def _all_from(spans: list[Spanned], start: float) -> list[Spanned]:
+def _all_from[Spanned: Span](spans: list[Spanned], start: float) -> list[Spanned]:
     return [left for span in spans if (left := _from(span, start))]
 
 
-def _from(span: Spanned | None, start: float) -> Spanned | None:
+def _from[Spanned: Span](span: Spanned | None, start: float) -> Spanned | None:
     if span is None or span.start >= start:
         return span
     return span.part(start, span.end) if span.end > start else None

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import batched, chain
 
 import msgspec
 
@@ -77,8 +77,7 @@ class HistoryWriter:
                 (one.device, one.heard, _encode(self._clipped(one)), brief, number)
                 for one, brief, number in zip(checkpoints, briefs, numbers, strict=True)
             ]
-            for first in range(0, len(rows), SAVED_AT_ONCE):
-                some = rows[first : first + SAVED_AT_ONCE]
+            for some in batched(rows, SAVED_AT_ONCE, strict=False):
                 query = _SAVE.format(rows=", ".join(["(?, ?, ?, ?, ?)"] * len(some)))
                 connection.execute(query, [worker, stamp, *chain.from_iterable(some)])
 

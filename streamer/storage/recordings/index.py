@@ -44,7 +44,7 @@ class Block(NamedTuple):
     samples: Samples
 
     @classmethod
-    def of(cls, table: pl.DataFrame, row: int) -> "Block":
+    def of(cls, table: pl.DataFrame, row: int) -> Block:
         xyz = np.stack([table[axis].to_numpy() for axis in AXES], axis=1)
         return cls(row, Samples(table["t"].to_numpy(), xyz))
 
@@ -115,7 +115,7 @@ def pieces_of(table: pl.DataFrame, first_row: int) -> list[Piece]:
         offset[firsts],
         track[firsts],
     )
-    return list(map(Piece, *(field.tolist() for field in fields)))
+    return list(map(Piece, *(field.tolist() for field in fields), strict=True))
 
 
 def _steps(values: Array) -> Array:

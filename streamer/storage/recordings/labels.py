@@ -31,7 +31,7 @@ class LoggedLabels:
     """What a device's labels in UTC say of each moment."""
 
     def __init__(
-        self, sent: Sequence[SentLabel], pieces: Sequence[Placed], tracks: "TrackLabels"
+        self, sent: Sequence[SentLabel], pieces: Sequence[Placed], tracks: TrackLabels
     ) -> None:
         sampled = united((placed.utc for placed in pieces), across=MAX_GAP_S)
         in_order = sorted(sent, key=attrgetter("sent_utc"))

@@ -24,7 +24,7 @@ class Merged(NamedTuple):
     utc: Array
     mode: Array
 
-    def rows(self, which: Array | slice) -> "Merged":
+    def rows(self, which: Array | slice) -> Merged:
         return Merged(*(column[which] for column in self))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -204,8 +204,7 @@ class RecordingWriter:
         return list(map(shed_records, items))
 
     def _attempt(self, jobs: list[Callable[[], None]]) -> list[Exception | None]:
-        starts = range(0, len(jobs), APPENDS_A_SHARE)
-        shares = (jobs[at : at + APPENDS_A_SHARE] for at in starts)
+        shares = batched(jobs, APPENDS_A_SHARE, strict=False)
         errors = []
         for share in shares:
             began = time.monotonic()
@@ -294,7 +293,7 @@ def _groups(captures: list[OpenCapture], kind: type) -> Iterator[list[_Write]]:
         yield group
 
 
-def _errors_of(jobs: list[Callable[[], None]]) -> list[Exception | None]:
+def _errors_of(jobs: Sequence[Callable[[], None]]) -> list[Exception | None]:
     errors: list[Exception | None] = []
     for job in jobs:
         try:

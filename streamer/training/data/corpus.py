@@ -52,15 +52,15 @@ class Stretch:
         unbroken = steps[steps <= MAX_GAP_S]
         return float(1 / unbroken.mean()) if len(unbroken) else 1 / MAX_GAP_S
 
-    def with_samples(self, t: Array, xyz: Array) -> "Stretch":
+    def with_samples(self, t: Array, xyz: Array) -> Stretch:
         return replace(self, samples=Samples(t, xyz))
 
-    def part(self, start: float, seconds: float) -> "Stretch":
+    def part(self, start: float, seconds: float) -> Stretch:
         t, xyz = self.samples
         first, end = np.searchsorted(t, (start, start + seconds))
         return self.with_samples(t[first:end] - t[first], xyz[first:end])
 
-    def pieces(self, longest: float, shortest: float) -> list["Stretch"]:
+    def pieces(self, longest: float, shortest: float) -> list[Stretch]:
         starts = np.arange(0, self.seconds - shortest + 0.1, longest)
         return [self.part(start, longest) for start in starts]
 

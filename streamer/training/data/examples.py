@@ -26,32 +26,32 @@ class Examples(NamedTuple):
     recording: Array
 
     @classmethod
-    def alike(cls, values: Array, mode: int, group: int, recording: int) -> "Examples":
+    def alike(cls, values: Array, mode: int, group: int, recording: int) -> Examples:
         """Rows that all come from one stretch."""
         count = len(values)
         return cls(values, np.full(count, mode), np.full(count, group), np.full(count, recording))
 
     @classmethod
-    def empty(cls, features: int) -> "Examples":
+    def empty(cls, features: int) -> Examples:
         return cls.alike(np.empty((0, features), np.float32), mode=0, group=0, recording=0)
 
     @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+    def joined(cls, parts: Sequence[Examples]) -> Examples:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def rows(self, which: Array) -> "Examples":
+    def rows(self, which: Array) -> Examples:
         return Examples(*(field[which] for field in self))
 
-    def columns(self, which: Sequence[int] | Array) -> "Examples":
+    def columns(self, which: Sequence[int] | Array) -> Examples:
         return self._replace(values=self.values[:, which])
 
-    def inside(self, fold_of_group: Array, fold: int) -> "Examples":
+    def inside(self, fold_of_group: Array, fold: int) -> Examples:
         return self.rows(fold_of_group[self.group] == fold)
 
-    def outside(self, fold_of_group: Array, fold: int) -> "Examples":
+    def outside(self, fold_of_group: Array, fold: int) -> Examples:
         return self.rows(fold_of_group[self.group] != fold)
 
-    def sample(self, cap: int, seed: int) -> "Examples":
+    def sample(self, cap: int, seed: int) -> Examples:
         return self.rows(balanced_rows(self.mode, self.recording, cap, seed))
 
 

@@ -27,11 +27,11 @@ class Sequences(NamedTuple):
     trips: Array
 
     @classmethod
-    def of_trip(cls, values: Array, windows: Array, folds: int) -> "Sequences":
+    def of_trip(cls, values: Array, windows: Array, folds: int) -> Sequences:
         return cls(values, windows, np.array([(0, len(windows), folds)], TRIP))
 
     @classmethod
-    def joined(cls, parts: Sequence["Sequences"]) -> "Sequences":
+    def joined(cls, parts: Sequence[Sequences]) -> Sequences:
         trips = []
         offset = 0
         for part in parts:
@@ -55,11 +55,11 @@ class Sequences(NamedTuple):
         """For each of `rows`, the number of its trip."""
         return np.repeat(np.arange(len(self.trips)), self.trips["end"] - self.trips["start"])
 
-    def without(self, fold: int) -> "Sequences":
+    def without(self, fold: int) -> Sequences:
         """The trips that have nothing of this fold in them. The arrays are shared."""
         return self._replace(trips=self.trips[self.trips["folds"] & (1 << fold) == 0])
 
-    def columns(self, which: Array) -> "Sequences":
+    def columns(self, which: Array) -> Sequences:
         if np.array_equal(which, np.arange(self.values.shape[1])):
             return self
         return self._replace(values=self.values.take(which, axis=1))

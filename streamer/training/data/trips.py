@@ -49,7 +49,7 @@ class Trip(NamedTuple):
     starts: Array  # of each leg
 
     @classmethod
-    def of(cls, legs: Sequence[Stretch]) -> "Trip":
+    def of(cls, legs: Sequence[Stretch]) -> Trip:
         durations = [leg.seconds + 1 / leg.rate for leg in legs]
         starts = np.cumsum([0, *durations[:-1]])
         t = [leg.samples.t + start for leg, start in zip(legs, starts, strict=True)]

@@ -38,7 +38,7 @@ class ModelSpec(NamedTuple):
         """Whether it learns from whole trips, as anything with a memory must."""
         return self.is_recurrent or have_memory(self.features)
 
-    def with_origin(self, corpus: Corpus) -> "ModelSpec":
+    def with_origin(self, corpus: Corpus) -> ModelSpec:
         return self._replace(origin=find_origin(self.name, self.features, corpus))
 
     def describe(self, taxonomy: Taxonomy, windowing: Windowing) -> Description:

@@ -55,5 +55,6 @@ def _basis(values: Array, answers: Array, mode: Array, origin: Array, seed: int)
         components.round(4).tolist(),
         answers[rows].astype(float).round(3).tolist(),
         mode[rows].tolist(),
+        strict=True,
     )
     return Basis(scaler.mean_.tolist(), projection.tolist(), list(anchors))

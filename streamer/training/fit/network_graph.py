@@ -39,7 +39,7 @@ class Weights(NamedTuple):
     window_head_bias: Array
 
     @classmethod
-    def random(cls, features: int, modes: int, random: Generator) -> "Weights":
+    def random(cls, features: int, modes: int, random: Generator) -> Weights:
         def matrix(inputs: int, outputs: int) -> Array:
             return random.normal(0, inputs**-0.5, (inputs, outputs))
 
@@ -122,7 +122,7 @@ def _read_member(arrays: Mapping[str, Array], member: str) -> Weights:
 
 
 def _add_member(
-    graph: "_GraphBuilder", member: str, weights: Weights, values: str, state: str
+    graph: _GraphBuilder, member: str, weights: Weights, values: str, state: str
 ) -> tuple[str, str, str]:
     def constant(field: str, array: Array) -> str:
         return graph.constant(f"{member}.{field}", array)

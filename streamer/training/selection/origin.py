@@ -27,7 +27,7 @@ class Origin(msgspec.Struct, frozen=True):
     witnesses: tuple[str, ...]  # digests of stretches, by which a corpus is known again
 
     @classmethod
-    def of(cls, selector: Selector, offered: tuple[str, ...], corpus: Corpus) -> "Origin":
+    def of(cls, selector: Selector, offered: tuple[str, ...], corpus: Corpus) -> Origin:
         witnesses = tuple(sorted(_digests(corpus))[:WITNESSES])
         for name, features in SETS.items():
             if features == offered:
