@@ -110,19 +110,15 @@ def _is_restart(stream: Stream, clock: Clock, is_quiet: bool) -> bool:
 
 
 def _retraces(stream: Stream, clock: Clock) -> bool:
-    """Whether it goes over the device's own past, and nothing shows it to be new.
+    """Whether it goes over the device's own past in UTC, and nothing shows it to be new.
 
     Pace proves nothing there: old samples may be sent again at any. A clock that has been put
-    right would show the present, and one that has restarted would be young.
+    right would show the present.
     """
-    if stream.differs or stream.first > clock.last:
+    if stream.differs or not (is_utc(stream.first) and stream.first <= clock.last):
         return False
-    if is_utc(stream.first):
-        is_own_past = stream.has_samples or stream.first >= clock.opened
-        return is_own_past and stream.last < clock.long_ago
-    if clock.has_ended or stream.first <= clock.opened + JITTER_S:
-        return False  # it may be another recording, or the same one played again
-    return stream.has_samples and stream.last > clock.idle_s + YOUNG_S
+    is_own_past = stream.has_samples or stream.first >= clock.opened
+    return is_own_past and stream.last < clock.long_ago
 
 
 def _patience(stream: Stream, clock: Clock) -> float:

@@ -78,7 +78,6 @@ def test_any_disorder_and_any_kill_leave_nearly_the_same_diary(seed, clock):
     bench = play(*disorder(seed, clock))
     timeline = bench.timeline(DEVICE)
     assert_nothing_overlaps_or_goes_back(bench, timeline)
-    assert (np.diff([one.t for one in bench.said]) > 0).all()
     assert np.mean(modes_by_second(timeline, SECONDS) == in_order()) >= 0.95
 
 

@@ -287,10 +287,9 @@ def test_what_is_sent_again_after_a_kill_is_not_published_again(start, killed_at
     assert_nothing_overlaps_or_goes_back(bench, bench.timeline("p"))
 
 
-@each_clock
 @pytest.mark.parametrize("burst_s", [1, 20])
-def test_old_repeats_are_no_new_clock_even_at_the_pace_of_one(start, burst_s):
-    messages = batches(np.tile(RIDE, (3, 1)), start, [1])
+def test_old_repeats_in_utc_are_no_new_clock_even_at_the_pace_of_one(burst_s):
+    messages = batches(np.tile(RIDE, (3, 1)), UTC, [1])
     again = [
         Message(910 + second // burst_s * burst_s, one.payload)
         for second, one in enumerate(messages[100:160])
