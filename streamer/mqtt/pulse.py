@@ -16,12 +16,13 @@ class Pulse:
         self._connection = connection
         self._topic = topic
         self._asked_at: float | None = None
-        self._is_silent = False
+        self._is_overdue = False  # the answer was, at the last check
 
     @property
     def beats(self) -> bool:
         """Whether the broker is connected and answers. Any thread may ask."""
-        return self._connection.connected and not self._is_silent
+        is_silent = self._is_overdue and self._connection.subscriptions.awaited
+        return self._connection.connected and not is_silent
 
     def check(self, now: float) -> None:
         """Call this at least once a second, on the connection's thread."""
@@ -31,7 +32,7 @@ class Pulse:
         if self._asked_at is None or not connection.connected or connection.batch_was_full:
             self._asked_at = now
         waited = now - self._asked_at
-        self._is_silent = subscriptions.awaited and waited >= SILENT_S
+        self._is_overdue = subscriptions.awaited and waited >= SILENT_S
         if waited >= ASK_S and not subscriptions.awaited:
             self._asked_at = now
             subscriptions.add(self._topic)
