@@ -79,6 +79,8 @@ def test_any_disorder_and_any_kill_leave_nearly_the_same_diary(seed, clock):
     timeline = bench.timeline(DEVICE)
     assert_nothing_overlaps_or_goes_back(bench, timeline)
     assert np.mean(modes_by_second(timeline, SECONDS) == in_order()) >= 0.95
+    if clock == "utc":  # a counter's old repeats can look just like a restart
+        assert (np.diff([one.t for one in bench.said]) > 0).all()
 
 
 @pytest.mark.parametrize("clock", CLOCKS)
