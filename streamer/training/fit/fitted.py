@@ -36,11 +36,11 @@ class FittedEstimator(NamedTuple):
         return Evidence(probabilities, probabilities)
 
     def graph(self) -> onnx.ModelProto:
-        from skl2onnx import to_onnx  # it takes a second to import
-
         row = np.zeros((1, len(self.description.features)), np.float32)
-        # The converter reads attributes that scikit-learn deprecates.
+        # The converter uses parts that scikit-learn deprecates.
         with warnings.catch_warnings(action="ignore"):
+            from skl2onnx import to_onnx  # it takes a second to import
+
             options = {"zipmap": False}
             graph = to_onnx(self.estimator, row, "streamer", options=options, target_opset=OPSETS)
         # The converter lists these in an order that changes from run to run.
