@@ -13,6 +13,7 @@ from streamer.core.limits import MAX_MESSAGE_BYTES
 from streamer.core.samples import Samples
 from streamer.engine.results import Leg, Prediction
 from streamer.formats.hints import NO_HINTS, Hints
+from streamer.sinks.recording_eraser import RecordingEraser
 from streamer.sinks.sink import Sink
 from streamer.storage.recordings.backlog import Recordable, size_of
 from streamer.storage.recordings.lines import SentLabel, TrackSamples, count_samples
@@ -45,14 +46,14 @@ class Recorder(Threaded, Sink):
         folder: Path,
         modes: Sequence[str],
         hints: Hints = NO_HINTS,
-        eraser: Sink | None = None,
+        eraser: RecordingEraser | None = None,
     ) -> None:
         """`hints` are stored with shed messages, to decode them as the service would have.
 
-        The `eraser` is told of a withdrawal once nothing more of the device can be written.
+        The `eraser` removes a forgotten device's files, between its last write and any new one.
         """
         super().__init__("recorder")
-        self._eraser = eraser or Sink()
+        self._eraser = eraser
         self._writer = RecordingWriter(folder, modes, hints)
         self._outage = _Outage(folder)
         # Calls for the writer's thread to make, in order: a method, and then its arguments.
@@ -99,7 +100,8 @@ class Recorder(Threaded, Sink):
     def erase(self, device: str) -> None:
         self._writer.withdrawn.add(device)
         self._calls.append((self._writer.erase, device))
-        self._calls.append((self._eraser.erase, device))
+        if self._eraser:
+            self._calls.append((self._eraser.erase_now, device))
 
     def problems(self) -> list[str]:
         return self._outage.problems()

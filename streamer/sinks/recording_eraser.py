@@ -1,6 +1,7 @@
 """Removes the recordings of forgotten devices, on a thread of its own."""
 
 import logging
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -30,10 +31,16 @@ class RecordingEraser(Threaded, Sink):
         self._seen = NOBODY
         self._due: deque[Path] = deque()
         self._problem = ""
+        self._erasing = threading.Lock()
 
     def erase(self, device: str) -> None:
         """Any thread may call this."""
         self._due.extend([layout.device_folder(folder, device) for folder in self._folders])
+
+    def erase_now(self, device: str) -> None:
+        """On the caller's thread, which can then record the device afresh."""
+        self.erase(device)
+        self._erase_due()
 
     def problems(self) -> list[str]:
         return [self._problem] if self._problem else []
@@ -44,6 +51,10 @@ class RecordingEraser(Threaded, Sink):
         self._erase_due()
 
     def _erase_due(self) -> None:
+        with self._erasing:
+            self._remove_folders()
+
+    def _remove_folders(self) -> None:
         """What fails stays due, and holds up nothing else."""
         problem = ""
         withdrawn = self._withdrawals.current

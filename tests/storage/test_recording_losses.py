@@ -15,6 +15,8 @@ from streamer.formats.hints import NO_HINTS, Hints
 from streamer.formats.payloads import native
 from streamer.replay.simulation import simulate
 from streamer.sinks import recorder as recorder_module
+from streamer.sinks import recording_eraser
+from streamer.sinks.recording_eraser import RecordingEraser
 from streamer.storage.recordings import compression, finisher, turns
 from streamer.storage.recordings.backlog import size_of
 from streamer.storage.recordings.lines import SentLabel, TrackSamples
@@ -198,3 +200,14 @@ def test_a_clock_that_restarts_while_shed_does_not_take_the_old_one_s_time(tmp_p
     read = streamer.read(tmp_path / "p")
     assert read.t[[549, 550]].tolist() == [29.98, 0]
     assert runs_of(read.mode) == [("walk", 500), ("", 100)]
+
+
+def test_erasing_a_device_costs_it_nothing_that_it_sends_afterwards(state, tmp_path, monkeypatch):
+    monkeypatch.setattr(recording_eraser, "LOOK_S", 3600)  # so that it is the slower of the two
+    store = tmp_path / "store"
+    with RecordingEraser([store], state) as eraser, recording(store, NO_HINTS, eraser) as recorder:
+        recorder.samples("p", SECONDS[0], 1, OFFSET)
+        eventually(lambda: list(store.glob("p/*/*.samples.csv")))
+        recorder.erase("p")
+        recorder.samples("p", SECONDS[1], 2, OFFSET)
+    assert streamer.read(store / "p").t == pytest.approx(SECONDS[1].t)
