@@ -22,7 +22,7 @@ from streamer.core.candidate import (
     vote,
 )
 from streamer.core.health import Condition
-from streamer.core.jit import Record, kernel
+from streamer.core.jit import Record, inlined, kernel
 from streamer.core.limits import HOLE_S, MAX_ACCELERATION, MAX_GAP_S, TRACK_GAP_S
 from streamer.core.pending import Pool, append, release, set_aside
 from streamer.core.samples import Array, Batch
@@ -297,6 +297,7 @@ def _open(clock: Record, health: Record, runs: Array, count: int, row: int, now:
     return count + 1
 
 
+@inlined
 @kernel
 def _accept(
     clock: Record,
