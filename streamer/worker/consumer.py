@@ -22,7 +22,7 @@ from streamer.worker.withdrawal_relay import WithdrawalRelay
 
 # Under load, messages gather for a batch, which spreads its fixed cost. This is the longest that
 # one then takes, waiting and being served. A lone message waits for nothing.
-LATENCY_S = 0.0105
+LATENCY_S = 0.01
 READ_AGAIN_S = 0.0001  # what comes during a longer decoding still joins the batch
 # A broker that waits for acknowledgements sends only about 20 messages ahead,
 # so a pause would starve it.

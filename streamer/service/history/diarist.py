@@ -23,7 +23,7 @@ from streamer.timeline.spans import Span
 # With a sweep each second and the writer's own wait, the stored open leg is under 10 s behind.
 CHECKPOINT_S = 8.0
 MOST_BEHIND_S = 9.5  # of a device's own time, which runs faster in a backlog
-CHECKPOINTS_A_STEP = 256
+CHECKPOINTS_A_STEP = 128
 LONGEST_WAIT_S = 2.0  # of a leg for the disk
 MAX_UNSTORED = 200
 
