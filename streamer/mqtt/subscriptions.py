@@ -73,4 +73,5 @@ class Subscriptions:
             elif not answer.is_failure and topic in self.refused:
                 log.info("The broker has now granted the subscription to %s.", topic)
                 self.refused.remove(topic)
-        self._retry_at = time.monotonic() + RETRY_S
+        if any(answer.is_failure for answer in answers):
+            self._retry_at = time.monotonic() + RETRY_S
