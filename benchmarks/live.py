@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from benchmarks.common import beside
+from benchmarks.common import Row, beside
 from tests.load import T0, Load, Replies, payloads
 from tests.processes import ROOMY, Mosquitto, service
 
@@ -84,9 +84,12 @@ def against_the_echo(work, folder, devices, source, *options, qos=0, labelled=Fa
             theirs = cpu_a_message(echo_load, echo)
             rounds.append((ours / theirs, ours, theirs))
         expected = load.sent / load.per_second - LEAD_IN_S * devices
-        assert process.metrics()["streamer_predictions_total"] >= expected
+        served = process.metrics()["streamer_predictions_total"] / expected
+    work = f"Live, CPU a message: {work}"
+    if served < 1:  # a message that is shed is cheap, so there is no fair ratio
+        return Row(work, f"overloaded: it made at most {served:.0%} of the predictions")
     _, ours, theirs = sorted(rounds)[ROUNDS // 2]
-    return beside(f"Live, CPU a message: {work}", ours, ECHO, theirs)
+    return beside(work, ours, ECHO, theirs)
 
 
 def round_trip_p99(running, devices, source):
