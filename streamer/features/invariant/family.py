@@ -14,7 +14,6 @@ from streamer.features.invariant.frame import PAST, decimate, upright
 from streamer.features.invariant.history import HISTORY, MEMORY_S, remember
 from streamer.features.invariant.names import FEATURES, FFT_LENGTH, NAMES, RATE
 from streamer.features.invariant.statistics import PARTS, describe_magnitude, describe_parts
-from streamer.features.spectra import spectra_of
 
 
 class Invariant:
@@ -67,10 +66,12 @@ class Invariant:
             out,
         )
         if windows:
+            # NumPy's spares the slow import of SciPy's. With no `norm`, it would work in doubles.
+            spectra = np.fft.rfft(frames, norm="forward").view(np.float32)
             _in_frequency(
                 self._histories,
                 blocks.info,
-                spectra_of(frames),
+                spectra,
                 gravity,
                 self._log_hz,
                 self._keep,

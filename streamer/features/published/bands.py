@@ -7,7 +7,6 @@ from streamer.core.limits import GRID_HZ
 from streamer.core.samples import Array
 from streamer.core.windows import Windowing
 from streamer.features.arrays import copy
-from streamer.features.spectra import spectra_of
 
 BAND_HZ = 5
 BANDS = 10
@@ -29,11 +28,13 @@ class Bands:
 
     def compute(self, info: Array, signals: Array, windows: int) -> Array:
         """(windows, signals, BANDS)"""
+        from scipy.fft import rfft  # quicker than NumPy's, but slow to import
+
         _, channels, length = self._rings.shape
         centred = np.empty((windows, channels, length), np.float32)
         _slide(self._rings, info, signals, self._chosen, centred)
         out = np.empty((windows, channels, BANDS), np.float32)
-        _sum_bands(spectra_of(centred), self._edges, length, out)
+        _sum_bands(rfft(centred).view(np.float32), self._edges, length, out)
         return out
 
 
@@ -63,7 +64,7 @@ def _centre(values: Array, out: Array) -> None:
 
 @vector_kernel
 def _sum_bands(spectra: Array, edges: Array, length: int, out: Array) -> None:
-    """`spectra` are those of signals of this `length`."""
+    """`spectra` holds real and imaginary parts in turn."""
     for window in range(len(out)):
         for channel in range(out.shape[1]):
             for band in range(BANDS):
@@ -71,4 +72,4 @@ def _sum_bands(spectra: Array, edges: Array, length: int, out: Array) -> None:
                 energy = np.float32(0)
                 for i in range(len(parts)):
                     energy += parts[i] * parts[i]
-                out[window, channel, band] = energy * length
+                out[window, channel, band] = energy / length
