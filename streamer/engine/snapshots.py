@@ -1,5 +1,8 @@
 """Lets a device leave the engine, and carry on later or in another process."""
 
+from collections.abc import Iterator
+from itertools import batched
+
 import numpy as np
 
 from streamer.core.jit import SOURCE_DIGEST
@@ -11,6 +14,7 @@ from streamer.engine.stream import FeatureStream
 from streamer.model.model import Model
 
 CLOCK_VERSION = "1"  # of the fingerprints
+SNAPSHOTS_AT_ONCE = 64
 
 
 class Snapshots:
@@ -40,9 +44,10 @@ class Snapshots:
         parts = self._clock.save(rows), self._settled.save(rows), self._leg.save(rows)
         return list(map(b"".join, zip(*parts, strict=True)))
 
-    def snapshot(self, row: int) -> bytes:
-        (whole,) = self._whole.save(np.array([row]))
-        return whole + self._stream.clocks.pending_of(row).tobytes()
+    def snapshots(self, rows: Array) -> Iterator[bytes]:
+        for some in batched(rows.tolist(), SNAPSHOTS_AT_ONCE, strict=False):
+            for row, whole in zip(some, self._whole.save(np.array(some)), strict=True):
+                yield whole + self._stream.clocks.pending_of(row).tobytes()
 
     def load_snapshot(self, row: int, snapshot: bytes | None) -> Samples | None:
         """Gives the samples that were pending, to be pushed again. None if it does not fit."""

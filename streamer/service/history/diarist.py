@@ -155,10 +155,11 @@ class Diarist:
             if not device.has_history:
                 self._historian.drop_if_unknown(device.name)
         self.commit(now)
-        snapshots = self._engine.snapshots
-        briefs = snapshots.briefs(_rows_of(clocked))
-        for device, checkpoint, brief in zip(clocked, checkpoints, briefs, strict=True):
-            self._historian.park(checkpoint, brief, snapshots.snapshot(device.row))
+        rows = _rows_of(clocked)
+        briefs = self._engine.snapshots.briefs(rows)
+        snapshots = self._engine.snapshots.snapshots(rows)
+        for checkpoint, brief, snapshot in zip(checkpoints, briefs, snapshots, strict=True):
+            self._historian.park(checkpoint, brief, snapshot)
 
     def note_resumed(self, device: Device, checkpoint: Checkpoint, now: float) -> None:
         self._saved[device.row] = (now, checkpoint.last)
