@@ -164,8 +164,7 @@ class BufferedClient(Client):
             self._queued_bytes = 0
         if not isinstance(opened, BufferedSocket):
             return self._queued_bytes
-        if opened.outgoing:
-            opened.flush()
+        opened.flush()
         return len(opened.outgoing)
 
     def _create_socket(self) -> Any:

@@ -61,9 +61,7 @@ class Batcher:
             rows = [device.row for device in self._senders]
             sizes = self._sizes
             samples = _joined(self._parts)
-            self._senders = []
-            self._parts = []
-            self._sizes = []
+            self._keep_only([])
             self._serve(Batch.of_joined(rows, sizes, samples), now, None)
 
     def serve_backlogs(self, now: float, all_of_them: bool = False) -> None:

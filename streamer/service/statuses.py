@@ -126,8 +126,8 @@ class StatusReporter:
 
     def report_changed(self, rows: Array, now: float) -> None:
         """These have just been through the engine."""
-        (places,) = (self._engine.conditions(rows) != self._conditions[rows]).nonzero()
-        for row in set(map(rows.item, places.tolist())):
+        changed = rows[self._engine.conditions(rows) != self._conditions[rows]]
+        for row in set(changed.tolist()):
             self.report(self._registry.at(row), now)
 
     def report_soon(self, devices: Iterable[Device]) -> None:
@@ -137,8 +137,6 @@ class StatusReporter:
 
     def report_due(self, now: float) -> None:
         self.report_soon(self._stalls.changed(now))
-        if not self._due:
-            return
         for _ in range(min(len(self._due), REPORTS_A_BATCH)):
             device, _ = self._due.popitem(last=False)
             self.report(device, now)
